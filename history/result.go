@@ -1,0 +1,107 @@
+package history
+
+// Verdict is the judgement of a check, a trial or a run.
+type Verdict string
+
+// The verdicts. Only a trial or a run can be an Error.
+const (
+	Pass         Verdict = "pass"
+	Violation    Verdict = "violation"
+	Inconclusive Verdict = "inconclusive"
+	Error        Verdict = "error"
+)
+
+// Worse returns the verdict that outranks the other: a violation, then an error,
+// then inconclusive.
+func (v Verdict) Worse(other Verdict) Verdict {
+	for _, worst := range [...]Verdict{Violation, Error, Inconclusive} {
+		if v == worst || other == worst {
+			return worst
+		}
+	}
+	return Pass
+}
+
+// Who is to blame for a violation.
+const (
+	BlameServer = "server"
+	BlameClient = "client"
+)
+
+// Result is the content of result.json.
+type Result struct {
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	Trials  []Trial `json:"trials"`
+}
+
+// Trial is the outcome of one run of one scenario. Its lists are never null.
+type Trial struct {
+	Name     string `json:"name"`
+	Dir      string `json:"dir"` // relative to result.json
+	Seed     int64  `json:"seed"`
+	Runtime  string `json:"runtime"`
+	Server   string `json:"server"`
+	Client   string `json:"client"`
+	Workload string `json:"workload"`
+	Bug      string `json:"bug,omitempty"`
+
+	Nemesis []string          `json:"nemesis"`
+	Expect  []string          `json:"expect"`
+	Matrix  map[string]string `json:"matrix,omitempty"` // this trial's cell
+
+	Verdict Verdict `json:"verdict"`
+	// Reasons say why the trial is inconclusive or an error.
+	Reasons []string `json:"reasons"`
+	// Operations counts the clients' requests to ZooKeeper, pings aside.
+	Operations int           `json:"operations"`
+	Seconds    float64       `json:"seconds"`
+	Faults     []FaultResult `json:"faults"`
+	Exposures  []Exposure    `json:"exposures"`
+	Checks     []Check       `json:"checks"`
+}
+
+// FaultResult says whether a fault had an effect that was seen.
+type FaultResult struct {
+	Kind   string `json:"kind"`
+	Target string `json:"target"`
+	Landed bool   `json:"landed"`
+	Effect string `json:"effect,omitempty"`
+}
+
+// Exposure is a stretch of false belief that no recipe could have avoided.
+type Exposure struct {
+	Property string  `json:"property"`
+	Client   string  `json:"client"`
+	MS       int64   `json:"ms"`
+	Path     string  `json:"path,omitempty"`
+	T        int64   `json:"t,omitempty"` // when it began
+	Summary  string  `json:"summary,omitempty"`
+	Events   []int64 `json:"events,omitempty"`
+}
+
+// Check is the judgement of one property.
+type Check struct {
+	Property string  `json:"property"`
+	Verdict  Verdict `json:"verdict"`
+	Evidence int     `json:"evidence"` // how many things were really judged
+	// Blame and Summary are those of the first finding. An inconclusive check says
+	// why in Summary.
+	Blame   string `json:"blame,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	// Findings are the first few of all the Violations.
+	Findings   []Finding `json:"findings,omitempty"`
+	Violations int       `json:"violations,omitempty"`
+}
+
+// Finding is one violation.
+type Finding struct {
+	// Cause is a short fixed phrase, such as "lost notification", for grouping.
+	Cause   string  `json:"cause"`
+	Blame   string  `json:"blame"`
+	Summary string  `json:"summary"`
+	Client  string  `json:"client,omitempty"`
+	Path    string  `json:"path,omitempty"`
+	T       int64   `json:"t"`      // when it became plain, on the history's clock
+	Events  []int64 `json:"events"` // the N of the few events that prove it
+}

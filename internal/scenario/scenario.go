@@ -1,0 +1,68 @@
+// Package scenario defines the steps of a trial, and reads and writes them as YAML.
+package scenario
+
+import "time"
+
+// Scenario is everything that fixes a trial. A zero field is one that was not
+// given; WithDefaults fills those in.
+type Scenario struct {
+	Name  string
+	About string
+	Link  string // the upstream report of the bug that it shows
+
+	Workload string
+	Path     string // the lock, election, service or key of a step that names none
+	Runtime  string
+	Server   string
+	Client   string // what a client uses unless it says otherwise
+	Bug      string
+
+	Servers        int
+	Clients        []Client
+	SessionTimeout time.Duration
+	Tick           time.Duration
+	ZooCfg         map[string]string
+
+	// A scenario with no Steps gets Duration of load under faults that Seed draws from Nemesis.
+	Seed     int64
+	Duration time.Duration
+	Nemesis  []string
+
+	Steps  []Step
+	Expect []string
+
+	File string // where it was read from, for errors
+}
+
+// Client is one client node.
+type Client struct {
+	Name    string
+	Use     string            // reference, go-zk, kazoo, curator or exec:COMMAND; "" is the scenario's Client
+	Options map[string]string // handed to the driver as they are
+	Reaches []string          // none means every server
+
+	// Where a library driver finds its library, if not on the host.
+	Interpreter string
+	ClassPath   string
+	Image       string
+
+	// App is a program that is run unchanged instead of a driver. Claims and
+	// Yields are regular expressions for the lines of its output that begin and end a claim.
+	App    string
+	Claims string
+	Yields string
+}
+
+// Span is a length of time, fixed or in units of the session timeout T.
+type Span struct {
+	Fixed    time.Duration
+	Timeouts float64
+}
+
+// At returns the span's length where the session timeout is t.
+func (s Span) At(t time.Duration) time.Duration {
+	return s.Fixed + time.Duration(s.Timeouts*float64(t))
+}
+
+// IsZero reports whether the span is empty at any timeout.
+func (s Span) IsZero() bool { return s == Span{} }

@@ -1,0 +1,131 @@
+package scenario
+
+// Step is one line of a scenario. Its Verb says which other fields may be set.
+type Step struct {
+	Verb Verb
+	// Targets are names or roles, resolved when the step runs.
+	Targets []string
+
+	// Operations.
+	Path    string
+	Value   string
+	Version *int32
+	Barrier string // get: "write" or "sync"
+	Wait    *Span  // acquire: nil waits for ever, and zero makes it a try
+	Work    *Span  // acquire: how long the holder takes between reading and writing the counter
+
+	// For is the length of a sleep, of a load, or of a fault, which then heals by
+	// itself while later steps run. Without it a load or fault lasts until it is ended.
+	For Span
+	// Nemesis names the random schedule that drew this fault. Such a fault may miss.
+	Nemesis string
+
+	To      []string   // the other end of a link fault; none means every server
+	Groups  [][]string // partition: the sides, instead of Targets
+	Shape   string     // partition: "halves", "bridge" or "ring", instead of Targets
+	By      Span       // delay, slow-disk: how much; clock: the jump, which may be negative
+	Jitter  Span       // delay
+	Rate    float64    // lose: the share of packets; clock: how fast it runs
+	Every   Span       // flap, stutter: how long each half of a cycle lasts
+	Machine bool       // pause: the whole machine, whose packets are dropped too
+	How     string     // expire: "outside" (the default) or "silence"
+
+	// A trap fires at the next Frame ("request", "reply" or "notification") of Op
+	// ("any" for all), at or under Path or else the workload's root, and runs Then.
+	Frame string
+	Op    string
+	Then  []Step
+
+	// An until waits, for at most Within, for Condition to be true of Targets.
+	// Sees compares with Value, or for a service with Members.
+	Condition Condition
+	Members   []string
+	Within    Span
+
+	Line int // in the file, for errors; 0 if it was generated
+}
+
+// Verb says what a step does.
+type Verb string
+
+// Operations, which clients perform.
+const (
+	Acquire    Verb = "acquire"
+	Release    Verb = "release"
+	Register   Verb = "register"
+	Deregister Verb = "deregister"
+	Watch      Verb = "watch"
+	Set        Verb = "set"
+	Get        Verb = "get"
+	Stop       Verb = "stop"
+	Load       Verb = "load"
+)
+
+// Faults, and the steps that end them.
+const (
+	Partition  Verb = "partition"  // Targets are one side, and all other servers the other
+	Cut        Verb = "cut"        // what Targets send to To is dropped
+	Isolate    Verb = "isolate"    // Targets are cut off from every node, both ways
+	Disconnect Verb = "disconnect" // Targets' connections are reset
+	Refuse     Verb = "refuse"     // new connections from a client, or to a server, are refused
+	Stall      Verb = "stall"      // a client's new connections are accepted and not answered
+	StallOnce  Verb = "stall-once" // only its next one is
+	Flap       Verb = "flap"
+	Delay      Verb = "delay"
+	Lose       Verb = "lose"
+	Pause      Verb = "pause"
+	Resume     Verb = "resume"
+	Stutter    Verb = "stutter"
+	Kill       Verb = "kill"
+	Start      Verb = "start"
+	Restart    Verb = "restart" // one target after another, each once the last is back
+	Expire     Verb = "expire"
+	Wipe       Verb = "wipe"
+	SlowDisk   Verb = "slow-disk"
+	FillDisk   Verb = "fill-disk"
+	PowerLoss  Verb = "power-loss"
+	Clock      Verb = "clock"
+	Trap       Verb = "trap"
+	Heal       Verb = "heal"
+)
+
+// What a trap does with its frame. In a trap's Then, these and a bare disconnect,
+// refuse, stall or stall-once have no Targets: they act on the trapped client.
+const (
+	Deliver Verb = "deliver"
+	Drop    Verb = "drop"
+)
+
+// Waits.
+const (
+	Sleep Verb = "sleep"
+	Until Verb = "until"
+)
+
+// Condition is what an until waits for.
+type Condition string
+
+// The conditions.
+const (
+	Holds      Condition = "holds"
+	Waits      Condition = "waits" // its acquire is open and it has set a watch since
+	Trapped    Condition = "trapped"
+	Expired    Condition = "expired" // the session that it had when the last fault began is gone
+	Connected  Condition = "connected"
+	Registered Condition = "registered"
+	Sees       Condition = "sees"
+	Lost       Condition = "lost" // it has said so since its last grant
+	Idle       Condition = "idle" // it has no open operation
+)
+
+// Roles.
+const (
+	RoleLeader   = "leader"
+	RoleFollower = "follower"
+	RoleHolder   = "holder"
+	RoleMajority = "majority" // the fewest servers that are a quorum, followers first
+	RoleMinority = "minority" // the most servers that are not, the leader among them
+	RoleServers  = "servers"
+	RoleClients  = "clients"
+	RoleAll      = "all"
+)

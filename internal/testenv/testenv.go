@@ -1,0 +1,43 @@
+// Package testenv lets a test say what it needs from the machine.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+)
+
+// Tool is something outside Go that a test may need.
+type Tool struct {
+	remedy  string
+	present func() bool
+}
+
+// The tools that tests use.
+var (
+	Docker   = tool("a running Docker engine and the docker command", "docker", "info")
+	Apache   = tool("Debian's zookeeper package", "test", "-e", "/usr/share/java/zookeeper.jar")
+	Kazoo    = tool("Debian's python3-kazoo package", "/usr/bin/python3", "-c", "import kazoo")
+	Curator  = tool("Debian's libcurator-recipes-java and a JDK", "sh", "-c", "test -e /usr/share/java/curator-recipes.jar && command -v javac")
+	Chromium = tool("Debian's chromium package", "sh", "-c", "command -v chromium")
+)
+
+func tool(remedy, command string, args ...string) Tool {
+	return Tool{remedy, sync.OnceValue(func() bool { return exec.Command(command, args...).Run() == nil })}
+}
+
+// Need skips the test if a tool is missing. With ZKCHAOS_REQUIRE_ALL set, as in
+// this project's CI, it fails the test instead.
+func Need(t testing.TB, tools ...Tool) {
+	t.Helper()
+	for _, tool := range tools {
+		if tool.present() {
+			continue
+		}
+		if os.Getenv("ZKCHAOS_REQUIRE_ALL") != "" {
+			t.Fatalf("needs %s", tool.remedy)
+		}
+		t.Skipf("needs %s", tool.remedy)
+	}
+}
