@@ -1,0 +1,79 @@
+// Package cluster runs the nodes of a trial, in Docker containers or as local
+// processes, and controls their programs and the links between them.
+//
+// The first process of every node is an agent: this same binary, run as
+// "__node agent", which a main function must hand to [Agent]. The agent starts,
+// freezes and kills the node's program, relays its traffic, and takes the node
+// down when the harness goes away.
+package cluster
+
+import (
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// The runtimes.
+const (
+	// Auto is Docker where an engine can run the nodes, and otherwise Local.
+	Auto = "auto"
+	// Docker gives each node a container, on a network of the cluster's own.
+	Docker = "docker"
+	// Local runs each node as a child process on loopback.
+	Local = "local"
+)
+
+// Config describes a cluster.
+type Config struct {
+	// Runtime is Docker or Local.
+	Runtime string
+	// LogDir receives NODE.log for each node. Each line starts with its
+	// CLOCK_MONOTONIC nanoseconds and a space.
+	LogDir string
+	// Servers is how many servers there are; they are named s1, s2, and so on.
+	Servers int
+	// Server is the program of each server. It gets the path of a zoo.cfg as its
+	// last argument.
+	Server Program
+	// Tick is the servers' tickTime.
+	Tick time.Duration
+	// ZooCfg adds to zoo.cfg and overrides its defaults: syncLimit=5, initLimit=10,
+	// maxClientCnxns=0, all four-letter words and no admin server.
+	ZooCfg  map[string]string
+	Clients []Client
+	// Record and Line are called from one goroutine for each node, in that node's
+	// order of T. They may call Send, but no method that takes a context.
+	Record func(history.Event)
+	Line   func(Line)
+}
+
+// Client describes a client node.
+type Client struct {
+	Name string
+	// Program is what Launch runs. With no Command the node is only a tap, which
+	// listens on the host's loopback even under Docker.
+	Program Program
+	// Reaches names the servers in the connect string, in order. Empty means all.
+	Reaches []string
+}
+
+// Line is a line that a client printed on its standard output or terminal or,
+// with Input set, one that was sent to it. Overlong lines are cut.
+type Line struct {
+	Node string
+	// T is when the agent read the line, or just before it wrote it.
+	T     int64
+	Input bool
+	Text  string
+}
+
+// Traffic has running totals of what rules really did to a node's traffic.
+type Traffic struct{ Blocked, Delayed, Refused, Stalled int64 }
+
+// Trap selects the next frame of one kind on a client's connections.
+type Trap struct {
+	// Frame is history.Request, history.Reply or history.Notification.
+	Frame history.Kind
+	// Op is the operation or the notification's type, and Under a subtree.
+	Op, Under string
+}
