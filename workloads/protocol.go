@@ -1,57 +1,9 @@
 package workloads
 
-import (
-	"encoding/json"
+import "github.com/zkchaos/zkchaos/workloads/internal/protocol"
 
-	"github.com/zkchaos/zkchaos/history"
-)
+// Command is one line of a driver's standard input. docs/drivers.md describes its fields.
+type Command = protocol.Command
 
-// Command is one line of a driver's standard input.
-type Command struct {
-	// Op is "init", "counter" or one of history's driver operations.
-	Op   string `json:"op"`
-	ID   int64  `json:"id,omitempty"`
-	Path string `json:"path,omitempty"`
-
-	// init.
-	Client    string            `json:"client,omitempty"`
-	Servers   string            `json:"servers,omitempty"`
-	TimeoutMS int64             `json:"timeout_ms,omitempty"`
-	Workload  string            `json:"workload,omitempty"`
-	Options   map[string]string `json:"options,omitempty"`
-
-	// WaitMS bounds an acquire: nil waits for ever, and 0 is a try.
-	WaitMS *int64 `json:"wait_ms,omitempty"`
-	// WorkMS asks the new holder to use the counter: once granted it emits
-	// counter-read, is sent a "counter" command with the Value, waits this long,
-	// and emits counter-write with that value plus one. Nil asks for none of that.
-	WorkMS *int64 `json:"work_ms,omitempty"`
-
-	// Value is what set writes, the name that register lists, or the counter in decimal.
-	Value   string `json:"value,omitempty"`
-	Version *int32 `json:"version,omitempty"` // makes a set conditional
-	Barrier string `json:"barrier,omitempty"` // what a get puts before its read
-	// Outcome is Fail in a "counter" command if the reader's token was stale.
-	Outcome history.Outcome `json:"outcome,omitempty"`
-}
-
-// Message is one line of a driver's standard output.
-type Message struct {
-	// Event is "ready", "result", "lost", "view", "counter-read" or "counter-write".
-	Event string `json:"event"`
-	ID    int64  `json:"id,omitempty"`
-	Path  string `json:"path,omitempty"`
-	T     int64  `json:"t,omitempty"`
-
-	Protocol int    `json:"protocol,omitempty"`
-	Library  string `json:"library,omitempty"`
-
-	Outcome history.Outcome `json:"outcome,omitempty"`
-	Error   string          `json:"error,omitempty"`
-	Token   json.Number     `json:"token,omitempty"`
-	Reason  string          `json:"reason,omitempty"`
-	Value   string          `json:"value,omitempty"`
-	Version *int32          `json:"version,omitempty"`
-	Members []string        `json:"members,omitempty"`
-	Cause   string          `json:"cause,omitempty"`
-}
+// Message is one line of a driver's standard output. docs/drivers.md describes its fields.
+type Message = protocol.Message
