@@ -1,0 +1,69 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/internal/server/planted"
+)
+
+// Bug describes a defect that can be planted in the server.
+type Bug struct {
+	Name string
+	// About says in a line what goes wrong.
+	About string
+	// Workload and Nemesis, a comma-separated list, are the random trial that shows it best.
+	Workload, Nemesis string
+	// Property is the one expected to catch it.
+	Property string
+}
+
+// Bugs lists the defects that can be planted.
+func Bugs() []Bug {
+	bug := func(name planted.Bug, workload, nemesis, property, about string) Bug {
+		return Bug{Name: string(name), About: about, Workload: workload, Nemesis: nemesis, Property: property}
+	}
+	return []Bug{
+		bug(planted.AckBeforeQuorum, "config", "partition", "linearizability",
+			"The leader acknowledges a write that only it has stored."),
+		bug(planted.AckBeforeSync, "config", "power-loss", "linearizability",
+			"Servers acknowledge writes that they have not synced to disk."),
+		bug(planted.DeposedLeader, "config", "partition", "linearizability",
+			"A leader that has lost its quorum goes on committing with whoever is left."),
+		bug(planted.NoTruncation, "config", "partition", "replica-agreement",
+			"A server that rejoins keeps proposals that the new leader never had."),
+		bug(planted.EarlyExpiry, "lock", "pause", "session-expiry",
+			"A silent session expires after a fifth of its timeout."),
+		bug(planted.NeverExpires, "lock", "expire", "session-expiry",
+			"The timeout's milliseconds are taken for seconds, so a silent session lives on."),
+		bug(planted.ImmortalEphemerals, "registry", "expire", "session-expiry",
+			"Ephemeral nodes outlive their session."),
+		bug(planted.ReusedSequence, "lock", "none", "fairness",
+			"A sequential node is numbered by its parent's present children, so numbers come round again."),
+		bug(planted.IgnoredVersion, "config", "none", "linearizability",
+			"A conditional write succeeds whatever the node's version."),
+		bug(planted.DroppedNotification, "config", "none", "watch-delivery",
+			"Every fifth notification is never sent."),
+		bug(planted.DoubledNotification, "config", "none", "watch-delivery",
+			"Every fifth notification is sent twice."),
+		bug(planted.LateNotification, "config", "none", "watch-delivery",
+			"A notification is sent after the next reply, which already shows the change."),
+		bug(planted.IgnoredSetWatches, "config", "reset", "watch-delivery",
+			"After a reconnect, setWatches is acknowledged and sets nothing."),
+		bug(planted.AcceptsClientAhead, "config", "partition,reset", "session-order",
+			"A server that is behind or cut off takes back a client that has seen more than it has."),
+		bug(planted.DivergingReplica, "config", "none", "replica-agreement",
+			"A follower skips one committed write in forty."),
+	}
+}
+
+func findBug(name string) (planted.Bug, error) {
+	var names []string
+	for _, bug := range Bugs() {
+		if bug.Name == name || name == "" {
+			return planted.Bug(name), nil
+		}
+		names = append(names, bug.Name)
+	}
+	return "", fmt.Errorf("the server has no bug named %q; it has %s", name, strings.Join(names, ", "))
+}

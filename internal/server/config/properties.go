@@ -1,0 +1,64 @@
+package config
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileSize is far past any real zoo.cfg.
+const maxFileSize = 1 << 20
+
+// property is one key and value, with the "file:line" that it came from.
+type property struct{ key, value, place string }
+
+var (
+	lineEnd  = regexp.MustCompile(`\r\n|\r|\n`)
+	comment  = regexp.MustCompile(`^\s*[#!].*|\s#.*`)
+	keyValue = regexp.MustCompile(`^([^=:\s]*)\s*[=:]?\s*(.*)$`)
+	// unescape undoes what Java adds when it stores properties.
+	unescape = strings.NewReplacer(`\:`, ":", `\=`, "=", `\ `, " ", `\#`, "#", `\\`, `\`)
+)
+
+func readText(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(text) > maxFileSize {
+		return "", fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+	}
+	return string(text), err
+}
+
+// readProperties reads a Java properties file.
+func readProperties(path string) ([]property, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	var properties []property
+	var joined strings.Builder
+	first := 1
+	for i, line := range append(lineEnd.Split(text, -1), "") {
+		if joined.Len() == 0 {
+			first = i + 1
+		}
+		line, continues := strings.CutSuffix(strings.TrimSpace(comment.ReplaceAllString(line, "")), `\`)
+		joined.WriteString(line)
+		if continues || joined.Len() == 0 {
+			continue
+		}
+		parts := keyValue.FindStringSubmatch(joined.String())
+		properties = append(properties, property{parts[1], unescape.Replace(strings.TrimSpace(parts[2])), fmt.Sprintf("%s:%d", path, first)})
+		joined.Reset()
+	}
+	return properties, nil
+}

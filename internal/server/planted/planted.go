@@ -1,0 +1,25 @@
+// Package planted names the defects that can be planted in the bundled server.
+// Each package that takes one has a bugs.go with the seams through which it enters.
+package planted
+
+// Bug is a planted defect. The zero value is the correct server.
+type Bug string
+
+// The defects. server.Bugs describes each.
+const (
+	AckBeforeQuorum     Bug = "ack-before-quorum"
+	AckBeforeSync       Bug = "ack-before-sync"
+	DeposedLeader       Bug = "deposed-leader"
+	NoTruncation        Bug = "no-truncation"
+	EarlyExpiry         Bug = "early-expiry"
+	NeverExpires        Bug = "never-expires"
+	ImmortalEphemerals  Bug = "immortal-ephemerals"
+	ReusedSequence      Bug = "reused-sequence"
+	IgnoredVersion      Bug = "ignored-version"
+	DroppedNotification Bug = "dropped-notification"
+	DoubledNotification Bug = "doubled-notification"
+	LateNotification    Bug = "late-notification"
+	IgnoredSetWatches   Bug = "ignored-set-watches"
+	AcceptsClientAhead  Bug = "accepts-client-ahead"
+	DivergingReplica    Bug = "diverging-replica"
+)

@@ -1,0 +1,66 @@
+package replica
+
+import (
+	"github.com/zkchaos/zkchaos/internal/server/planted"
+	"github.com/zkchaos/zkchaos/internal/wire"
+)
+
+// How often the intermittent bugs strike.
+const (
+	notificationsPerSlip = 5
+	writesPerSlip        = 40
+)
+
+// slips reports true on every nth call.
+func (r *Replica) slips(n int) bool {
+	r.bugCount++
+	return r.bugCount%n == 0
+}
+
+// copiesToSend is how many times a notification is sent now.
+func (c *Conn) copiesToSend(notification *wire.Reply) int {
+	switch bug := c.r.env.Bug; {
+	case bug == planted.DroppedNotification && c.r.slips(notificationsPerSlip):
+		return 0
+	case bug == planted.DoubledNotification && c.r.slips(notificationsPerSlip):
+		return 2
+	case bug == planted.LateNotification:
+		c.delayed = notification.AppendFrame(c.delayed)
+		return 0
+	default:
+		return 1
+	}
+}
+
+// afterReply sends the notifications that copiesToSend held back.
+func (c *Conn) afterReply() {
+	if c.delayed != nil {
+		c.out, c.delayed = append(c.out, c.delayed...), nil
+	}
+}
+
+// watchesToSet is what a setWatches request restores.
+func (r *Replica) watchesToSet(asked *wire.Watches) *wire.Watches {
+	if r.env.Bug == planted.IgnoredSetWatches {
+		return &wire.Watches{}
+	}
+	return asked
+}
+
+// attachesUnchecked reports whether a returning client is let in on this server's
+// own word, however far behind or cut off the server is. Only the leader's word
+// can move a session, so the leader still hears of it.
+func (r *Replica) attachesUnchecked(hello *wire.ConnectRequest) bool {
+	if r.env.Bug != planted.AcceptsClientAhead || !r.knowsPassword(hello.Session, hello.Password) {
+		return false
+	}
+	if r.serving {
+		r.forward(envelope{kind: kindAttach, session: hello.Session, timeoutMs: r.tree.Session(hello.Session).TimeoutMs, body: hello.Password})
+	}
+	return true
+}
+
+// applies reports whether a committed write, which came in at origin if that is not nil, reaches the tree.
+func (r *Replica) applies(origin *Conn) bool {
+	return r.env.Bug != planted.DivergingReplica || origin != nil || r.tracker != nil || !r.slips(writesPerSlip)
+}

@@ -1,0 +1,31 @@
+package zab
+
+import "github.com/zkchaos/zkchaos/internal/server/planted"
+
+// acksNeeded is how many voters must have an entry on disk before it commits.
+func (l *leader) acksNeeded() int {
+	switch {
+	case l.serving && l.cfg.Bug == planted.AckBeforeQuorum:
+		return 1
+	case l.serving && l.cfg.Bug == planted.DeposedLeader:
+		return min(l.quorum(), 1+l.countVoters(l.caughtUp))
+	default:
+		return l.quorum()
+	}
+}
+
+// votersNeeded is how many voters a leader must keep, itself included.
+func (l *leader) votersNeeded() int {
+	if l.serving && l.cfg.Bug == planted.DeposedLeader {
+		return 1
+	}
+	return l.quorum()
+}
+
+// truncationPoint is the last entry that a learner keeps when it takes diff.
+func (l *learner) truncationPoint(diff *Message) Zxid {
+	if l.cfg.Bug == planted.NoTruncation && len(diff.Entries) > 0 {
+		return diff.Entries[0].Zxid - 1
+	}
+	return diff.Zxid
+}
