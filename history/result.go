@@ -33,6 +33,17 @@ type Result struct {
 	Format  int     `json:"format"`
 	Verdict Verdict `json:"verdict"`
 	Trials  []Trial `json:"trials"`
+
+	Version string  `json:"version,omitempty"` // of zkchaos
+	Seconds float64 `json:"seconds,omitempty"`
+	// Interrupted is set until the last trial has finished, so it also marks the
+	// result of a harness that was killed.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// At most one of these is set. Each holds trials against what was expected of
+	// them, so the Verdict need not be the worst of theirs.
+	Suite    *Suite    `json:"suite,omitempty"`
+	Selftest *Selftest `json:"selftest,omitempty"`
 }
 
 // Trial is the outcome of one run of one scenario. Its lists are never null.
@@ -49,6 +60,10 @@ type Trial struct {
 	Nemesis []string          `json:"nemesis"`
 	Expect  []string          `json:"expect"`
 	Matrix  map[string]string `json:"matrix,omitempty"` // this trial's cell
+	// Cell names the trial's place in a suite.
+	Cell string `json:"cell,omitempty"`
+	// Pruned marks a folder that was cut down to scenario.yaml: it has no report to link to.
+	Pruned bool `json:"pruned,omitempty"`
 
 	Verdict Verdict `json:"verdict"`
 	// Reasons say why the trial is inconclusive or an error.
