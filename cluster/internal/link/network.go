@@ -1,0 +1,273 @@
+// Package link is one node's view of the network, under a replaceable set of rules.
+//
+// A connection is impaired, in both directions, by the node that opened it. So
+// every node is given all the rules, and its program reaches each peer through a
+// [Listener] of its own node. Loss is not made here: it needs the kernel.
+package link
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"math/rand/v2"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+var (
+	// ErrRefused is Dial's error under a Refuse rule.
+	ErrRefused = errors.New("connection refused by a fault")
+	// ErrReset is what a connection's reader gets after Reset.
+	ErrReset = errors.New("connection reset by a fault")
+)
+
+// Totals count what the rules have done to real traffic, since the network was made.
+type Totals struct {
+	// Blocked counts the writes, closes and connection attempts that met a Drop.
+	Blocked int64 `json:"blocked,omitempty"`
+	// Delayed counts the writes that met a delay.
+	Delayed int64 `json:"delayed,omitempty"`
+	// Refused counts the times that the node needed a connection and faced a
+	// refusal. The kernel does not report attempts on a closed port, so this counts
+	// their occasion: a connection that ends under the rule, or a rule that finds none.
+	Refused int64 `json:"refused,omitempty"`
+	// Stalled counts the connections that were accepted and left unanswered.
+	Stalled int64 `json:"stalled,omitempty"`
+}
+
+// Network holds one node's listeners and connections. It is safe for concurrent use.
+type Network struct {
+	self string
+	ctx  context.Context // ends at Close
+	stop context.CancelFunc
+
+	mu        sync.Mutex
+	routes    map[route]history.Rule
+	changed   chan struct{} // closed and replaced when the rules change
+	stallNext bool
+	unstalled int // how often StallOnce has been switched off
+	jitter    *rand.Rand
+	totals    Totals
+	listeners []*Listener
+	conns     map[*conn]struct{}
+}
+
+type route struct{ from, to string }
+
+// New returns the network of the node named self, with no rules in force.
+func New(self string) *Network {
+	name := fnv.New64a()
+	name.Write([]byte(self))
+	ctx, stop := context.WithCancel(context.Background())
+	return &Network{
+		self: self, ctx: ctx, stop: stop,
+		changed: make(chan struct{}),
+		jitter:  rand.New(rand.NewPCG(name.Sum64(), 0)),
+		conns:   map[*conn]struct{}{},
+	}
+}
+
+// SetRules replaces all rules; they are in force when it returns. Rules between
+// other nodes are ignored, and several for one direction add up.
+func (n *Network) SetRules(rules []history.Rule) error {
+	routes := map[route]history.Rule{}
+	for _, rule := range rules {
+		sum := routes[route{rule.From, rule.To}]
+		sum.Drop = sum.Drop || rule.Drop
+		sum.Refuse = sum.Refuse || rule.Refuse
+		sum.Stall = sum.Stall || rule.Stall
+		sum.DelayMS += rule.DelayMS
+		sum.JitterMS += rule.JitterMS
+		routes[route{rule.From, rule.To}] = sum
+	}
+
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.routes = routes
+	n.announce()
+	var err error
+	for _, l := range n.listeners {
+		if n.outbound(l.peer).Refuse && l.socket != nil && len(n.conns) == 0 {
+			n.totals.Refused++
+		}
+		err = errors.Join(err, l.obey())
+	}
+	return err
+}
+
+// StallOnce(true) has the node's next connection, to any peer, accepted and left
+// unanswered. StallOnce(false) takes that back, and lets such connections go on.
+func (n *Network) StallOnce(on bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.stallNext = on
+	if !on {
+		n.unstalled++
+		n.announce()
+	}
+}
+
+// Admits reports whether a Dial to peer would go ahead at once.
+func (n *Network) Admits(peer string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !n.stallNext && !n.severed(peer) && !n.outbound(peer).Stall && !n.outbound(peer).Refuse
+}
+
+// Dial connects to peer at address, once no Drop or stall is in the way. The
+// connection obeys the rules from then on, and its Close travels behind its data.
+func (n *Network) Dial(ctx context.Context, peer, address string) (Conn, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(n.ctx, cancel)()
+	if err := n.admit(ctx, peer); err != nil {
+		return nil, err
+	}
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	c := newConn(n, peer, socket.(*net.TCPConn))
+	n.conns[c] = struct{}{}
+	return c, nil
+}
+
+func (n *Network) admit(ctx context.Context, peer string) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.outbound(peer).Refuse && !n.severed(peer) {
+		n.totals.Refused++
+		return ErrRefused
+	}
+	chosen, since := n.stallNext, n.unstalled
+	n.stallNext = false
+	stalled := func() bool { return n.outbound(peer).Stall || chosen && n.unstalled == since }
+	if stalled() {
+		n.totals.Stalled++
+	} else if n.severed(peer) {
+		n.totals.Blocked++
+	}
+	for (stalled() || n.severed(peer)) && ctx.Err() == nil {
+		changed := n.changed
+		n.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		n.mu.Lock()
+	}
+	return ctx.Err()
+}
+
+// Reset breaks the node's connections to peer, or with "" all of them, at both
+// ends and at once. It returns how many there were.
+func (n *Network) Reset(peer string) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	count := 0
+	for c := range n.conns {
+		if (peer == "" || c.peer == peer) && c.ctx.Err() == nil {
+			c.abort(ErrReset)
+			count++
+		}
+	}
+	return count
+}
+
+// Totals returns the running totals.
+func (n *Network) Totals() Totals {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	totals := n.totals
+	for _, l := range n.listeners {
+		totals.Blocked += l.ignored()
+	}
+	return totals
+}
+
+// Close ends every listener, relay and connection.
+func (n *Network) Close() {
+	n.stop()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, l := range n.listeners {
+		l.shut()
+		l.release()
+	}
+	n.listeners = nil
+}
+
+func (n *Network) outbound(peer string) history.Rule { return n.routes[route{n.self, peer}] }
+
+// severed reports whether a connect would time out: it needs both directions.
+func (n *Network) severed(peer string) bool {
+	return n.outbound(peer).Drop || n.routes[route{peer, n.self}].Drop
+}
+
+func (n *Network) announce() {
+	close(n.changed)
+	n.changed = make(chan struct{})
+}
+
+// impaired reports whether bytes on r are now dropped or delayed.
+func (n *Network) impaired(r route) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	rule := n.routes[r]
+	return rule.Drop || rule.DelayMS > 0 || rule.JitterMS > 0
+}
+
+// send counts one write on r, and returns when it is due at the other end.
+func (n *Network) send(r route) time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	rule := n.routes[r]
+	delay := time.Duration(rule.DelayMS) * time.Millisecond
+	if rule.JitterMS > 0 {
+		delay += time.Duration(n.jitter.Int64N(rule.JitterMS * int64(time.Millisecond)))
+	}
+	if rule.Drop {
+		n.totals.Blocked++
+	} else if delay > 0 {
+		n.totals.Delayed++
+	}
+	return time.Now().Add(delay)
+}
+
+// carry waits until a write on r that is due at that time may arrive. Lifting a
+// delay frees what it held, so that a healed network is healthy at once.
+func (n *Network) carry(ctx context.Context, r route, due time.Time) error {
+	for ctx.Err() == nil {
+		n.mu.Lock()
+		rule, changed := n.routes[r], n.changed
+		n.mu.Unlock()
+		var arrival <-chan time.Time
+		if !rule.Drop {
+			wait := time.Until(due)
+			if wait <= 0 || rule.DelayMS+rule.JitterMS == 0 {
+				return nil
+			}
+			arrival = time.After(wait)
+		}
+		select {
+		case <-arrival:
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (n *Network) forget(c *conn) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.conns, c)
+	if n.outbound(c.peer).Refuse {
+		n.totals.Refused++
+	}
+}

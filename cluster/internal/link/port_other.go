@@ -1,0 +1,24 @@
+//go:build !linux
+
+package link
+
+import (
+	"net"
+	"syscall"
+)
+
+// reserve only picks the port: on darwin a socket that held it would swallow
+// connects rather than refuse them.
+func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error) {
+	socket, err := net.ListenTCP("tcp4", wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	return socket.Addr().(*net.TCPAddr), func() {}, socket.Close()
+}
+
+// deafen does nothing without socket filters. A connect across a Drop is then
+// accepted, and goes unanswered until the rule is lifted.
+func deafen(syscall.Conn, bool) error { return nil }
+
+func drops(syscall.Conn) int64 { return 0 }

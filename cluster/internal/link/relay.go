@@ -1,0 +1,82 @@
+package link
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"syscall"
+	"time"
+)
+
+// A new leader opens its quorum port a moment after its followers first try it. They
+// would retry a refusal, but give up on a connection that is accepted and then closed,
+// so the relay retries for them, about as long as Apache does.
+const (
+	quorumPatience = 400 * time.Millisecond
+	redialPause    = 10 * time.Millisecond
+)
+
+// Relay starts passing the listener's connections to the peer's quorum port at target.
+func (l *Listener) Relay(target string) {
+	go l.serve(relay{target: target, patience: quorumPatience})
+}
+
+// RelayElection starts passing the listener's connections to the peer's election port
+// at target. Apache's handshake names an address at which to call the sender back;
+// that is replaced by callback, the address of the peer's own relay to this node.
+// Other protocols pass untouched, as does everything if callback is empty.
+func (l *Listener) RelayElection(target, callback string) {
+	go l.serve(relay{target: target, callback: callback})
+}
+
+type relay struct {
+	target, callback string
+	patience         time.Duration
+}
+
+func (l *Listener) serve(r relay) {
+	for {
+		local, err := l.Accept()
+		if err != nil {
+			return
+		}
+		go l.pass(local, r)
+	}
+}
+
+func (l *Listener) pass(local *net.TCPConn, r relay) {
+	ctx := l.network.ctx
+	defer context.AfterFunc(ctx, func() { local.Close() })()
+	remote, err := l.dial(ctx, r)
+	if err != nil {
+		local.Close()
+		return
+	}
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		defer remote.Close()
+		in := bufio.NewReaderSize(local, chunkSize)
+		if r.callback != "" {
+			if err := redirect(remote, in, r.callback); err != nil {
+				return
+			}
+		}
+		_, _ = io.Copy(remote, in)
+	}()
+	_, _ = io.Copy(local, remote)
+	remote.Close()
+	HangUp(local)
+	<-sent
+}
+
+func (l *Listener) dial(ctx context.Context, r relay) (Conn, error) {
+	for deadline := time.Now().Add(r.patience); ; time.Sleep(redialPause) {
+		remote, err := l.network.Dial(ctx, l.peer, r.target)
+		if !errors.Is(err, syscall.ECONNREFUSED) || time.Now().After(deadline) {
+			return remote, err
+		}
+	}
+}
