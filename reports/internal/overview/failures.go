@@ -1,0 +1,147 @@
+package overview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// Failure is the violations that share a property, a cause and a culprit.
+type Failure struct {
+	Property, Cause, Blame string
+	// Culprit is the server or client that is blamed, as its flag names it.
+	Culprit string
+	// Summary and Finding are those of the first of the Trials that show it.
+	Summary string
+	Finding history.Finding
+	Trials  []history.Trial
+	// Of counts the trials that could have shown it: those of the same scenarios.
+	Of     int
+	Shrunk *history.Shrunk
+}
+
+// Title names the property and the cause.
+func (f Failure) Title() string {
+	if f.Cause == "" {
+		return f.Property
+	}
+	return f.Property + ": " + f.Cause
+}
+
+// Fault says who is to blame.
+func (f Failure) Fault() string { return Blame(f.Blame, f.Culprit) }
+
+// Seen says how often the failure showed.
+func (f Failure) Seen() string { return fmt.Sprintf("seen %d of %d", len(f.Trials), f.Of) }
+
+// Blame says in a phrase who is to blame.
+func Blame(side, culprit string) string {
+	if culprit == "" {
+		return "the " + side + " is to blame"
+	}
+	return fmt.Sprintf("the %s (%s) is to blame", side, culprit)
+}
+
+// Culprit names the server or the client of a trial, as its flag does.
+func Culprit(t history.Trial, blame string) string {
+	if blame == history.BlameServer {
+		return t.Server
+	}
+	return t.Client
+}
+
+// Counts reports whether a violation of the property counts against the result.
+// A suite forgives what a trial expects, and a selftest what it planted.
+func Counts(r history.Result, t history.Trial, property string) bool {
+	switch {
+	case r.Selftest != nil:
+		return t.Bug == ""
+	case r.Suite != nil:
+		return !slices.Contains(t.Expect, property)
+	}
+	return true
+}
+
+// FirstFinding is the finding that a check's summary tells of.
+func FirstFinding(c history.Check) history.Finding {
+	if len(c.Findings) == 0 {
+		return history.Finding{Blame: c.Blame, Summary: c.Summary}
+	}
+	return c.Findings[0]
+}
+
+func failures(r history.Result) []Failure {
+	var single []Failure
+	for _, t := range r.Trials {
+		for _, check := range Violated(t) {
+			if Counts(r, t, check.Property) {
+				finding := FirstFinding(check)
+				single = append(single, Failure{
+					Property: check.Property, Cause: finding.Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),
+					Summary: check.Summary, Finding: finding, Trials: []history.Trial{t},
+				})
+			}
+		}
+	}
+	var all []Failure
+	for _, group := range groupBy(single, func(f Failure) [2]string { return [2]string{f.Title(), f.Fault()} }) {
+		failure := group[0]
+		for _, same := range group[1:] {
+			failure.Trials = append(failure.Trials, same.Trials...)
+		}
+		failure.Of = peers(r.Trials, failure.Trials)
+		failure.Shrunk = shrunk(r.Suite, failure)
+		all = append(all, failure)
+	}
+	slices.SortStableFunc(all, func(a, b Failure) int { return cmp.Compare(len(b.Trials), len(a.Trials)) })
+	return all
+}
+
+// peers counts the trials that repeat any of some.
+func peers(all, some []history.Trial) int {
+	wanted := map[repeat]bool{}
+	for _, t := range some {
+		wanted[repeatOf(t)] = true
+	}
+	n := 0
+	for _, t := range all {
+		if wanted[repeatOf(t)] {
+			n++
+		}
+	}
+	return n
+}
+
+func shrunk(suite *history.Suite, f Failure) *history.Shrunk {
+	if suite == nil {
+		return nil
+	}
+	for _, group := range suite.Failures {
+		shows := func(t history.Trial) bool { return slices.Contains(group.Dirs, t.Dir) }
+		if group.Shrunk != nil && group.Property == f.Property && group.Cause == f.Cause && slices.ContainsFunc(f.Trials, shows) {
+			return group.Shrunk
+		}
+	}
+	return nil
+}
+
+// Undecided is the trials that were inconclusive, or failed, for the same reasons.
+type Undecided struct {
+	Verdict history.Verdict
+	Reasons []string
+	Trials  []history.Trial
+}
+
+func undecided(trials []history.Trial) []Undecided {
+	var all []Undecided
+	for _, verdict := range []history.Verdict{history.Error, history.Inconclusive} {
+		with := slices.DeleteFunc(slices.Clone(trials), func(t history.Trial) bool { return t.Verdict != verdict })
+		for _, group := range groupBy(with, func(t history.Trial) string { return strings.Join(t.Reasons, "\n") }) {
+			all = append(all, Undecided{verdict, group[0].Reasons, group})
+		}
+	}
+	return all
+}

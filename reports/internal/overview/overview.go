@@ -1,0 +1,226 @@
+// Package overview condenses a result into what the terminal, the index page and
+// the Markdown summary all show, so that they cannot disagree.
+package overview
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+// Overview is a result as its reader meets it.
+type Overview struct {
+	history.Result
+	// Headline counts the trials by verdict, and Tried says what they did.
+	Headline, Tried string
+	// Warnings say what the result lacks, or why a selftest failed.
+	Warnings []string
+	// Failures are the violations that count against the result, by cause.
+	Failures []Failure
+	// Undecided are the inconclusive and failed trials, by reason.
+	Undecided []Undecided
+	// Checks has the evidence and verdict of each property.
+	Checks Table
+	// Tables are those of repeats, a matrix, a suite or a selftest. None is empty.
+	Tables []Table
+}
+
+// Of condenses a result.
+func Of(r history.Result) Overview {
+	o := Overview{
+		Result:    r,
+		Headline:  headline(r),
+		Tried:     tried(r.Trials),
+		Warnings:  warnings(r),
+		Failures:  failures(r),
+		Undecided: undecided(r.Trials),
+		Checks:    checks(r.Trials),
+	}
+	tables := []Table{rates(r.Trials)}
+	switch {
+	case r.Selftest != nil:
+		tables = []Table{plantedBugs(r)}
+	case r.Suite != nil:
+		tables = []Table{knownFindings(r), notRun(r.Suite)}
+	}
+	o.Tables = slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+	return o
+}
+
+// Label names a trial among the others of its result.
+func Label(t history.Trial) string {
+	if t.Dir == "" || t.Dir == "." {
+		return t.Name
+	}
+	return t.Dir
+}
+
+// Page is the path of a trial's page, relative to the index, or "" if it kept none.
+func Page(t history.Trial) string {
+	if t.Pruned || t.Dir == "" {
+		return ""
+	}
+	return path.Join(t.Dir, "report.html")
+}
+
+// Landed counts the faults of a trial that had an effect.
+func Landed(t history.Trial) int {
+	n := 0
+	for _, fault := range t.Faults {
+		if fault.Landed {
+			n++
+		}
+	}
+	return n
+}
+
+// Violated lists the checks of a trial that found a violation.
+func Violated(t history.Trial) []history.Check {
+	return slices.DeleteFunc(slices.Clone(t.Checks), func(c history.Check) bool { return c.Verdict != history.Violation })
+}
+
+// Why gives a trial's outcome in a line: its first violation, or else its first reason.
+func Why(t history.Trial) string {
+	if violated := Violated(t); len(violated) > 0 {
+		return violated[0].Property + ": " + violated[0].Summary
+	}
+	if len(t.Reasons) > 0 {
+		return t.Reasons[0]
+	}
+	return ""
+}
+
+// Tally counts trials by verdict.
+type Tally map[history.Verdict]int
+
+func tally(trials []history.Trial) Tally {
+	counts := Tally{}
+	for _, t := range trials {
+		counts[t.Verdict]++
+	}
+	return counts
+}
+
+// Worst is the verdict that outranks the others.
+func (t Tally) Worst() history.Verdict {
+	worst := history.Pass
+	for verdict := range t {
+		worst = worst.Worse(verdict)
+	}
+	return worst
+}
+
+// String lists the counts that are not zero, the worst first.
+func (t Tally) String() string {
+	var parts []string
+	for _, kind := range []struct {
+		verdict history.Verdict
+		words   string
+	}{
+		{history.Violation, "with a violation"}, {history.Error, "in error"},
+		{history.Inconclusive, "inconclusive"}, {history.Pass, "passed"},
+	} {
+		if n := t[kind.verdict]; n > 0 {
+			parts = append(parts, words.Number(n)+" "+kind.words)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func headline(r history.Result) string {
+	if r.Selftest != nil {
+		caught := 0
+		for _, bug := range r.Selftest.Bugs {
+			caught += min(bug.Caught, 1)
+		}
+		return fmt.Sprintf("%d of %s caught, after a median of %.1f s of load",
+			caught, words.Count(len(r.Selftest.Bugs), "planted bug"), r.Selftest.MedianSeconds)
+	}
+	if len(r.Trials) == 0 {
+		return "No trial finished"
+	}
+	line := words.Count(len(r.Trials), "trial") + ": " + tally(r.Trials).String()
+	if r.Suite != nil && tally(r.Trials)[history.Violation] > 0 {
+		line += "; " + words.Count(len(failures(r)), "new failure")
+	}
+	return line
+}
+
+func tried(trials []history.Trial) string {
+	var operations, faults, landed, exposures int
+	kinds := map[string]bool{}
+	for _, t := range trials {
+		operations += t.Operations
+		faults += len(t.Faults)
+		landed += Landed(t)
+		exposures += len(t.Exposures)
+		for _, fault := range t.Faults {
+			if fault.Landed {
+				kinds[fault.Kind] = true
+			}
+		}
+	}
+	line := words.Count(operations, "operation")
+	if faults == 0 {
+		return line + " and no faults."
+	}
+	line += fmt.Sprintf("; %s of %s landed", words.Number(landed), words.Count(faults, "fault"))
+	if landed > 0 {
+		line += " (" + strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + ")"
+	}
+	if exposures > 0 {
+		line += "; " + words.Count(exposures, "exposure") + " that no client could have avoided"
+	}
+	return line + "."
+}
+
+// Tried says in a sentence what one trial did.
+func Tried(t history.Trial) string { return tried([]history.Trial{t}) }
+
+func warnings(r history.Result) []string {
+	var all []string
+	if r.Interrupted {
+		all = append(all, "The run was interrupted: only the trials that finished are here.")
+	}
+	if r.Selftest != nil {
+		all = append(all, r.Selftest.Problems...)
+	}
+	if r.Suite == nil {
+		return all
+	}
+	for _, shard := range r.Suite.Missing {
+		all = append(all, fmt.Sprintf("Shard %d/%d is missing.", shard, r.Suite.Of))
+	}
+	if len(r.Suite.Missing) == 0 && len(r.Suite.Shards) < r.Suite.Of {
+		for _, shard := range r.Suite.Shards {
+			all = append(all, fmt.Sprintf("This is shard %d/%d of the suite.", shard, r.Suite.Of))
+		}
+	}
+	for _, known := range r.Suite.Known {
+		if known.Seen == 0 {
+			all = append(all, fmt.Sprintf("The known %s violation of %s has stopped showing.", known.Property, known.Cell))
+		}
+	}
+	return all
+}
+
+// groupBy splits items by key, and keeps the groups in order of first appearance.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		i, seen := index[k]
+		if !seen {
+			i, index[k] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}

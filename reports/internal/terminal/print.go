@@ -1,0 +1,138 @@
+package terminal
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwarp"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+// A long night can have more to tell than a screen holds; the index has the rest.
+const (
+	maxFailures  = 8
+	maxUndecided = 8
+	widestText   = 110
+)
+
+// Print writes the tables and failures of a result that is saved in dir.
+func Print(s Screen, o overview.Overview, dir string) {
+	if o.Selftest == nil && len(o.Checks.Rows) > 0 {
+		fmt.Fprintln(s)
+		s.table(o.Checks)
+	}
+	for _, table := range o.Tables {
+		fmt.Fprintf(s, "\n%s\n", s.paint(table.Title, color.Bold))
+		s.table(table)
+	}
+	s.failures(o.Failures, dir)
+	s.undecided(o.Undecided, dir)
+
+	fmt.Fprintln(s)
+	for _, warning := range o.Warnings {
+		s.paragraph("! ", warning)
+	}
+	fmt.Fprintf(s, "%s  %s\n", s.label(o.Verdict), o.Headline)
+	if len(o.Trials) > 0 {
+		s.paragraph("", o.Tried)
+	}
+	fmt.Fprintf(s, "Report: %s\n", filepath.Join(dir, "report.html"))
+}
+
+func (s Screen) label(verdict history.Verdict) string {
+	return s.paint(strings.ToUpper(string(verdict)), colours[verdict], color.Bold)
+}
+
+func (s Screen) failures(failures []overview.Failure, dir string) {
+	for i, failure := range failures {
+		if i == maxFailures {
+			fmt.Fprintf(s, "\nThe report has %s.\n", words.Count(len(failures)-i, "more failure"))
+			return
+		}
+		trial := failure.Trials[0]
+		about := []string{overview.Label(trial), failure.Fault()}
+		if failure.Of > 1 {
+			about = append(about, failure.Seen())
+		}
+		fmt.Fprintf(s, "\n%s  %s\n", s.label(history.Violation), s.paint(words.Line(failure.Title()), color.Bold))
+		s.paragraph("  ", strings.Join(about, "; "))
+		s.paragraph("  ", failure.Summary)
+		if i+1 < min(len(failures), maxFailures) && failures[i+1].Trials[0].Dir == trial.Dir && failure.Shrunk == nil {
+			continue // the next failure ends with the same lines
+		}
+		fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, trial.Dir))
+		if shrunk := failure.Shrunk; shrunk != nil {
+			fmt.Fprintf(s, "  Shrunk to %s (seen %d of %d): %s\n", words.Count(shrunk.Steps, "step"), shrunk.Seen, shrunk.Trials, words.Run(dir, shrunk.File))
+		}
+		if page := overview.Page(trial); page != "" {
+			fmt.Fprintf(s, "  Timeline:  %s\n", filepath.Join(dir, page))
+		}
+	}
+}
+
+func (s Screen) undecided(groups []overview.Undecided, dir string) {
+	for i, group := range groups {
+		if i == maxUndecided {
+			fmt.Fprintf(s, "\nThe report has %s.\n", words.Count(len(groups)-i, "more reason"))
+			return
+		}
+		trials := overview.Label(group.Trials[0])
+		if len(group.Trials) > 1 {
+			trials += fmt.Sprintf(" and %d more", len(group.Trials)-1)
+		}
+		fmt.Fprintf(s, "\n%s  %s\n", s.label(group.Verdict), words.Line(trials))
+		for _, reason := range group.Reasons {
+			for line := range strings.Lines(reason) {
+				s.paragraph("  ", line)
+			}
+		}
+		fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, group.Trials[0].Dir))
+	}
+}
+
+// paragraph writes text after a prefix. It wraps on a terminal; in a log the text
+// stays on one line, where grep can find it.
+func (s Screen) paragraph(prefix, text string) {
+	lines := []string{words.Line(text)}
+	if s.Size != nil {
+		columns, _ := s.Size()
+		lines, _ = twwarp.WrapString(lines[0], max(20, min(columns, widestText)-len(prefix)-1))
+	}
+	for _, line := range lines {
+		fmt.Fprintln(s, prefix+line)
+		prefix = strings.Repeat(" ", len(prefix))
+	}
+}
+
+func (s Screen) table(t overview.Table) {
+	alignment := make([]tw.Align, len(t.Head))
+	for i, cell := range t.Rows[0] {
+		alignment[i] = tw.AlignLeft
+		if cell.Number {
+			alignment[i] = tw.AlignRight
+		}
+	}
+	table := tablewriter.NewTable(s,
+		tablewriter.WithHeaderAutoFormat(tw.Off),
+		tablewriter.WithRowAutoWrap(tw.WrapNormal),
+		tablewriter.WithRowMaxWidth(60),
+		tablewriter.WithAlignment(alignment),
+	)
+	table.Header(t.Head)
+	// As with every other line, there is nowhere to report a screen that cannot be written to.
+	for _, row := range t.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = s.verdict(words.Line(cell.Text), cell.Verdict)
+		}
+		_ = table.Append(cells)
+	}
+	_ = table.Render()
+}

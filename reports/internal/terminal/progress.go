@@ -1,0 +1,110 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fatih/color"
+	"github.com/mattn/go-runewidth"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+// logInterval is the least time between two lines of a log about one running trial.
+const logInterval = 10 * time.Second
+
+// Progress shows the trials that are running. It is safe for concurrent use.
+type Progress struct {
+	screen Screen
+
+	mu      sync.Mutex
+	running []*status
+	drawn   int // the lines at the foot of the terminal that the next draw replaces
+	closed  bool
+}
+
+type status struct {
+	trial, line string
+	logged      time.Time
+}
+
+// NewProgress returns a Progress that has written nothing yet.
+func NewProgress(s Screen) *Progress { return &Progress{screen: s} }
+
+// Update sets what a trial is doing.
+func (p *Progress) Update(trial, line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	i := slices.IndexFunc(p.running, func(s *status) bool { return s.trial == trial })
+	if i < 0 {
+		i, p.running = len(p.running), append(p.running, &status{trial: trial})
+	}
+	current := p.running[i]
+	current.line = words.Line(trial + ": " + line)
+	if p.screen.Size != nil {
+		p.draw("")
+	} else if time.Since(current.logged) >= logInterval {
+		current.logged = time.Now()
+		fmt.Fprintln(p.screen, current.line)
+	}
+}
+
+// Done replaces a trial's status with its verdict.
+func (p *Progress) Done(t history.Trial) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	i := slices.IndexFunc(p.running, func(s *status) bool { return s.trial == t.Dir })
+	if i < 0 {
+		i = slices.IndexFunc(p.running, func(s *status) bool { return s.trial == t.Name })
+	}
+	if i >= 0 {
+		p.running = slices.Delete(p.running, i, i+1)
+	}
+	verdict := p.screen.verdict(string(t.Verdict), t.Verdict)
+	var properties []string
+	for _, check := range overview.Violated(t) {
+		properties = append(properties, check.Property)
+	}
+	if len(properties) > 0 {
+		verdict += " of " + words.List(properties)
+	}
+	p.draw(fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", words.Line(overview.Label(t)), verdict,
+		words.Count(t.Operations, "operation"), overview.Landed(t), words.Count(len(t.Faults), "fault"), t.Seconds))
+}
+
+// Close erases the status lines. Later calls show nothing.
+func (p *Progress) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.running, p.closed = nil, true
+	p.draw("")
+}
+
+// draw writes text that stays and, on a terminal, the status lines below it.
+func (p *Progress) draw(permanent string) {
+	var out strings.Builder
+	if p.drawn > 0 {
+		fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", p.drawn)
+	}
+	out.WriteString(permanent)
+	if p.screen.Size != nil {
+		// A line that wrapped or scrolled away could not be erased.
+		columns, rows := p.screen.Size()
+		p.drawn = min(len(p.running), max(1, rows-1))
+		for _, s := range p.running[:p.drawn] {
+			fmt.Fprintln(&out, p.screen.paint(runewidth.Truncate(s.line, columns-1, "…"), color.Faint))
+		}
+	}
+	fmt.Fprint(p.screen, out.String())
+}

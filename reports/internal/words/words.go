@@ -1,0 +1,54 @@
+// Package words spells times, counts and commands the same way in every report.
+package words
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// Number groups digits by thousands.
+func Number(n int) string { return humanize.Comma(int64(n)) }
+
+// Count gives a number with its noun, as in "1 trial" or "5,120 operations".
+func Count(n int, noun string) string { return Number(n) + " " + english.PluralWord(n, noun, "") }
+
+// List joins items as a sentence does.
+func List(items []string) string { return english.WordSeries(items, "and") }
+
+// Length spells a duration to about three figures.
+func Length(d time.Duration) string {
+	switch {
+	case d >= time.Second:
+		return fmt.Sprintf("%.2f s", d.Seconds())
+	case d >= 10*time.Millisecond:
+		return fmt.Sprintf("%.0f ms", d.Seconds()*1e3)
+	}
+	return fmt.Sprintf("%.1f ms", d.Seconds()*1e3)
+}
+
+// Moment spells a time that counts from the first step.
+func Moment(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
+
+// Run is the shell command that runs the scenario file at the joined path.
+func Run(path ...string) string {
+	file := filepath.Join(path...)
+	if strings.HasPrefix(file, "-") {
+		file = "./" + file
+	}
+	return shellescape.QuoteCommand([]string{"zkchaos", "run", file})
+}
+
+// Replay is the shell command that runs again the trial saved at the joined path.
+func Replay(dir ...string) string { return Run(filepath.Join(dir...), "scenario.yaml") }
+
+// Line makes text safe to show on one line of a terminal: no escape sequence or
+// line break survives.
+func Line(text string) string {
+	return shellescape.StripUnsafe(strings.Join(strings.Fields(text), " "))
+}
