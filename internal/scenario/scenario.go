@@ -25,13 +25,15 @@ type Scenario struct {
 
 	// A scenario with no Steps gets Duration of load under faults that Seed draws from Nemesis.
 	Seed     int64
+	ZeroSeed bool // a Seed of 0 was given, and is not merely missing
 	Duration time.Duration
 	Nemesis  []string
 
 	Steps  []Step
 	Expect []string
 
-	File string // where it was read from, for errors
+	File  string         // where it was read from, for errors
+	Lines map[string]int // the line of each key in File, and of each client as "clients.NAME"
 }
 
 // Client is one client node.

@@ -1,0 +1,200 @@
+package scenario
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+)
+
+var ignorePlaces = cmp.Options{cmpopts.IgnoreFields(Scenario{}, "File", "Lines"), cmpopts.IgnoreFields(Step{}, "Line")}
+
+func mustParse(t *testing.T, text string) Scenario {
+	t.Helper()
+	s, err := Parse("f.yaml", []byte(text))
+	if err == nil {
+		err = s.Validate()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func fixture(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/format-1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// The fixture stands for the files that users have kept. Never edit it to pass.
+func TestFormat1StillOpens(t *testing.T) {
+	s := mustParse(t, fixture(t))
+	if diff := cmp.Diff(fixture(t), string(Marshal(s))); diff != "" {
+		t.Error(diff)
+	}
+	want := Step{Verb: Trap, Targets: []string{"a"}, Frame: "reply", Op: "create", Then: []Step{
+		{Verb: Deliver}, {Verb: Disconnect}, {Verb: Refuse, For: Span{Fixed: 1500 * time.Millisecond}}, {Verb: Kill, Targets: []string{"leader"}},
+	}}
+	if diff := cmp.Diff(want, s.Steps[0], ignorePlaces); diff != "" {
+		t.Error(diff)
+	}
+	if s.SessionTimeout != 4*time.Second || s.Seed != 7 || s.ZooCfg["syncLimit"] != "5" || s.Clients[1].Reaches[1] != "s2" {
+		t.Errorf("misread: %+v", s)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := fixture(t)
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(clean)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for name, text := range map[string]string{
+		"crlf":     strings.ReplaceAll(clean, "\n", "\r\n"),
+		"bom":      "\ufeff" + clean,
+		"utf-16":   string(wide),
+		"comments": "# top\n---\n" + strings.ReplaceAll(clean, "\n", "  # why\n\n# more\n"),
+		"spaces":   strings.ReplaceAll(clean, "\n", " \t\n"),
+		"case": strings.NewReplacer("session-timeout: 4s", "Session_Timeout: 4 S", "acquire", "ACQUIRE", "leader", "Leader",
+			"s1", "S1", "reply: create", "Reply: Create", "go-zk", "Go-ZK", "2T", "2t", "holds", "Holds", "workload: lock", "Workload: Lock").Replace(clean),
+	} {
+		t.Run(name, func(t *testing.T) {
+			if diff := cmp.Diff(mustParse(t, clean), mustParse(t, text), ignorePlaces); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestOtherSpellingsOfAStep(t *testing.T) {
+	for typed, want := range map[string]string{
+		"pause leader":                       "pause: leader",
+		"- kill: s1, s2":                     "kill: [s1, s2]",
+		"heal":                               "heal: all",
+		"load: 5s":                           "load: {client: clients, for: 5s}",
+		"sleep: T/2":                         "sleep: 0.5T",
+		"sleep: {for: T - 200ms}":            "sleep: 1T-200ms",
+		"partition: {target: RING, for: 1s}": "partition: {shape: ring, for: 1s}",
+		"lose: {servers: [s1], rate: 20%}":   "lose: {target: s1, rate: 0.2}",
+		"set: {client: c1, value: 007}":      "set: {client: c1, value: 007}",
+		"trap: {client: c1, request: SETDATA, then: drop}":            "trap: {client: c1, request: setData, then: [drop]}",
+		"trap: {client: c1, reply: any, then: [drop, pause: leader]}": "trap: {client: c1, reply: any, then: [drop, {pause: leader}]}",
+	} {
+		if step, err := ParseStep(typed, Scenario{}); err != nil || step.String() != want {
+			t.Errorf("%s: got %s, %v; want %s", typed, step, err, want)
+		}
+	}
+}
+
+func TestBadInputNamesItsCause(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := '1'; i <= '9'; i++ {
+		bomb += "a" + string(i) + ": &a" + string(i) + " [" + strings.Repeat("*a"+string(i-1)+", ", 9) + "x]\n"
+	}
+	for _, c := range []struct{ text, want string }{
+		{"", "f.yaml: the file is empty"},
+		{"name: x\nworklod: lock", `f.yaml:2: unknown key "worklod": did you mean "workload"?`},
+		{"name: x\r\n# c\r\n\r\ntimeout: 4s", `f.yaml:4: unknown key "timeout": did you mean "session-timeout"?`},
+		{"steps:\n  - sleep: 1s\n  - aquire: c1", `f.yaml:3: unknown verb "aquire": did you mean "acquire"?`},
+		{"steps:\n  - pause: leadr", `f.yaml:2: unknown target "leadr": did you mean "leader"?`},
+		{"steps:\n  - kill: s4", `f.yaml:2: unknown target "s4"`},
+		{"steps:\n  - acquire: s1", `f.yaml:2: acquire cannot be aimed at "s1"`},
+		{"steps:\n  - pause:\n      target: s1\n      fro: 1s", `f.yaml:4: unknown pause option "fro"`},
+		{"steps:\n  - pause: s1\n    for: 1s", `f.yaml:3: a step has one verb`},
+		{"steps:\n  - pause: {target: s1, for: 0s}", `f.yaml:2: for must be longer`},
+		{"steps:\n  - sleep: 5", `f.yaml:2: bad duration "5": did you mean 5s or 5ms?`},
+		{"steps:\n  - sleep: -1s", `f.yaml:2: -1s is outside the limits`},
+		{"steps:\n  - sleep: 99999999999999T", `outside the limits`},
+		{"steps:\n  - drop", `f.yaml:2: drop belongs in a trap`},
+		{"steps:\n  - trap: {client: c1, reply: craete, then: drop}", `did you mean "create"?`},
+		{"steps:\n  - until: {hold: c1}", `did you mean "holds"?`},
+		{"steps:\n  - until: {sees: c1}", `sees needs a value or members`},
+		{"steps:\n  - lose: {target: s1, rate: 20}", `not a share of packets`},
+		{"steps:\n  - partition: [[s1], [s1, s2]]", `only one side`},
+		{"steps: []", `f.yaml:1: steps is empty`},
+		{"steps:\n" + strings.Repeat("- heal\n", MaxSteps+1), `limit of 10000`},
+		{"servers: 4", `f.yaml:1: servers is "4", but must be 1, 3, 5 or 7`},
+		{"clients: 1000000000", `limit of 64`},
+		{"clients:\n  a: {}\n  Leader: {}", `f.yaml:3: "Leader" cannot name a client`},
+		{"clients: [probe]", `cannot name a client`},
+		{"clients: {../x: {}}", `must be a letter`},
+		{"clients:\n  a: {reach: s1}", `f.yaml:2: unknown client key "reach": did you mean "reaches"?`},
+		{"clients:\n  a: {app: x, claims: '('}", `f.yaml:2: error parsing regexp`},
+		{"zoo.cfg: {a: \"1\\nb=2\"}", `cannot be a line of zoo.cfg`},
+		{"seed: 1\nSeed: 2", `f.yaml:2: "seed" is given twice`},
+		{"novel: 1\nformat: 2", `f.yaml:2: format 2 is newer`},
+		{"name: a\n---\nname: b", `f.yaml:3: a second YAML document`},
+		{"name: [a", `f.yaml:1: not valid YAML`},
+		{"a: &a [*a]", `has no anchor`},
+		{bomb, `once aliases are expanded`},
+		{strings.Repeat("[", 100_000), `nested deeper than the limit`},
+		{strings.Repeat("- ", 100_000) + "x", `nested deeper than the limit`},
+		{strings.Repeat("#", 2<<20), `larger than the limit`},
+	} {
+		s, err := Parse("f.yaml", []byte(c.text))
+		if err == nil {
+			err = s.Validate()
+		}
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v, want %s", shorten(c.text), err, c.want)
+		}
+	}
+}
+
+func TestAnyTextAndSpanRoundTrips(t *testing.T) {
+	text := rapid.OneOf(rapid.StringN(1, 12, -1), rapid.StringMatching(`[a1 .:#,'"\\{}\[\]&*!|>%@?~\n\t-]{1,8}`))
+	rapid.Check(t, func(t *rapid.T) {
+		span := Span{time.Duration(rapid.Int64().Draw(t, "fixed")), rapid.Float64Range(-50, 50).Draw(t, "timeouts")}
+		want := Scenario{
+			Clients: []Client{{Name: "a", App: text.Draw(t, "app"), Options: map[string]string{"k": text.Draw(t, "option")}}},
+			Steps: []Step{
+				{Verb: Set, Targets: []string{"a"}, Value: text.Draw(t, "value")},
+				{Verb: Until, Condition: Sees, Targets: []string{"a"}, Members: []string{text.Draw(t, "member")}},
+				{Verb: Sleep, For: span},
+			},
+		}.Seeded(rapid.Int64().Draw(t, "seed"))
+		got, err := Parse("f.yaml", Marshal(want))
+		if diff := cmp.Diff(want, got, ignorePlaces); err != nil || diff != "" {
+			t.Fatalf("%s\n%v\n%s", Marshal(want), err, diff)
+		}
+	})
+}
+
+func TestSetOverridesAFile(t *testing.T) {
+	file := mustParse(t, "clients: {a: {use: go-zk, reaches: s1}, b: {use: go-zk}}\nsession-timeout: 4s")
+	s := file
+	for key, value := range map[string]string{"session-timeout": "1s", "client": "kazoo"} {
+		if err := s.Set(key, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s = s.WithDefaults()
+	if s.Tick != 100*time.Millisecond || s.Client != "kazoo" || s.Clients[0].Use != "" || s.Clients[0].Reaches[0] != "s1" {
+		t.Errorf("got %+v", s)
+	}
+	if file.Clients[0].Use != "go-zk" || file.Lines["session-timeout"] != 2 {
+		t.Errorf("the original changed: %+v", file)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("steps:\n  - trap: {client: c1, reply: create, then: [drop, {kill: s1}]}\n  - sleep: 1T\nclients: &c {c1: !!map {}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := Parse("f.yaml", []byte(text))
+		if err != nil || s.Validate() != nil {
+			return
+		}
+		if again := mustParse(t, string(Marshal(s))); string(Marshal(again)) != string(Marshal(s)) {
+			t.Errorf("%s\nbecame\n%s", Marshal(s), Marshal(again))
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/internal/scenario/document"
+)
+
+// key is a setting that a file, a flag and a matrix all give as text.
+type key struct {
+	name   string
+	about  string
+	schema string // the name of its type in the JSON Schema
+	set    func(s *Scenario, value string) error
+	get    func(s Scenario) string // as YAML; "" if it was not given
+}
+
+// keys are in the order in which a file is written.
+var keys = []key{
+	textKey("name", "What the trials and their folders are called.", strings.TrimSpace, func(s *Scenario) *string { return &s.Name }),
+	textKey("about", "What the scenario shows.", strings.TrimSpace, func(s *Scenario) *string { return &s.About }),
+	textKey("link", "The upstream report of the bug.", strings.TrimSpace, func(s *Scenario) *string { return &s.Link }),
+	textKey("workload", "lock, election, registry or config.", document.Keyword, func(s *Scenario) *string { return &s.Workload }),
+	textKey("path", "The znode of a step that names none.", strings.TrimSpace, func(s *Scenario) *string { return &s.Path }),
+	textKey("runtime", "auto, docker or local.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
+	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
+	textKey("client", "reference, go-zk, kazoo, curator or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Client }),
+	textKey("bug", "A bug to plant.", document.Keyword, func(s *Scenario) *string { return &s.Bug }),
+	{"servers", "1, 3, 5 or 7.", "count", setServers, func(s Scenario) string { return unlessZero(s.Servers, strconv.Itoa) }},
+	durationKey("session-timeout", "The session timeout that clients ask for: T.", MinTimeout, MaxTimeout, func(s *Scenario) *time.Duration { return &s.SessionTimeout }),
+	durationKey("tick", "The servers' tickTime; a tenth of the timeout unless given.", MinTick, MaxTick, func(s *Scenario) *time.Duration { return &s.Tick }),
+	{"seed", "Fixes the random steps and the load.", "count", setSeed, getSeed},
+	durationKey("duration", "How long the load lasts, where there are no steps.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.Duration }),
+	listKey("nemesis", "The random faults, where there are no steps; or none, or all.", func(s *Scenario) *[]string { return &s.Nemesis }),
+	{"clients", "A number of clients, or a map of them by name.", "clients", setClientCount, getClients},
+	listKey("expect", "The properties that this scenario is known to violate.", func(s *Scenario) *[]string { return &s.Expect }),
+}
+
+// Keys returns the names that Set takes.
+func Keys() []string {
+	names := make([]string, len(keys))
+	for i, k := range keys {
+		names[i] = k.name
+	}
+	return names
+}
+
+// Set gives a key the value that a file, a flag or a matrix spells for it. It
+// changes nothing that s shares with the scenario that it was copied from.
+func (s *Scenario) Set(name, value string) error {
+	name = document.Keyword(name)
+	i := slices.Index(Keys(), name)
+	if i < 0 {
+		return Unknown("key", name, Keys())
+	}
+	if err := keys[i].set(s, value); err != nil {
+		return err
+	}
+	if name == "client" {
+		s.followClient()
+	}
+	s.Lines = maps.Clone(s.Lines)
+	delete(s.Lines, name)
+	return nil
+}
+
+// followClient makes a change of Client take effect where every driver names its
+// own: otherwise a trial would be labelled with a client that it never ran.
+func (s *Scenario) followClient() {
+	if slices.ContainsFunc(s.Clients, func(c Client) bool { return c.Use == "" && c.App == "" }) {
+		return
+	}
+	s.Clients = slices.Clone(s.Clients)
+	for i, c := range s.Clients {
+		if c.App == "" && c.Use != s.Client {
+			s.Clients[i] = Client{Name: c.Name, Reaches: c.Reaches}
+		}
+	}
+}
+
+func textKey(name, about string, clean func(string) string, field func(*Scenario) *string) key {
+	return key{name, about, "text",
+		func(s *Scenario, value string) error { *field(s) = clean(value); return nil },
+		func(s Scenario) string { return unlessZero(*field(&s), document.Quote) }}
+}
+
+func listKey(name, about string, field func(*Scenario) *[]string) key {
+	return key{name, about, "words",
+		func(s *Scenario, value string) error { *field(s) = document.Split(document.Keyword(value)); return nil },
+		func(s Scenario) string { return listUnlessEmpty(*field(&s)) }}
+}
+
+func durationKey(name, about string, least, most time.Duration, field func(*Scenario) *time.Duration) key {
+	set := func(s *Scenario, value string) (err error) {
+		if *field(s), err = ParseDuration(value); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if d := *field(s); d < least || d > most {
+			return fmt.Errorf("%s %s is outside the limits of %s to %s", name, value, formatDuration(least), formatDuration(most))
+		}
+		return nil
+	}
+	return key{name, about, "duration", set, func(s Scenario) string { return unlessZero(*field(&s), formatDuration) }}
+}
+
+// program spells the keyword of a value such as exec:COMMAND, and keeps the rest as it is.
+func program(value string) string {
+	if kind, rest, found := strings.Cut(value, ":"); found {
+		return document.Keyword(kind) + ":" + strings.TrimSpace(rest)
+	}
+	return document.Keyword(value)
+}
+
+func setServers(s *Scenario, value string) (err error) {
+	s.Servers, err = strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || s.Servers < 1 || s.Servers > MaxServers || s.Servers%2 == 0 {
+		return fmt.Errorf("servers is %q, but must be 1, 3, 5 or 7", shorten(value))
+	}
+	return nil
+}
+
+func setSeed(s *Scenario, value string) (err error) {
+	if s.Seed, err = strconv.ParseInt(strings.TrimSpace(value), 10, 64); err != nil {
+		return fmt.Errorf("seed is %q, but must be a whole number of at most 64 bits", shorten(value))
+	}
+	s.ZeroSeed = s.Seed == 0
+	return nil
+}
+
+func getSeed(s Scenario) string {
+	if !s.HasSeed() {
+		return ""
+	}
+	return strconv.FormatInt(s.Seed, 10)
+}
+
+// HasSeed reports whether a seed was given.
+func (s Scenario) HasSeed() bool { return s.Seed != 0 || s.ZeroSeed }
+
+// Seeded returns s with this seed.
+func (s Scenario) Seeded(seed int64) Scenario {
+	s.Seed, s.ZeroSeed = seed, seed == 0
+	return s
+}
+
+func unlessZero[T comparable](value T, format func(T) string) string {
+	var zero T
+	if value == zero {
+		return ""
+	}
+	return format(value)
+}
+
+func listUnlessEmpty(words []string) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return document.QuoteList(words)
+}

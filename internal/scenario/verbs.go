@@ -1,0 +1,137 @@
+package scenario
+
+import "slices"
+
+// aim is the kinds of node that a verb's targets may be.
+type aim int
+
+const (
+	atClients aim = 1 << iota
+	atServers
+	atNothing aim = 0
+	atAny         = atClients | atServers
+)
+
+type class int
+
+const (
+	operation class = iota
+	fault
+	control // ends a fault, settles a trapped frame, or waits
+)
+
+// grammar is what one verb takes.
+type grammar struct {
+	verb    Verb
+	class   class
+	aim     aim
+	options []string
+	about   string
+}
+
+var grammars = []grammar{
+	{Acquire, operation, atClients, []string{"path", "wait", "work"}, "Ask for the lock, or campaign to lead."},
+	{Release, operation, atClients, []string{"path"}, "Give up the lock, or resign."},
+	{Register, operation, atClients, []string{"path", "value"}, "List the client as a provider of the service."},
+	{Deregister, operation, atClients, []string{"path", "value"}, "Take the provider off the list."},
+	{Watch, operation, atClients, []string{"path"}, "Keep a view of the service, the key or the leader."},
+	{Set, operation, atClients, []string{"path", "value", "version"}, "Write the key."},
+	{Get, operation, atClients, []string{"path", "barrier"}, "Read the key."},
+	{Stop, operation, atClients, []string{"path"}, "Stop in good order."},
+	{Load, operation, atClients, []string{"for", "path"}, "Start the workload's own generated operations."},
+
+	{Partition, fault, atAny, []string{"to", "groups", "shape"}, "Drop all traffic between the sides."},
+	{Cut, fault, atAny, []string{"to"}, "Drop traffic one way."},
+	{Isolate, fault, atAny, nil, "Cut the targets off from every node."},
+	{Disconnect, fault, atAny, []string{"to"}, "Reset open connections."},
+	{Refuse, fault, atAny, []string{"to"}, "Refuse new connections."},
+	{Stall, fault, atAny, []string{"to"}, "Accept new connections and never answer."},
+	{StallOnce, fault, atClients, []string{"to"}, "Stall only the next connection."},
+	{Flap, fault, atAny, []string{"to", "every"}, "Cut and mend links in turn."},
+	{Delay, fault, atAny, []string{"to", "by", "jitter"}, "Delay traffic."},
+	{Lose, fault, atAny, []string{"to", "rate"}, "Lose a share of the packets."},
+	{Pause, fault, atAny, []string{"machine"}, "Freeze the process, or its whole machine."},
+	{Stutter, fault, atAny, []string{"every", "machine"}, "Freeze and resume in turn."},
+	{Kill, fault, atAny, nil, "Kill the process."},
+	{Restart, fault, atAny, nil, "Restart the targets, one after another."},
+	{Expire, fault, atClients, []string{"by"}, "End the session, from outside or by silence."},
+	{Wipe, fault, atServers, nil, "Erase a server's data, but for myid."},
+	{SlowDisk, fault, atServers, []string{"by"}, "Make each sync slow."},
+	{FillDisk, fault, atServers, nil, "Make writes to the disk fail."},
+	{PowerLoss, fault, atServers, nil, "Kill a server and drop what it had not synced."},
+	{Clock, fault, atServers, []string{"by", "rate"}, "Make a server's clock jump or run fast."},
+	{Trap, fault, atClients, []string{"request", "reply", "notification", "path", "then"}, "Hold the next such frame while other steps run."},
+
+	{Resume, control, atAny, nil, "End a pause."},
+	{Start, control, atAny, nil, "Start a process that was killed."},
+	{Heal, control, atAny, nil, "End the faults on the targets."},
+	{Deliver, control, atNothing, nil, "In a trap: pass the frame on."},
+	{Drop, control, atNothing, nil, "In a trap: discard the frame."},
+	{Sleep, control, atNothing, []string{"for"}, "Wait for a time."},
+	{Until, control, atAny, []string{"path", "value", "members", "within"}, "Wait for a condition."},
+}
+
+var (
+	serverRoles = []string{RoleLeader, RoleFollower, RoleMajority, RoleMinority, RoleServers, RoleAll}
+	clientRoles = []string{RoleHolder, RoleClients, RoleAll}
+	shapes      = []string{"halves", "bridge", "ring"}
+
+	// targetKeys all give a step's targets.
+	targetKeys = []string{"client", "clients", "server", "servers", "target", "targets", "from"}
+	conditions = []string{
+		string(Holds), string(Waits), string(Trapped), string(Expired), string(Connected),
+		string(Registered), string(Sees), string(Lost), string(Idle),
+	}
+
+	// trappedOps are the requests that a client sends, as Apache spells them.
+	trappedOps = []string{
+		"any", "create", "create2", "createContainer", "createTTL", "delete", "exists", "getData", "setData",
+		"getACL", "setACL", "getChildren", "getChildren2", "sync", "ping", "check", "multi", "multiRead",
+		"setWatches", "setWatches2", "addWatch", "checkWatches", "removeWatches", "getEphemerals",
+		"getAllChildrenNumber", "closeSession",
+	}
+	trappedNotifications = []string{"any", "created", "deleted", "changed", "children"}
+)
+
+// Verbs returns every verb, as a file spells it.
+func Verbs() []string {
+	verbs := make([]string, len(grammars))
+	for i, g := range grammars {
+		verbs[i] = string(g.verb)
+	}
+	return verbs
+}
+
+// IsFault reports whether the verb begins a fault.
+func (v Verb) IsFault() bool {
+	g, err := grammarOf(v)
+	return err == nil && g.class == fault
+}
+
+func grammarOf(verb Verb) (grammar, error) {
+	i := slices.IndexFunc(grammars, func(g grammar) bool { return g.verb == verb })
+	if i < 0 {
+		return grammar{}, Unknown("verb", string(verb), Verbs())
+	}
+	return grammars[i], nil
+}
+
+// allOptions adds the options that go with the verb's class.
+func (g grammar) allOptions() []string {
+	if g.class == fault {
+		return slices.Concat(g.options, []string{"for", "nemesis"})
+	}
+	return slices.Concat(g.options, []string{"nemesis"})
+}
+
+// targetKeys returns the keys that may give the verb's targets.
+func (g grammar) targetKeys() []string {
+	switch {
+	case g.verb == Until:
+		return conditions
+	case g.aim == atNothing:
+		return nil
+	default:
+		return targetKeys
+	}
+}
