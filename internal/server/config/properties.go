@@ -20,7 +20,7 @@ type property struct{ key, value, place string }
 var (
 	lineEnd  = regexp.MustCompile(`\r\n|\r|\n`)
 	comment  = regexp.MustCompile(`^\s*[#!].*|\s#.*`)
-	keyValue = regexp.MustCompile(`^([^=:\s]*)\s*[=:]?\s*(.*)$`)
+	keyValue = regexp.MustCompile(`^([^=:\s\pZ]*)[\s\pZ]*[=:]?(.*)$`)
 	// unescape undoes what Java adds when it stores properties.
 	unescape = strings.NewReplacer(`\:`, ":", `\=`, "=", `\ `, " ", `\#`, "#", `\\`, `\`)
 )

@@ -56,7 +56,9 @@ func (r *Replica) applyWrite(e *envelope, origin *Conn) {
 func (r *Replica) announce(changes []tree.Change) {
 	for _, change := range changes {
 		for _, c := range r.watches.Fire(change.Type, change.Path) {
-			c.notify(change.Type, change.Path)
+			if c.caller.MaySee(change) {
+				c.notify(change.Type, change.Path)
+			}
 		}
 	}
 }

@@ -157,10 +157,7 @@ func (c *Conn) serve(req *localRequest, reply *wire.Reply) wire.Code {
 		return c.findWatches(req.WatchKind, func(t *watch.Table[*Conn]) bool { return t.Remove(c, req.Path) })
 	}
 	code := c.r.tree.Read(&req.caller, &req.Request, reply)
-	c.arm(&req.Request, code)
-	for i := 0; code == wire.OK && i < len(req.Ops); i++ {
-		c.arm(&req.Ops[i], reply.Results[i].Err)
-	}
+	c.arm(&req.Request, code) // As in Apache, the parts of a multiRead set no watches.
 	return code
 }
 

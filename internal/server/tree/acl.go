@@ -38,15 +38,23 @@ func (c *Caller) access(n *node, perms int32) wire.Code {
 	if n == nil {
 		return wire.NoNode
 	}
-	for _, entry := range n.acl {
+	if !c.granted(n.acl, perms) {
+		return wire.NoAuth
+	}
+	return wire.OK
+}
+
+// MaySee reports whether the caller may be notified of a change. Since 3.8.4, and
+// in Debian's 3.8.0, that takes the right to read the node.
+func (c *Caller) MaySee(change Change) bool { return c.granted(change.acl, wire.PermRead) }
+
+func (c *Caller) granted(acl []wire.ACL, perms int32) bool {
+	for _, entry := range acl {
 		if entry.Perms&perms != 0 && c.is(entry.Identity) {
-			return wire.OK
+			return true
 		}
 	}
-	if c.SkipACL || slices.Contains(c.Identities, wire.Identity{Scheme: SchemeSuper}) {
-		return wire.OK
-	}
-	return wire.NoAuth
+	return c.SkipACL || slices.Contains(c.Identities, wire.Identity{Scheme: SchemeSuper})
 }
 
 func (c *Caller) is(wanted wire.Identity) bool {

@@ -76,7 +76,10 @@ func (s *Session) Ephemerals() []string { return slices.Sorted(maps.Keys(s.ephem
 type Change struct {
 	Type wire.EventType
 	Path string
+	acl  []wire.ACL
 }
+
+func (n *node) change(event wire.EventType) Change { return Change{event, n.path, n.acl} }
 
 // Tree holds the state. It is not safe for concurrent use.
 type Tree struct {

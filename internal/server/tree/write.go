@@ -157,7 +157,7 @@ func (t *Tree) setData(txn *Txn, req *wire.Request, reply *wire.Reply) wire.Code
 		t.undo = append(t.undo, func() { n.data, n.mzxid, n.mtime, n.version = data, mzxid, mtime, version })
 	}
 	n.data, n.mzxid, n.mtime, n.version = bytes.Clone(req.Data), txn.Zxid, txn.TimeMs, n.version+1
-	t.changes = append(t.changes, Change{wire.NodeDataChanged, n.path})
+	t.changes = append(t.changes, n.change(wire.NodeDataChanged))
 	reply.Stat = n.stat()
 	return wire.OK
 }
@@ -190,7 +190,7 @@ func (t *Tree) add(n *node) {
 	}
 	t.link(n)
 	parent.creates, parent.pzxid = parent.creates+1, n.czxid
-	t.changes = append(t.changes, Change{wire.NodeCreated, n.path}, Change{wire.NodeChildrenChanged, parent.path})
+	t.changes = append(t.changes, n.change(wire.NodeCreated), parent.change(wire.NodeChildrenChanged))
 }
 
 func (t *Tree) remove(n *node, zxid int64) {
@@ -203,7 +203,7 @@ func (t *Tree) remove(n *node, zxid int64) {
 	}
 	t.unlink(n)
 	n.parent.pzxid = zxid
-	t.changes = append(t.changes, Change{wire.NodeDeleted, n.path}, Change{wire.NodeChildrenChanged, n.parent.path})
+	t.changes = append(t.changes, n.change(wire.NodeDeleted), n.parent.change(wire.NodeChildrenChanged))
 }
 
 func hasParentPart(path string) bool {
