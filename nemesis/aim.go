@@ -1,0 +1,145 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// ErrVacant is the error of a role, such as holder, that no node came to fill.
+var ErrVacant = errors.New("nobody has the role")
+
+// Resolve turns names and roles into names. It gives a role two timeouts to be filled.
+func (in *Injector) Resolve(ctx context.Context, targets []string) ([]string, error) {
+	return in.resolve(ctx, targets, 2*in.timeout())
+}
+
+func (in *Injector) resolve(ctx context.Context, targets []string, patience time.Duration) ([]string, error) {
+	var nodes []string
+	for _, target := range targets {
+		var found []string
+		err := await(ctx, patience, 2*time.Millisecond, func() bool {
+			found = in.fill(target)
+			return len(found) > 0
+		})
+		if errors.Is(err, errTimedOut) {
+			return nil, fmt.Errorf("%w %s", ErrVacant, target)
+		} else if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, without(found, nodes)...)
+	}
+	return nodes, nil
+}
+
+// fill returns the nodes that have a role now.
+func (in *Injector) fill(role string) []string {
+	servers := in.dice.servers
+	quorum := len(servers)/2 + 1
+	switch role {
+	case scenario.RoleAll:
+		return slices.Concat(servers, in.dice.clients)
+	case scenario.RoleServers:
+		return servers
+	case scenario.RoleClients:
+		return in.dice.clients
+	case scenario.RoleHolder:
+		if holder := in.stage.Holder(); holder != "" {
+			return []string{holder}
+		}
+		return nil
+	case scenario.RoleLeader:
+		return in.leader()
+	case scenario.RoleFollower:
+		for _, server := range in.shuffle(servers) {
+			if node := in.seen.node(server); node.role == history.Follower && node.running() {
+				return []string{server}
+			}
+		}
+		return nil
+	case scenario.RoleMajority:
+		return in.leaderLast()[:quorum]
+	case scenario.RoleMinority:
+		return in.leaderLast()[quorum:]
+	}
+	return []string{role}
+}
+
+// leader is the running server that leads the latest epoch: a deposed one may not know yet.
+func (in *Injector) leader() []string {
+	var leader []string
+	var latest int64 = -1
+	for _, server := range in.dice.servers {
+		node := in.seen.node(server)
+		if (node.role == history.Leader || node.role == history.Standalone) && node.running() && node.zxid > latest {
+			leader, latest = []string{server}, node.zxid
+		}
+	}
+	return leader
+}
+
+// leaderLast orders the servers so that a majority and a minority never share one.
+func (in *Injector) leaderLast() []string {
+	leader := in.leader()
+	return append(without(in.dice.servers, leader), leader...)
+}
+
+func (in *Injector) shuffle(nodes []string) []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return shuffled(in.dice, nodes)
+}
+
+// aim resolves the fault's targets. A drawn fault whose role is vacant takes any
+// node of that kind, so that a schedule keeps its pressure up during an outage.
+func (f *fault) aim(ctx context.Context, v verb) error {
+	patience := 2 * f.timeout()
+	if f.random() {
+		patience = f.timeout() / 4
+	}
+	targets, err := f.resolve(ctx, f.step.Targets, patience)
+	switch {
+	case errors.Is(err, ErrVacant) && !f.random():
+		return missed(err.Error())
+	case errors.Is(err, ErrVacant) && slices.Contains(f.step.Targets, scenario.RoleHolder):
+		targets = f.shuffle(f.dice.clients)[:1]
+	case errors.Is(err, ErrVacant):
+		targets = f.shuffle(f.dice.servers)[:1]
+	case err != nil:
+		return err
+	}
+	if len(f.step.Targets) == 0 {
+		targets = f.dice.servers // a partition by shape or by groups
+	}
+	if v.serversOnly {
+		targets = without(targets, f.dice.clients)
+	} else if v.clientsOnly {
+		targets = without(targets, f.dice.servers)
+	}
+	f.retarget(targets)
+	return nil
+}
+
+func (f *fault) retarget(nodes []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.targets = nodes
+}
+
+// others resolves further names or roles that a fault's step holds.
+func (f *fault) others(ctx context.Context, targets []string) ([]string, error) {
+	nodes, err := f.Resolve(ctx, targets)
+	if errors.Is(err, ErrVacant) {
+		err = missed(err.Error())
+	}
+	return nodes, err
+}
+
+func without(nodes, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(unwanted, node) })
+}

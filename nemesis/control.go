@@ -1,0 +1,93 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// control sends the bundled server a command, and returns the figures in its answer.
+// A server that another fault has killed makes this one miss.
+func (f *fault) control(ctx context.Context, server, command string) (map[string]float64, error) {
+	before := f.seen.node(server)
+	if !before.alive() {
+		return nil, missed(server + " was down")
+	}
+	answer, err := f.cluster.Control(ctx, server, command)
+	if err != nil {
+		died := func() bool { now := f.seen.node(server); return !now.alive() || now.launches != before.launches }
+		if await(ctx, time.Second, 5*time.Millisecond, died) == nil {
+			return nil, missed(server + " went down")
+		}
+		return nil, err
+	}
+	words := strings.Fields(answer)
+	if len(words) == 0 || words[0] != "ok" {
+		return nil, fmt.Errorf("%s answered %q with %q", server, command, answer)
+	}
+	figures := map[string]float64{}
+	for _, word := range words[1:] {
+		key, value, _ := strings.Cut(word, "=")
+		if figures[key], err = strconv.ParseFloat(value, 64); err != nil {
+			return nil, fmt.Errorf("%s answered %q with %q: %w", server, command, answer, err)
+		}
+	}
+	return figures, nil
+}
+
+// onEach runs a function for all targets at once. It misses only if all of them do.
+func (f *fault) onEach(do func(server string) error) error {
+	results := make(chan error)
+	for _, server := range f.targets {
+		go func() { results <- do(server) }()
+	}
+	var failure, miss error
+	misses := 0
+	for range f.targets {
+		var m missed
+		if err := <-results; errors.As(err, &m) {
+			miss = err
+			misses++
+		} else if err != nil {
+			failure = err
+		}
+	}
+	if failure == nil && misses == len(f.targets) {
+		return miss
+	}
+	return failure
+}
+
+// tamper keeps a setting on the targets until the fault heals. The servers' own
+// figures before and after prove it.
+func (f *fault) tamper(ctx context.Context, on, off string, prove func(server string, before, after map[string]float64)) error {
+	var before sync.Map
+	err := f.onEach(func(server string) error {
+		figures, err := f.control(ctx, server, "status")
+		if err != nil {
+			return err
+		}
+		before.Store(server, figures)
+		_, err = f.control(ctx, server, on)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	f.hold()
+	return f.onEach(func(server string) error {
+		after, err := f.control(ctx, server, "status")
+		if err != nil {
+			return err
+		}
+		if figures, ok := before.Load(server); ok {
+			prove(server, figures.(map[string]float64), after)
+		}
+		_, err = f.control(ctx, server, off)
+		return err
+	})
+}

@@ -1,0 +1,45 @@
+package nemesis
+
+import (
+	"context"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.FillDisk] = verb{needs: needsBundled, serversOnly: true, run: fillDisk}
+	register(Nemesis{
+		Name:  "full-disk",
+		About: "fills a server's disk, so that it stops, and starts it again (bundled server only)",
+		needs: needsBundled,
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.FillDisk, Targets: d.server(), For: d.span(0.3, 0.9)}}
+		},
+	})
+}
+
+func fillDisk(ctx context.Context, f *fault) error {
+	f.begin("out of disk space")
+	if err := f.onEach(func(server string) error { return f.doom(ctx, server, "disk-full on", nil) }); err != nil {
+		return err
+	}
+	f.hold()
+	for _, server := range f.targets {
+		if f.seen.node(server).process == history.Exited {
+			f.landed("%s stopped at a write that failed", server)
+		}
+	}
+	// Space comes back with a new process, whether or not the old one had noticed.
+	return f.seize(ctx, down, f.targets...)
+}
+
+// doom sends a command after which the server is expected to exit.
+func (f *fault) doom(ctx context.Context, server, command string, answered func(map[string]float64)) error {
+	f.seen.update(server, func(node *sighting) { node.doomed = true })
+	figures, err := f.control(ctx, server, command)
+	if err == nil && answered != nil {
+		answered(figures)
+	}
+	return err
+}

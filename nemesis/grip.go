@@ -1,0 +1,101 @@
+package nemesis
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// grip is a state in which faults keep a node's process. Faults overlap, so the
+// process leaves it only when the last of them lets go.
+type grip struct {
+	state gripState
+	node  string
+}
+
+type gripState int
+
+const (
+	frozen gripState = iota
+	down
+)
+
+// seize puts the nodes' processes in a state, all at once.
+func (f *fault) seize(ctx context.Context, state gripState, nodes ...string) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	var group errgroup.Group
+	for _, node := range nodes {
+		key := grip{state, node}
+		f.grips[key] = append(f.grips[key], f)
+		if state == down {
+			group.Go(func() error { return f.cluster.Kill(ctx, node) })
+		} else {
+			group.Go(func() error { return f.cluster.Pause(ctx, node) })
+		}
+	}
+	return group.Wait()
+}
+
+func (f *fault) letGo(ctx context.Context, state gripState, nodes ...string) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	var freed []string
+	for _, node := range nodes {
+		key := grip{state, node}
+		if !slices.Contains(f.grips[key], f) {
+			continue
+		}
+		f.grips[key] = slices.DeleteFunc(f.grips[key], func(other *fault) bool { return other == f })
+		if len(f.grips[key]) == 0 {
+			freed = append(freed, node)
+		}
+	}
+	return f.revive(ctx, state, freed)
+}
+
+// free takes nodes out of a state, whichever faults keep them in it. A fault that
+// is left with none of its nodes is healed.
+func (in *Injector) free(ctx context.Context, state gripState, targets []string) error {
+	nodes, err := in.Resolve(ctx, targets)
+	if err != nil {
+		return err
+	}
+	in.changing.Lock()
+	var loosened []*fault
+	for _, node := range nodes {
+		loosened = append(loosened, in.grips[grip{state, node}]...)
+		delete(in.grips, grip{state, node})
+	}
+	for key, faults := range in.grips {
+		if key.state == state {
+			loosened = slices.DeleteFunc(loosened, func(f *fault) bool { return slices.Contains(faults, f) })
+		}
+	}
+	err = in.revive(ctx, state, nodes)
+	in.changing.Unlock()
+	for _, f := range loosened {
+		f.end()
+		<-f.over.Done()
+	}
+	return err
+}
+
+func (in *Injector) revive(ctx context.Context, state gripState, nodes []string) error {
+	var group errgroup.Group
+	for _, node := range nodes {
+		switch alive := in.seen.node(node).alive(); {
+		case state == frozen && alive:
+			group.Go(func() error { return in.cluster.Resume(ctx, node) })
+		case state == down && !alive:
+			group.Go(func() error { return in.stage.Launch(ctx, node) })
+		}
+	}
+	return group.Wait()
+}
+
+// living returns the fault's targets that have a process.
+func (f *fault) living() []string {
+	return slices.DeleteFunc(slices.Clone(f.targets), func(node string) bool { return !f.seen.node(node).alive() })
+}

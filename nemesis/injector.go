@@ -1,0 +1,193 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// Stage is what faults need from the trial that they run in.
+type Stage interface {
+	// Record stamps an event of the harness and adds it to the history.
+	Record(history.Event)
+	// Abort ends the trial because the harness failed.
+	Abort(error)
+	// Perform runs any step, as one of a trap's actions.
+	Perform(context.Context, scenario.Step) error
+	// Launch starts a node's program again.
+	Launch(ctx context.Context, node string) error
+	// Holder names a client that claims a lock or leads, or is empty.
+	Holder() string
+	// Root is the subtree in which a trap on this client fires.
+	Root(client string) string
+}
+
+// Injector makes, proves and heals the faults of one trial.
+type Injector struct {
+	scenario scenario.Scenario
+	stage    Stage
+	cluster  *cluster.Cluster
+	seen     *witness
+	running  sync.WaitGroup
+
+	mu     sync.Mutex
+	dice   *dice
+	lastID int64
+	active []*fault
+	traps  map[string]*fault // each client's latest
+
+	// changing orders changes to the cluster, so that overlapping faults compose.
+	changing sync.Mutex
+	rules    map[int64][]history.Rule
+	grips    map[grip][]*fault
+}
+
+// NewInjector returns an injector that can already Observe, so that it misses
+// nothing while the cluster starts.
+func NewInjector(s scenario.Scenario, stage Stage) *Injector {
+	return &Injector{
+		scenario: s, stage: stage, seen: newWitness(), dice: newDice(s),
+		traps: map[string]*fault{}, rules: map[int64][]history.Rule{}, grips: map[grip][]*fault{},
+	}
+}
+
+// Attach gives the injector the cluster to act on.
+func (in *Injector) Attach(c *cluster.Cluster) { in.cluster = c }
+
+// Observe takes every event of the trial's nodes: faults are aimed and proved by them.
+func (in *Injector) Observe(e *history.Event) { in.seen.observe(e) }
+
+// Perform runs a step that makes or ends a fault. It returns once the fault is in
+// place; the fault lasts until it is healed or ctx ends.
+func (in *Injector) Perform(ctx context.Context, step scenario.Step) error {
+	switch step.Verb {
+	case scenario.Heal:
+		return in.heal(ctx, step.Targets)
+	case scenario.Resume:
+		return in.free(ctx, frozen, step.Targets)
+	case scenario.Start:
+		return in.free(ctx, down, step.Targets)
+	}
+	v, known := verbs[step.Verb]
+	if !known {
+		return fmt.Errorf("%s is only a trap's action", step.Verb)
+	}
+	f := in.open(step)
+	in.running.Go(func() { f.live(ctx, v) })
+
+	// A drawn fault that is slow to aim must not shift the rest of its schedule.
+	var patience <-chan time.Time
+	if f.random() {
+		patience = time.After(in.timeout() / 20)
+	}
+	select {
+	case <-f.placed.Done():
+	case <-patience:
+	}
+	return context.Cause(ctx)
+}
+
+func (in *Injector) open(step scenario.Step) *fault {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.lastID++
+	f := newFault(in, in.lastID, step)
+	in.active = append(in.active, f)
+	return f
+}
+
+func (in *Injector) forget(f *fault) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.active = slices.DeleteFunc(in.active, func(other *fault) bool { return other == f })
+}
+
+// heal ends every fault that is aimed at one of the targets, and waits until each is undone.
+func (in *Injector) heal(ctx context.Context, targets []string) error {
+	everything := len(targets) == 0 || slices.Contains(targets, scenario.RoleAll)
+	nodes, err := in.Resolve(ctx, targets)
+	if err != nil {
+		return err
+	}
+	in.mu.Lock()
+	var ending []*fault
+	for _, f := range in.active {
+		if everything || slices.ContainsFunc(f.targets, func(node string) bool { return slices.Contains(nodes, node) }) {
+			f.end()
+			// A trap whose actions heal cannot wait for itself.
+			if ctx.Value(insideTrap{}) != f {
+				ending = append(ending, f)
+			}
+		}
+	}
+	in.mu.Unlock()
+	for _, f := range ending {
+		<-f.over.Done()
+	}
+	return context.Cause(ctx)
+}
+
+// HealAll undoes every fault, and starts again any server that stopped by itself.
+func (in *Injector) HealAll(ctx context.Context) error {
+	for in.busy() { // a trap that was springing may have made more
+		if err := in.heal(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return in.free(ctx, down, []string{scenario.RoleServers})
+}
+
+func (in *Injector) busy() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.active) > 0
+}
+
+// Wait returns once every fault has stopped, which they do when their context ends.
+func (in *Injector) Wait() { in.running.Wait() }
+
+// Trapped reports whether the client's latest trap has fired and done its actions.
+func (in *Injector) Trapped(client string) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	trap := in.traps[client]
+	return trap != nil && trap.sprung.Load()
+}
+
+// Expired reports whether the session that the client had when the last fault began is gone.
+func (in *Injector) Expired(ctx context.Context, client string) bool {
+	return in.sessionGone(ctx, client, in.seen.node(client).sessionAtFault)
+}
+
+// Crashed reports whether the server has exited though no fault asked it to.
+func (in *Injector) Crashed(server string) bool {
+	node := in.seen.node(server)
+	return node.process == history.Exited && !node.doomed
+}
+
+func (in *Injector) timeout() time.Duration { return in.seen.timeout(in.scenario.SessionTimeout) }
+
+func (in *Injector) isServer(node string) bool { return slices.Contains(in.dice.servers, node) }
+
+var errTimedOut = errors.New("timed out")
+
+// await polls a condition until it holds, the time is up or ctx ends.
+func await(ctx context.Context, within, every time.Duration, met func() bool) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, within, errTimedOut)
+	defer cancel()
+	for !met() {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(every):
+		}
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package nemesis
+
+import (
+	"context"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.Kill] = verb{run: kill}
+	register(Nemesis{
+		Name:  "kill",
+		About: "kills a server or a client, and starts it again",
+		draw: func(d *dice) []scenario.Step {
+			targets := d.server()
+			if d.chance(0.3) {
+				targets = d.client()
+			}
+			return []scenario.Step{{Verb: scenario.Kill, Targets: targets, For: d.span(0.1, 0.9)}}
+		},
+	}, Nemesis{
+		Name:  "outage",
+		About: "kills all servers at once, and starts them again",
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.Kill, Targets: []string{scenario.RoleServers}, For: d.span(0.2, 1.3)}}
+		},
+	})
+}
+
+func kill(ctx context.Context, f *fault) error {
+	living := f.living()
+	if len(living) == 0 && !f.random() {
+		return nil
+	}
+	f.begin("killed")
+	if err := f.seize(ctx, down, f.targets...); err != nil {
+		return err
+	}
+	if len(living) > 0 {
+		f.landed("%s seen dead", strings.Join(living, ", "))
+	}
+	f.hold()
+	return nil
+}

@@ -1,0 +1,78 @@
+// Package nemesis holds the faults: how each is aimed, proved and healed, and
+// the seeded schedules that draw them.
+//
+// Each fault has one file, which registers the verbs that it performs and the
+// nemeses that draw it. Programs that only want a verdict need not use this
+// package: see chaostest.
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// Nemesis is a source of random faults, as --nemesis names it.
+type Nemesis struct {
+	Name, About string
+	// ByNameOnly marks faults that ZooKeeper does not promise to survive, which
+	// "all" leaves out.
+	ByNameOnly bool
+
+	// needs says why a scenario cannot take this nemesis. Nil means that any can.
+	needs func(scenario.Scenario) error
+	// draw returns the steps of one episode.
+	draw func(*dice) []scenario.Step
+}
+
+// verb performs the steps of one kind.
+type verb struct {
+	needs func(scenario.Scenario) error
+	// These narrow the role "all".
+	serversOnly, clientsOnly bool
+	// run makes the fault, calls its hold, and undoes it. A fault that is over
+	// at once just returns.
+	run func(context.Context, *fault) error
+}
+
+var (
+	nemeses []Nemesis
+	verbs   = map[scenario.Verb]verb{}
+)
+
+func register(n ...Nemesis) {
+	nemeses = append(nemeses, n...)
+	slices.SortFunc(nemeses, func(a, b Nemesis) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// All returns every nemesis, sorted by name.
+func All() []Nemesis { return slices.Clone(nemeses) }
+
+// ErrUnavailable marks a fault that the scenario's server or runtime cannot take.
+var ErrUnavailable = errors.New("cannot run here")
+
+// Check refuses steps that hold a fault which the scenario's server or runtime cannot take.
+func Check(s scenario.Scenario, steps ...scenario.Step) error {
+	for _, step := range steps {
+		if needs := verbs[step.Verb].needs; needs != nil {
+			if err := needs(s); err != nil {
+				return s.AtStep(step, fmt.Errorf("%s %w: %w", step.Verb, ErrUnavailable, err))
+			}
+		}
+		if err := Check(s, step.Then...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func needsBundled(s scenario.Scenario) error {
+	if s.Server != "bundled" {
+		return errors.New("only the bundled server lets the harness reach its disk and clock; use --server bundled")
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package nemesis
+
+import (
+	"context"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.Pause] = verb{run: freeze}
+	register(Nemesis{
+		Name:  "pause",
+		About: "stalls a process as a garbage collector would, for less or more than the timeout",
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.Pause, Targets: d.node(), For: d.shortOrLong()}}
+		},
+	}, Nemesis{
+		Name:  "freeze",
+		About: "stalls a whole machine: its process stops and its packets are dropped",
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.Pause, Machine: true, Targets: d.node(), For: d.shortOrLong()}}
+		},
+	}, Nemesis{
+		Name:  "edge",
+		About: "stalls a client for lengths that sweep across the timeout's edge",
+		draw: func(d *dice) []scenario.Step {
+			// A client that has just pinged is silent for the stall; one about to, for a third of T more.
+			return []scenario.Step{{Verb: scenario.Pause, Targets: d.client(), For: d.span(0.6, 1.2)}}
+		},
+	})
+}
+
+func freeze(ctx context.Context, f *fault) error {
+	if f.step.Machine {
+		f.begin("frozen, machine and all")
+	} else {
+		f.begin("frozen")
+	}
+	if err := f.stop(ctx); err != nil {
+		return err
+	}
+	if f.step.Machine {
+		if err := f.setRules(ctx, f.blackHole(f.targets...)); err != nil {
+			return err
+		}
+	}
+	f.hold()
+	return nil
+}
+
+// stop freezes those of the targets that have a process.
+func (f *fault) stop(ctx context.Context) error {
+	nodes := f.living()
+	if len(nodes) == 0 {
+		return missed("there was no process to freeze")
+	}
+	if err := f.seize(ctx, frozen, nodes...); err != nil {
+		return err
+	}
+	f.landed("%s seen stopped", strings.Join(nodes, ", "))
+	return nil
+}

@@ -1,0 +1,52 @@
+package nemesis
+
+import (
+	"context"
+	"time"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.Restart] = verb{run: restart}
+	register(Nemesis{
+		Name:  "rolling-restart",
+		About: "restarts the servers one by one, each once the last serves again",
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.Restart, Targets: shuffled(d, d.servers)}, wait(d.span(0.5, 1))}
+		},
+	})
+}
+
+// rejoinTime is how long a server that was started again gets to serve, beyond a few timeouts.
+const rejoinTime = 20 * time.Second
+
+func restart(ctx context.Context, f *fault) error {
+	f.begin("restarted, one by one")
+	for _, node := range f.targets {
+		if f.ending.Err() != nil {
+			break
+		}
+		launches := f.seen.node(node).launches
+		if err := f.seize(ctx, down, node); err != nil {
+			return err
+		}
+		if err := f.letGo(ctx, down, node); err != nil {
+			return err
+		}
+		if f.seen.node(node).launches > launches {
+			f.landed("%s seen dead, then started", node)
+		}
+		if f.isServer(node) {
+			f.awaitService(node)
+		}
+	}
+	return nil
+}
+
+// awaitService gives a server time to rejoin. One that does not is judged when the trial heals.
+func (f *fault) awaitService(server string) {
+	ctx, cancel := context.WithTimeout(f.ending, 5*f.timeout()+rejoinTime)
+	defer cancel()
+	_ = f.cluster.AwaitWrite(ctx, server)
+}

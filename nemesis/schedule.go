@@ -1,0 +1,178 @@
+package nemesis
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// overlapChance is how often an episode begins while the last one still lasts.
+const overlapChance = 0.3
+
+// Schedule expands a scenario's seed into load under faults from its nemeses.
+// The same scenario always gives the same steps. Each nemesis that is named
+// fires at least once; "all" draws as many as fit.
+func Schedule(s scenario.Scenario) ([]scenario.Step, error) {
+	pool, owed, err := choose(s)
+	if err != nil {
+		return nil, err
+	}
+	d := newDice(s)
+	steps := []scenario.Step{{Verb: scenario.Load, Targets: []string{scenario.RoleClients}}}
+	left := s.Duration
+	sleep := func(length time.Duration) {
+		length = min(length.Round(10*time.Millisecond), left)
+		if length > 0 {
+			steps = append(steps, wait(scenario.Span{Fixed: length}))
+			left -= length
+		}
+	}
+
+	if len(pool) > 0 {
+		sleep(min(d.span(0.2, 0.5).At(s.SessionTimeout), left/8))
+	}
+	var queue []Nemesis
+	for len(pool) > 0 && (len(owed) > 0 || left > s.SessionTimeout/2) {
+		if len(queue) == 0 {
+			queue = slices.Concat(shuffled(d, owed), shuffled(d, pool))
+		}
+		next := queue[0]
+		queue = queue[1:]
+		owed = slices.DeleteFunc(owed, func(n Nemesis) bool { return n.Name == next.Name })
+
+		episode := label(next.draw(d), next.Name)
+		slept, lasts := measure(episode, s.SessionTimeout)
+		steps = append(steps, episode...)
+		left = max(left-slept, 0)
+
+		gap := lasts + d.span(0.15, 0.5).At(s.SessionTimeout)
+		if d.chance(overlapChance) {
+			gap = time.Duration(float64(gap) * d.between(0.2, 0.6))
+		}
+		sleep(max(min(gap, left/time.Duration(len(owed)+1)), 10*time.Millisecond))
+	}
+	sleep(left)
+	return steps, nil
+}
+
+// choose returns the nemeses to draw from, and those of them that must fire.
+func choose(s scenario.Scenario) (pool, named []Nemesis, err error) {
+	all := slices.Contains(s.Nemesis, "all")
+	for _, n := range nemeses {
+		var lacks error
+		if n.needs != nil {
+			lacks = n.needs(s)
+		}
+		switch {
+		case !slices.Contains(s.Nemesis, n.Name):
+			if all && !n.ByNameOnly && lacks == nil {
+				pool = append(pool, n)
+			}
+		case lacks != nil:
+			return nil, nil, fmt.Errorf("nemesis %s %w: %w", n.Name, ErrUnavailable, lacks)
+		default:
+			pool, named = append(pool, n), append(named, n)
+		}
+	}
+	return pool, named, nil
+}
+
+func label(steps []scenario.Step, name string) []scenario.Step {
+	for i, step := range steps {
+		if _, isFault := verbs[step.Verb]; isFault && !actsOnTrappedClient(step) {
+			steps[i].Nemesis = name
+		}
+	}
+	return steps
+}
+
+// measure returns how long an episode's steps take, and how long its faults last after that.
+func measure(episode []scenario.Step, timeout time.Duration) (slept, lasts time.Duration) {
+	var end time.Duration
+	for _, step := range episode {
+		end = max(end, slept+step.For.At(timeout))
+		if step.Verb == scenario.Sleep {
+			slept += step.For.At(timeout)
+		}
+	}
+	return slept, end - slept
+}
+
+func wait(length scenario.Span) scenario.Step {
+	return scenario.Step{Verb: scenario.Sleep, For: length}
+}
+
+// dice draws the parts of an episode.
+type dice struct {
+	*rand.Rand
+	workload         string
+	servers, clients []string
+}
+
+func newDice(s scenario.Scenario) *dice {
+	// Mixing the workload in gives the four trials of one seed four schedules.
+	mix := fnv.New64a()
+	mix.Write([]byte(s.Workload))
+	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), s.Workload, s.ServerNames(), s.ClientNames()}
+}
+
+func (d *dice) chance(p float64) bool { return d.Float64() < p }
+
+func (d *dice) between(low, high float64) float64 { return low + d.Float64()*(high-low) }
+
+// span draws a length between two multiples of the session timeout.
+func (d *dice) span(low, high float64) scenario.Span {
+	return scenario.Span{Timeouts: math.Round(d.between(low, high)*100) / 100}
+}
+
+// shortOrLong draws a length that a session outlives, or one that it does not.
+func (d *dice) shortOrLong() scenario.Span {
+	if d.chance(0.35) {
+		return d.span(0.2, 0.6)
+	}
+	return d.span(1.25, 1.7)
+}
+
+// server aims at the leader more often than chance would.
+func (d *dice) server() []string {
+	if d.chance(0.6) {
+		return []string{scenario.RoleLeader}
+	}
+	return []string{pick(d, d.servers...)}
+}
+
+// client aims at the holder, where there is one, more often than chance would.
+func (d *dice) client() []string {
+	if (d.workload == "lock" || d.workload == "election") && d.chance(0.7) {
+		return []string{scenario.RoleHolder}
+	}
+	return []string{pick(d, d.clients...)}
+}
+
+func (d *dice) node() []string {
+	if d.chance(0.45) {
+		return d.server()
+	}
+	return d.client()
+}
+
+// linked draws a node that has a link to a server, which a lone server has not.
+func (d *dice) linked() []string {
+	if len(d.servers) == 1 {
+		return d.client()
+	}
+	return d.node()
+}
+
+func pick[T any](d *dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+func shuffled[T any](d *dice, items []T) []T {
+	items = slices.Clone(items)
+	d.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}

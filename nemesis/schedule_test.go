@@ -1,0 +1,130 @@
+package nemesis
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func schedule(t rapid.TB, s scenario.Scenario) scenario.Scenario {
+	t.Helper()
+	s = s.WithDefaults()
+	var err error
+	if s.Steps, err = Schedule(s); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func drawn(s scenario.Scenario) (names []string) {
+	for _, step := range s.Steps {
+		if step.Nemesis != "" && !slices.Contains(names, step.Nemesis) {
+			names = append(names, step.Nemesis)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestAScheduleFiresWhatIsNamedAndReplaysFromItsFile(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := scenario.Scenario{
+			Runtime:  "docker",
+			Seed:     rapid.Int64Range(1, 1<<40).Draw(t, "seed"),
+			Workload: rapid.SampledFrom([]string{"lock", "election", "registry", "config"}).Draw(t, "workload"),
+			Servers:  rapid.SampledFrom([]int{1, 3, 5, 7}).Draw(t, "servers"),
+			Duration: time.Duration(rapid.IntRange(1, 60).Draw(t, "seconds")) * time.Second,
+		}
+		for _, n := range rapid.SliceOfNDistinct(rapid.SampledFrom(All()), 1, 8, func(n Nemesis) string { return n.Name }).Draw(t, "nemeses") {
+			s.Nemesis = append(s.Nemesis, n.Name)
+		}
+		first := schedule(t, s)
+		if !reflect.DeepEqual(first, schedule(t, s)) {
+			t.Fatal("one seed gave two schedules")
+		}
+		if got, want := drawn(first), slices.Sorted(slices.Values(s.Nemesis)); !slices.Equal(got, want) {
+			t.Fatalf("drew %v, want %v", got, want)
+		}
+		if slept, _ := measure(first.Steps, first.SessionTimeout); slept < s.Duration-time.Millisecond {
+			t.Fatalf("the steps take %v of %v", slept, s.Duration)
+		}
+		text := scenario.Marshal(first)
+		read, err := scenario.Parse("", text)
+		if err == nil {
+			err = read.Validate()
+		}
+		if err != nil || string(scenario.Marshal(read)) != string(text) {
+			t.Fatalf("the schedule does not read back (%v):\n%s", err, text)
+		}
+	})
+}
+
+func TestAllDrawsOnlyWhatIsPromisedAndPossible(t *testing.T) {
+	everywhere := []string{
+		"blackhole", "cut", "delay", "edge", "expire", "flap", "freeze", "kill", "outage", "partition",
+		"pause", "refuse", "reset", "rolling-restart", "stutter", "trap",
+	}
+	for _, c := range []struct {
+		runtime, server string
+		more            []string
+	}{
+		{"local", "apache", nil},
+		{"docker", "apache", []string{"loss"}},
+		{"local", "bundled", []string{"clock-jump", "full-disk", "power-loss", "slow-disk"}},
+	} {
+		s := schedule(t, scenario.Scenario{Runtime: c.runtime, Server: c.server, Nemesis: []string{"all"}, Duration: 3 * time.Minute})
+		if want := slices.Sorted(slices.Values(slices.Concat(everywhere, c.more))); !slices.Equal(drawn(s), want) {
+			t.Errorf("%s on %s drew %v, want %v", c.server, c.runtime, drawn(s), want)
+		}
+	}
+}
+
+func TestNoneIsLoadAlone(t *testing.T) {
+	s := schedule(t, scenario.Scenario{Nemesis: []string{"none"}})
+	if len(s.Steps) != 2 || s.Steps[0].Verb != scenario.Load || s.Steps[1].For.Fixed != s.Duration {
+		t.Errorf("got %v", s.Steps)
+	}
+}
+
+func TestAFaultThatCannotBeMadeIsRefused(t *testing.T) {
+	s := scenario.Scenario{Runtime: "local", Server: "apache"}.WithDefaults()
+	for _, name := range []string{"loss", "power-loss"} {
+		s.Nemesis = []string{name}
+		if _, err := Schedule(s); !errors.Is(err, ErrUnavailable) {
+			t.Errorf("nemesis %s: got %v", name, err)
+		}
+	}
+	inTrap := scenario.Step{Verb: scenario.Trap, Then: []scenario.Step{{Verb: scenario.SlowDisk}}}
+	if err := Check(s, inTrap); !errors.Is(err, ErrUnavailable) {
+		t.Errorf("slow-disk in a trap: got %v", err)
+	}
+}
+
+func TestEveryFaultOfTheFileFormatIsPerformed(t *testing.T) {
+	for _, name := range scenario.Verbs() {
+		if _, known := verbs[scenario.Verb(name)]; known != scenario.Verb(name).IsFault() {
+			t.Errorf("%s: the injector knows it: %v", name, known)
+		}
+	}
+}
+
+func TestInARingEachServerReachesAMajority(t *testing.T) {
+	for _, n := range []int{5, 7} {
+		servers := scenario.Scenario{Servers: n}.ServerNames()
+		cutOff := map[string]int{}
+		for _, rule := range ring(servers) {
+			cutOff[rule.From]++
+		}
+		for _, server := range servers {
+			if cutOff[server] != 2 {
+				t.Errorf("of %d, %s is cut off from %d, want 2", n, server, cutOff[server])
+			}
+		}
+	}
+}

@@ -1,0 +1,23 @@
+package nemesis
+
+import (
+	"context"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.Stutter] = verb{run: stutter}
+	register(Nemesis{
+		Name:  "stutter",
+		About: "stalls a process briefly, again and again",
+		draw: func(d *dice) []scenario.Step {
+			return []scenario.Step{{Verb: scenario.Stutter, Targets: d.node(), Every: d.span(0.05, 0.3), For: d.span(0.8, 1.4)}}
+		},
+	})
+}
+
+func stutter(ctx context.Context, f *fault) error {
+	f.begin("frozen and woken, in turns")
+	return f.cycle(func() error { return f.stop(ctx) }, func() error { return f.letGo(ctx, frozen, f.targets...) })
+}

@@ -1,0 +1,146 @@
+package nemesis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func init() {
+	verbs[scenario.Trap] = verb{clientsOnly: true, run: trap}
+	register(Nemesis{
+		Name:  "trap",
+		About: "breaks a client's connection at an exact frame: a lost reply, request or notification",
+		draw: func(d *dice) []scenario.Step {
+			// Several at once: each is cheap, and a given client may not send that frame for a while.
+			var steps []scenario.Step
+			for _, client := range shuffled(d, d.clients)[:(len(d.clients)+1)/2] {
+				steps = append(steps, drawTrap(d, client))
+			}
+			return steps
+		},
+	})
+}
+
+func drawTrap(d *dice, client string) scenario.Step {
+	step := scenario.Step{Verb: scenario.Trap, Targets: []string{client}, For: d.span(0.3, 0.5)}
+	write := pick(d, "create", "create", "delete")
+	if d.workload == "config" {
+		write = "setData"
+	}
+	switch roll := d.Float64(); {
+	case roll < 0.55:
+		step.Frame, step.Op = "reply", write
+	case roll < 0.7:
+		step.Frame, step.Op = "request", write
+	case roll < 0.8:
+		step.Frame, step.Op = "reply", "any"
+	default:
+		step.Frame, step.Op = "notification", "any"
+	}
+	// A frame is never dropped from a connection that lives on: TCP does not do that.
+	step.Then = []scenario.Step{{Verb: pick(d, scenario.Drop, scenario.Drop, scenario.Deliver)}, {Verb: scenario.Disconnect}}
+	switch roll := d.Float64(); {
+	case roll < 0.25:
+		step.Then = append(step.Then, scenario.Step{Verb: scenario.Refuse})
+	case roll < 0.4:
+		step.Then, step.For = append(step.Then, scenario.Step{Verb: scenario.Stall}), d.span(1.2, 1.4)
+	}
+	return step
+}
+
+// insideTrap is the context key of the trap whose actions are running.
+type insideTrap struct{}
+
+func actsOnTrappedClient(step scenario.Step) bool {
+	return len(step.Targets) == 0 && step.Shape == "" && len(step.Groups) == 0
+}
+
+// trap's length bounds first the wait for its frame, and then what its actions leave in place.
+func trap(ctx context.Context, f *fault) error {
+	if len(f.targets) != 1 {
+		return fmt.Errorf("a trap takes one client, not %d", len(f.targets))
+	}
+	client := f.targets[0]
+	f.begin("with a trap at the next %s of %s", f.step.Frame, f.step.Op)
+	armed, err := f.cluster.Arm(ctx, client, cluster.Trap{
+		Frame: history.Kind(f.step.Frame), Op: f.step.Op, Under: cmp.Or(f.step.Path, f.stage.Root(client)),
+	})
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	f.traps[client] = f
+	f.mu.Unlock()
+	f.place()
+
+	var expired <-chan time.Time
+	if !f.step.For.IsZero() {
+		expired = time.After(f.length(f.step.For))
+	}
+	select {
+	case frame := <-armed.Sprung:
+		f.landed("caught %s, then %s", frame, describeActions(f.step.Then))
+		return f.spring(ctx, client, armed)
+	case <-expired:
+	case <-f.ending.Done():
+	}
+	if err := armed.Finish(ctx); err != nil {
+		return err
+	}
+	return missed("no such frame came")
+}
+
+// spring runs the trap's actions while the tap keeps the client waiting.
+func (f *fault) spring(ctx context.Context, client string, armed *cluster.Armed) error {
+	var gate history.Rule
+	stallsOnce := false
+	for _, action := range f.step.Then {
+		var err error
+		switch bare := actsOnTrappedClient(action); {
+		case action.Verb == scenario.Deliver:
+			err = armed.Deliver(ctx)
+		case action.Verb == scenario.Drop:
+			err = armed.Drop(ctx)
+		case bare && action.Verb == scenario.Disconnect:
+			err = armed.Disconnect(ctx)
+		case bare && action.Verb == scenario.StallOnce:
+			stallsOnce = true
+			err = f.switchStallOnce(ctx, true)
+		case bare && (action.Verb == scenario.Stall || action.Verb == scenario.Refuse):
+			gate = history.Rule{Stall: action.Verb == scenario.Stall, Refuse: action.Verb == scenario.Refuse}
+			err = f.setRules(ctx, f.oneWay(gate, []string{client}, f.dice.servers))
+		default:
+			err = f.stage.Perform(context.WithValue(ctx, insideTrap{}, f), action)
+		}
+		if err != nil {
+			return errors.Join(err, armed.Finish(ctx))
+		}
+	}
+	if err := armed.Finish(ctx); err != nil {
+		return err
+	}
+	f.sprung.Store(true)
+	if stallsOnce || gate != (history.Rule{}) {
+		f.hold()
+	}
+	if stallsOnce {
+		return f.switchStallOnce(ctx, false)
+	}
+	return nil
+}
+
+func describeActions(actions []scenario.Step) string {
+	words := make([]string, len(actions))
+	for i, action := range actions {
+		words[i] = strings.Join(append([]string{string(action.Verb)}, action.Targets...), " ")
+	}
+	return cmp.Or(strings.Join(words, ", "), "deliver")
+}
