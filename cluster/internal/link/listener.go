@@ -96,7 +96,7 @@ func (l *Listener) obey() error {
 
 func (l *Listener) shut() {
 	if l.socket != nil {
-		l.network.totals.Blocked += l.ignored()
+		l.network.tally(l.peer).Blocked += l.ignored()
 		l.socket.Close()
 		l.socket = nil
 	}

@@ -50,7 +50,7 @@ type Network struct {
 	stallNext bool
 	unstalled int // how often StallOnce has been switched off
 	jitter    *rand.Rand
-	totals    Totals
+	totals    map[string]*Totals // by peer
 	listeners []*Listener
 	conns     map[*conn]struct{}
 }
@@ -67,6 +67,7 @@ func New(self string) *Network {
 		changed: make(chan struct{}),
 		jitter:  rand.New(rand.NewPCG(name.Sum64(), 0)),
 		conns:   map[*conn]struct{}{},
+		totals:  map[string]*Totals{},
 	}
 }
 
@@ -91,7 +92,7 @@ func (n *Network) SetRules(rules []history.Rule) error {
 	var err error
 	for _, l := range n.listeners {
 		if n.outbound(l.peer).Refuse && l.socket != nil && len(n.conns) == 0 {
-			n.totals.Refused++
+			n.tally(l.peer).Refused++
 		}
 		err = errors.Join(err, l.obey())
 	}
@@ -141,16 +142,16 @@ func (n *Network) admit(ctx context.Context, peer string) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.outbound(peer).Refuse && !n.severed(peer) {
-		n.totals.Refused++
+		n.tally(peer).Refused++
 		return ErrRefused
 	}
 	chosen, since := n.stallNext, n.unstalled
 	n.stallNext = false
 	stalled := func() bool { return n.outbound(peer).Stall || chosen && n.unstalled == since }
 	if stalled() {
-		n.totals.Stalled++
+		n.tally(peer).Stalled++
 	} else if n.severed(peer) {
-		n.totals.Blocked++
+		n.tally(peer).Blocked++
 	}
 	for (stalled() || n.severed(peer)) && ctx.Err() == nil {
 		changed := n.changed
@@ -180,14 +181,33 @@ func (n *Network) Reset(peer string) int {
 }
 
 // Totals returns the running totals.
-func (n *Network) Totals() Totals {
+func (n *Network) Totals() Totals { return n.TotalsWith("") }
+
+// TotalsWith returns the running totals of the traffic with peer, or with "" all peers.
+func (n *Network) TotalsWith(peer string) (sum Totals) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	totals := n.totals
-	for _, l := range n.listeners {
-		totals.Blocked += l.ignored()
+	for name, totals := range n.totals {
+		if peer == "" || name == peer {
+			sum.Blocked += totals.Blocked
+			sum.Delayed += totals.Delayed
+			sum.Refused += totals.Refused
+			sum.Stalled += totals.Stalled
+		}
 	}
-	return totals
+	for _, l := range n.listeners {
+		if peer == "" || l.peer == peer {
+			sum.Blocked += l.ignored()
+		}
+	}
+	return sum
+}
+
+func (n *Network) tally(peer string) *Totals {
+	if n.totals[peer] == nil {
+		n.totals[peer] = &Totals{}
+	}
+	return n.totals[peer]
 }
 
 // Close ends every listener, relay and connection.
@@ -231,10 +251,14 @@ func (n *Network) send(r route) time.Time {
 	if rule.JitterMS > 0 {
 		delay += time.Duration(n.jitter.Int64N(rule.JitterMS * int64(time.Millisecond)))
 	}
+	peer := r.to
+	if peer == n.self {
+		peer = r.from
+	}
 	if rule.Drop {
-		n.totals.Blocked++
+		n.tally(peer).Blocked++
 	} else if delay > 0 {
-		n.totals.Delayed++
+		n.tally(peer).Delayed++
 	}
 	return time.Now().Add(delay)
 }
@@ -268,6 +292,6 @@ func (n *Network) forget(c *conn) {
 	defer n.mu.Unlock()
 	delete(n.conns, c)
 	if n.outbound(c.peer).Refuse {
-		n.totals.Refused++
+		n.tally(c.peer).Refused++
 	}
 }

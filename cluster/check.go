@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+var (
+	// A node's name is also that of a file and a container.
+	nodeName   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+	settingKey = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+	// placeKey matches the settings that say where a server is, which are ours to choose.
+	placeKey = regexp.MustCompile(`^(dataDir|dataLogDir|dynamicConfigFile|clientPort|clientPortAddress|server\.\d+)$`)
+)
+
+func (c Config) serverNames() []string {
+	names := make([]string, c.Servers)
+	for i := range names {
+		names[i] = "s" + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+// settings is zoo.cfg, less what says where a server is.
+func (c Config) settings() map[string]string {
+	settings := map[string]string{
+		"tickTime":               strconv.FormatInt(c.Tick.Milliseconds(), 10),
+		"syncLimit":              "5",
+		"initLimit":              "10",
+		"maxClientCnxns":         "0",
+		"4lw.commands.whitelist": "*",
+		"admin.enableServer":     "false",
+	}
+	maps.Copy(settings, c.ZooCfg)
+	return settings
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Runtime != Docker && c.Runtime != Local:
+		return fmt.Errorf("unknown runtime %q; use docker or local", c.Runtime)
+	case c.Servers < 1:
+		return errors.New("a cluster needs at least one server")
+	case len(c.Server.Command) == 0:
+		return errors.New("the servers have no command")
+	case c.Tick < time.Millisecond:
+		return fmt.Errorf("the tick is %s, and must be at least 1ms", c.Tick)
+	}
+	for key, value := range c.ZooCfg {
+		if placeKey.MatchString(key) {
+			return fmt.Errorf("zoo.cfg: %s cannot be set, since zkchaos chooses each server's folders and addresses", key)
+		}
+		if !settingKey.MatchString(key) || strings.ContainsAny(value, "\r\n") || strings.HasSuffix(value, `\`) {
+			return fmt.Errorf("zoo.cfg: %q is not a setting of one line", key+"="+value)
+		}
+	}
+	if err := c.Server.check(c.Runtime); err != nil {
+		return err
+	}
+	return c.checkClients()
+}
+
+func (c Config) checkClients() error {
+	servers := c.serverNames()
+	taken := append(c.serverNames(), history.Probe, history.Harness)
+	for _, client := range c.Clients {
+		if !nodeName.MatchString(client.Name) {
+			return fmt.Errorf("a client cannot be named %q; use up to 64 letters, digits, dots, dashes and underscores", client.Name)
+		}
+		if slices.Contains(taken, client.Name) {
+			return fmt.Errorf("a client cannot be named %q, since another node is", client.Name)
+		}
+		taken = append(taken, client.Name)
+		for _, server := range client.Reaches {
+			if !slices.Contains(servers, server) {
+				return fmt.Errorf("%s reaches %q, but the servers are %s", client.Name, server, strings.Join(servers, ", "))
+			}
+		}
+		if err := client.Program.check(c.Runtime); err != nil {
+			return fmt.Errorf("%s: %w", client.Name, err)
+		}
+	}
+	return nil
+}

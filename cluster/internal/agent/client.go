@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/tap"
+)
+
+// client is the role of a client's agent: it runs the tap.
+type client struct {
+	*agent
+	tap   *tap.Tap
+	traps sync.Map // from a trap's id to its *tap.Armed
+}
+
+func newClient(a *agent) *client { return &client{agent: a, tap: tap.New(a.links.Network, a.emit)} }
+
+func (c *client) join(servers map[string]Addresses) (string, error) {
+	var addresses []string
+	for _, server := range c.node.Reaches {
+		listener, err := c.links.listen(server)
+		if err != nil {
+			return "", err
+		}
+		c.tap.Serve(listener, servers[server].Client)
+		addresses = append(addresses, listener.Addr())
+	}
+	return strings.Join(addresses, ","), nil
+}
+
+func (c *client) answer(_ context.Context, request Request) (reply Reply, err error) {
+	switch request.Verb {
+	case Reset:
+		reply.Number = int64(c.tap.Disconnect(request.Text))
+	case StallOnce:
+		c.links.StallOnce(request.On)
+	case LastSession:
+		sessions := c.tap.Sessions()
+		if len(sessions) == 0 {
+			return reply, errors.New("it has never had a session")
+		}
+		reply.Session = &sessions[len(sessions)-1]
+	case Arm:
+		err = c.arm(request.TrapID, *request.Trap)
+	case Deliver, Drop, Disconnect, Finish:
+		c.act(request.Verb, request.TrapID)
+	default:
+		err = c.cannot(request)
+	}
+	return reply, err
+}
+
+func (c *client) arm(id int64, trap tap.Trap) error {
+	armed, err := c.tap.Arm(trap, func(frame string) { c.out.Send(Message{Sprung: &Sprung{TrapID: id, Frame: frame}}) })
+	if err == nil {
+		c.traps.Store(id, armed)
+	}
+	return err
+}
+
+// act does nothing to a trap that is finished, or whose frame or connection is gone.
+func (c *client) act(verb Verb, id int64) {
+	found, ok := c.traps.Load(id)
+	if !ok {
+		return
+	}
+	switch armed := found.(*tap.Armed); verb {
+	case Deliver:
+		armed.Deliver()
+	case Drop:
+		armed.Drop()
+	case Disconnect:
+		armed.Disconnect()
+	default:
+		armed.Finish()
+		c.traps.Delete(id)
+	}
+}
+
+func (c *client) close() { c.tap.Close() }

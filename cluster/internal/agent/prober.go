@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/probe"
+)
+
+// prober is the role of the probe's agent.
+type prober struct {
+	*agent
+	probe *probe.Probe
+}
+
+func (p *prober) join(servers map[string]Addresses) (string, error) {
+	var targets []probe.Server
+	for _, name := range p.node.Reaches {
+		targets = append(targets, probe.Server{Name: name, Address: servers[name].Client})
+	}
+	p.probe = probe.New(targets, p.emit)
+	return "", nil
+}
+
+func (p *prober) answer(ctx context.Context, request Request) (reply Reply, err error) {
+	switch session := request.Session; request.Verb {
+	case AwaitWrite:
+		err = p.probe.AwaitWrite(ctx, request.Text)
+	case CreatePaths:
+		err = p.probe.CreatePaths(ctx, request.Paths)
+	case Touch:
+		reply.Number, err = p.probe.Touch(ctx, request.Text)
+	case ReadTree:
+		reply.Tree, reply.Number, err = p.probe.ReadTree(ctx, request.Text)
+	case EndSession:
+		reply.OK, err = p.probe.EndSession(ctx, session.ID, session.Password, session.TimeoutMS)
+	case SessionGone:
+		reply.OK, err = p.probe.SessionGone(ctx, session.ID)
+	default:
+		err = p.cannot(request)
+	}
+	return reply, err
+}
+
+func (*prober) close() {}

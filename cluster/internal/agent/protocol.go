@@ -1,0 +1,175 @@
+// Package agent is the first process of a node, and the protocol by which the
+// harness commands it: JSON lines, a [Request] each on standard input and a
+// [Message] each on standard output.
+package agent
+
+import (
+	"net/netip"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/link"
+	"github.com/zkchaos/zkchaos/cluster/internal/tap"
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// Verb says what a request asks for, and so which of its fields are set.
+type Verb string
+
+// The verbs of every node.
+const (
+	// Open comes first. It takes Node, and gives Addresses.
+	Open Verb = "open"
+	// Join comes second. It takes Servers and Program, and gives a client's connect string in Text.
+	Join Verb = "join"
+	// Clock gives the time in Number.
+	Clock Verb = "clock"
+	// Cancel ends the call with this ID early. It has no reply of its own.
+	Cancel Verb = "cancel"
+	// Stop ends the program and all connections. No event follows its reply.
+	Stop Verb = "stop"
+
+	Launch Verb = "launch"
+	Kill   Verb = "kill"
+	Pause  Verb = "pause"
+	Resume Verb = "resume"
+
+	// SetRules takes Rules and IPs.
+	SetRules Verb = "set-rules"
+	// Traffic gives the Totals of traffic with the peer in Text, or with "" all peers.
+	Traffic Verb = "traffic"
+	// Reset closes the connections to the peer in Text, or with "" all. It gives their Number.
+	Reset Verb = "reset"
+)
+
+// The verbs of a server.
+const (
+	Wipe Verb = "wipe"
+	// Control takes a line in Text, and gives the answer in Text.
+	Control Verb = "control"
+	// Survey asks the server for its role now.
+	Survey Verb = "survey"
+)
+
+// The verbs of a client.
+const (
+	// Input writes Text to the program as a line. It has no reply.
+	Input Verb = "input"
+	// StallOnce takes On.
+	StallOnce Verb = "stall-once"
+	// LastSession gives Session.
+	LastSession Verb = "last-session"
+	// Arm takes Trap and a TrapID, by which the next four know it.
+	Arm        Verb = "arm"
+	Deliver    Verb = "deliver"
+	Drop       Verb = "drop"
+	Disconnect Verb = "disconnect"
+	Finish     Verb = "finish"
+)
+
+// The verbs of the probe.
+const (
+	// AwaitWrite takes a server in Text.
+	AwaitWrite Verb = "await-write"
+	// CreatePaths takes Paths.
+	CreatePaths Verb = "create-paths"
+	// Touch takes a path in Text, and gives a zxid in Number.
+	Touch Verb = "touch"
+	// ReadTree takes a server in Text, and gives Tree and a zxid in Number.
+	ReadTree Verb = "read-tree"
+	// EndSession takes Session, and gives in OK whether it was alive.
+	EndSession Verb = "end-session"
+	// SessionGone takes the ID of Session, and gives OK.
+	SessionGone Verb = "session-gone"
+)
+
+// Request is one line from the harness.
+type Request struct {
+	ID   int64 `json:",omitempty"`
+	Verb Verb
+	Text string `json:",omitempty"`
+
+	Node    *Node                `json:",omitempty"`
+	Servers map[string]Addresses `json:",omitempty"`
+	Program *Program             `json:",omitempty"`
+
+	Rules []history.Rule `json:",omitempty"`
+	// IPs has the address of each node in a container.
+	IPs map[string]netip.Addr `json:",omitempty"`
+	On  bool                  `json:",omitempty"`
+
+	Trap    *tap.Trap    `json:",omitempty"`
+	TrapID  int64        `json:",omitempty"`
+	Paths   []string     `json:",omitempty"`
+	Session *tap.Session `json:",omitempty"`
+}
+
+// Node says what an agent is the agent of: the probe, a server or a client.
+type Node struct {
+	Name string
+	// Dir is the node's own folder, which the agent makes and removes.
+	Dir string
+	// Contained is set in a container, where the node has an address and a firewall of its own.
+	Contained bool
+	// Reaches names the servers that the node connects to, in order.
+	Reaches []string
+	// ServerID is a server's myid, and 0 for other nodes.
+	ServerID int
+	// Settings are a server's zoo.cfg, less its folder and addresses.
+	Settings map[string]string
+}
+
+// Addresses say where a node is found.
+type Addresses struct {
+	// IP is set in a container.
+	IP netip.Addr
+	// The rest are a server's. Callbacks has its own relay to each peer's election port.
+	ServerID                 int
+	Client, Quorum, Election string
+	Callbacks                map[string]string
+}
+
+// Program is what a node runs. Command and Env may have the placeholders "@dir" and "@servers".
+type Program struct {
+	Command, Env []string
+	// HostEnv and WorkDir, if set, replace the agent's environment and working folder.
+	HostEnv           []string
+	WorkDir           string
+	Files             map[string][]byte
+	Terminal, Control bool
+}
+
+// Message is one line from an agent. It has one of these fields.
+type Message struct {
+	Event  *history.Event `json:"e,omitempty"`
+	Line   *Line          `json:"l,omitempty"`
+	Log    *Line          `json:"log,omitempty"`
+	Reply  *Reply         `json:"reply,omitempty"`
+	Sprung *Sprung        `json:"sprung,omitempty"`
+	// Group is the program's process group from now on, or 0 for none.
+	Group *int `json:"group,omitempty"`
+}
+
+// Line is a line that the program printed, or was given as Input.
+type Line struct {
+	T     int64
+	Input bool `json:",omitempty"`
+	Text  string
+}
+
+// Sprung says that a trap fired, and at which frame.
+type Sprung struct {
+	TrapID int64
+	Frame  string
+}
+
+// Reply answers the request with the same ID.
+type Reply struct {
+	ID        int64
+	Err       string          `json:",omitempty"`
+	Text      string          `json:",omitempty"`
+	Number    int64           `json:",omitempty"`
+	OK        bool            `json:",omitempty"`
+	Addresses Addresses       `json:",omitzero"`
+	Totals    link.Totals     `json:",omitzero"`
+	Tree      []history.Znode `json:",omitempty"`
+	Session   *tap.Session    `json:",omitempty"`
+}

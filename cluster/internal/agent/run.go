@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/process"
+)
+
+const (
+	maxLine    = 256 << 10
+	maxLogLine = 4 << 10
+	// maxWaiting is how many lines may wait for a program that does not read.
+	maxWaiting = 1 << 14
+	// drainTime bounds the wait for the last output, which a process that has left
+	// the group could keep open for ever.
+	drainTime = time.Second
+)
+
+// run is one life of the node's program, and its streams.
+type run struct {
+	*process.Group
+	agent *agent
+	spec  Program
+
+	waiting chan string
+	// answers has a channel for each control line that has not been answered, oldest first.
+	answers chan chan string
+	asking  sync.Mutex
+	// over is closed when the program is gone and all its output has been sent.
+	over chan struct{}
+}
+
+func startRun(a *agent, spec Program) (*run, error) {
+	group, err := process.Start(spec.Command, spec.Env, spec.Terminal)
+	if err != nil {
+		return nil, err
+	}
+	return &run{
+		Group: group, agent: a, spec: spec,
+		waiting: make(chan string, maxWaiting), answers: make(chan chan string, 64), over: make(chan struct{}),
+	}, nil
+}
+
+// connect starts passing on the program's input and output.
+func (r *run) connect() {
+	var readers sync.WaitGroup
+	readers.Go(func() { readLines(r.Stdout, maxLine, r.printed) })
+	if r.Stderr != nil {
+		readers.Go(func() { readLines(r.Stderr, maxLogLine, r.log) })
+	}
+	go r.feed()
+	go func() {
+		r.Wait()
+		drained := make(chan struct{})
+		go func() { readers.Wait(); close(drained) }()
+		select {
+		case <-drained:
+		case <-time.After(drainTime):
+		}
+		r.Close()
+		close(r.over)
+	}()
+}
+
+func (r *run) printed(text string) {
+	if r.agent.node.ServerID == 0 {
+		line := Line{Text: text}
+		r.agent.out.put(Message{Line: &line}, &line.T, true)
+		if r.spec.Terminal {
+			r.log(text)
+		}
+		return
+	}
+	select {
+	case answer := <-r.answers:
+		answer <- text
+	default:
+		r.log(text)
+	}
+}
+
+func (r *run) log(text string) {
+	line := Line{Text: text[:min(len(text), maxLogLine)]}
+	r.agent.out.put(Message{Log: &line}, &line.T, false)
+}
+
+func (r *run) queue(line string) {
+	select {
+	case r.waiting <- line:
+	default:
+		r.log("zkchaos: the program does not read its input; a line was dropped")
+	}
+}
+
+func (r *run) feed() {
+	for {
+		select {
+		case text := <-r.waiting:
+			if r.agent.node.ServerID == 0 {
+				line := Line{Input: true, Text: text}
+				r.agent.out.put(Message{Line: &line}, &line.T, false)
+			}
+			_, _ = io.WriteString(r.Stdin, text+"\n") // a program may close its input
+		case <-r.over:
+			return
+		}
+	}
+}
+
+// ask sends a control line, and waits for its answer.
+func (r *run) ask(ctx context.Context, line string) (string, error) {
+	if !r.spec.Control {
+		return "", errors.New("only the bundled server takes control lines")
+	}
+	answer := make(chan string, 1)
+	r.asking.Lock()
+	select {
+	case r.answers <- answer:
+		r.queue(line)
+		r.asking.Unlock()
+	default:
+		r.asking.Unlock()
+		return "", errors.New("it has stopped answering control lines")
+	}
+	select {
+	case text := <-answer:
+		return text, nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case <-r.over:
+		if len(answer) > 0 {
+			return <-answer, nil
+		}
+		return "", errors.New("it ended without an answer")
+	}
+}
+
+// readLines calls each for every line of r, cut to limit bytes and without its ending.
+func readLines(r io.Reader, limit int, each func(string)) {
+	lines := bufio.NewReaderSize(r, limit)
+	for continued := false; ; {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 && !continued {
+			each(strings.TrimRight(string(line), "\r\n"))
+		}
+		if continued = errors.Is(err, bufio.ErrBufferFull); err != nil && !continued {
+			return
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/link"
+	"github.com/zkchaos/zkchaos/cluster/internal/local"
+	"github.com/zkchaos/zkchaos/history"
+)
+
+const (
+	configFile = "zoo.cfg"
+	dataFolder = "data"
+)
+
+// server is the role of a server's agent. The server reaches each peer through two
+// relays of its own node, so its zoo.cfg differs from every other's.
+type server struct {
+	*agent
+	own              Addresses
+	ports            []*local.Port
+	quorum, election map[string]*link.Listener
+
+	surveying sync.Mutex
+	seen      standing
+}
+
+func (s *server) open(ip netip.Addr) (Addresses, error) {
+	s.own = Addresses{IP: ip, ServerID: s.node.ServerID, Callbacks: map[string]string{}}
+	for usual, address := range map[uint16]*string{2181: &s.own.Client, 2888: &s.own.Quorum, 3888: &s.own.Election} {
+		if ip.IsValid() {
+			*address = netip.AddrPortFrom(ip, usual).String()
+			continue
+		}
+		port, err := local.ReservePort()
+		if err != nil {
+			return s.own, err
+		}
+		s.ports, *address = append(s.ports, port), port.Address
+	}
+	s.quorum, s.election = map[string]*link.Listener{}, map[string]*link.Listener{}
+	for _, peer := range s.node.Reaches {
+		var quorumErr, electionErr error
+		s.quorum[peer], quorumErr = s.links.listen(peer)
+		s.election[peer], electionErr = s.links.listen(peer)
+		if err := errors.Join(quorumErr, electionErr); err != nil {
+			return s.own, err
+		}
+		s.own.Callbacks[peer] = s.election[peer].Addr()
+	}
+	return s.own, nil
+}
+
+func (s *server) join(servers map[string]Addresses) (string, error) {
+	for _, peer := range s.node.Reaches {
+		s.quorum[peer].Relay(servers[peer].Quorum)
+		s.election[peer].RelayElection(servers[peer].Election, servers[peer].Callbacks[s.node.Name])
+	}
+	s.every(surveyInterval, func() { s.survey(s.life) })
+	s.every(metricsInterval, s.measure)
+	return "", errors.Join(s.emptyData(), os.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers), 0o600))
+}
+
+// config is the text of zoo.cfg. The client port has a line of its own: on a server
+// line, Curator would learn from it a way round the tap.
+func (s *server) config(servers map[string]Addresses) []byte {
+	settings := maps.Clone(s.node.Settings)
+	settings["dataDir"] = filepath.Join(s.node.Dir, dataFolder)
+	settings["clientPortAddress"], settings["clientPort"], _ = net.SplitHostPort(s.own.Client)
+	member := func(id int, quorum, election string) {
+		settings[fmt.Sprint("server.", id)] = quorum + election[strings.LastIndexByte(election, ':'):]
+	}
+	for _, peer := range s.node.Reaches {
+		member(servers[peer].ServerID, s.quorum[peer].Addr(), s.election[peer].Addr())
+	}
+	if len(s.node.Reaches) > 0 {
+		member(s.node.ServerID, s.own.Quorum, s.own.Election)
+	}
+	var text []byte
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		text = fmt.Appendf(text, "%s=%s\n", key, settings[key])
+	}
+	return text
+}
+
+// emptyData leaves a data folder with only myid in it.
+func (s *server) emptyData() error {
+	data := filepath.Join(s.node.Dir, dataFolder)
+	return errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700),
+		os.WriteFile(filepath.Join(data, "myid"), fmt.Appendln(nil, s.node.ServerID), 0o600))
+}
+
+func (s *server) wipe() error {
+	if entries, _ := os.ReadDir(filepath.Join(s.node.Dir, dataFolder)); len(entries) == 1 {
+		return nil
+	}
+	if err := s.emptyData(); err != nil {
+		return err
+	}
+	s.program.record(history.Wiped, "")
+	return nil
+}
+
+func (s *server) answer(ctx context.Context, request Request) (reply Reply, err error) {
+	switch request.Verb {
+	case Wipe:
+		err = s.program.whileDown(s.wipe)
+	case Control:
+		reply.Text, err = s.program.control(ctx, request.Text)
+	case Survey:
+		s.survey(ctx)
+	case Reset:
+		reply.Number = int64(s.links.Reset(request.Text))
+	default:
+		err = s.cannot(request)
+	}
+	return reply, err
+}
+
+func (s *server) close() {
+	for _, port := range s.ports {
+		port.Release()
+	}
+}

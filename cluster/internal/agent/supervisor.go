@@ -1,0 +1,172 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// supervisor starts, freezes and kills the node's program. A change that is
+// already true does nothing, and records nothing.
+type supervisor struct {
+	*agent
+	current atomic.Pointer[run] // nil while the program is down
+
+	mu     sync.Mutex // one change at a time
+	spec   Program
+	paused bool
+}
+
+// install writes the program's files, and fills in its placeholders.
+func (s *supervisor) install(program Program, connectString string) error {
+	for name, content := range program.Files {
+		path := filepath.Join(s.node.Dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o700)); err != nil {
+			return err
+		}
+	}
+	placeholders := strings.NewReplacer("@dir", s.node.Dir, "@servers", connectString)
+	for _, words := range [][]string{program.Command, program.Env} {
+		for i, word := range words {
+			words[i] = placeholders.Replace(word)
+		}
+	}
+	if s.node.ServerID > 0 {
+		program.Command = append(program.Command, filepath.Join(s.node.Dir, configFile))
+	}
+	inherited := program.HostEnv
+	if inherited == nil {
+		inherited = os.Environ()
+	}
+	if s.node.Contained {
+		// The host's temporary folder is missing here, or read-only.
+		inherited = append(inherited, "TMPDIR="+s.node.Dir)
+	}
+	if program.Terminal {
+		inherited = append(inherited, "TERM=dumb") // no colours in the lines that patterns meet
+	}
+	program.Env = slices.Concat(inherited, program.Env)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spec = program
+	if program.WorkDir == "" {
+		return nil
+	}
+	return os.Chdir(program.WorkDir)
+}
+
+func (s *supervisor) record(state, text string) {
+	s.emit(history.Event{Kind: history.Process, State: state, Text: text})
+}
+
+func (s *supervisor) launch() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current.Load() != nil || len(s.spec.Command) == 0 || s.life.Err() != nil {
+		return s.life.Err()
+	}
+	r, err := startRun(s.agent, s.spec)
+	if err != nil {
+		return fmt.Errorf("starting its program: %w", err)
+	}
+	s.out.Send(Message{Group: new(r.ID())})
+	s.record(history.Started, "")
+	s.current.Store(r)
+	r.connect()
+	go func() {
+		<-r.over
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.bury(r, history.Exited, r.Wait())
+	}()
+	return nil
+}
+
+// bury records the end of r, once.
+func (s *supervisor) bury(r *run, state, text string) {
+	if s.current.CompareAndSwap(r, nil) {
+		s.paused = false
+		s.record(state, text)
+		s.out.Send(Message{Group: new(0)})
+	}
+}
+
+func (s *supervisor) kill() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.current.Load()
+	if r == nil {
+		return nil
+	}
+	if err := r.Kill(); err != nil {
+		return err
+	}
+	<-r.over
+	if outcome := r.Wait(); outcome != "signal: killed" {
+		s.bury(r, history.Exited, outcome) // it was ahead of us
+	}
+	s.bury(r, history.Killed, "")
+	return nil
+}
+
+func (s *supervisor) pause(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.current.Load()
+	if r == nil {
+		return nil
+	}
+	if !s.paused {
+		s.record(history.Paused, "")
+		s.paused = true
+	}
+	return r.Pause(ctx)
+}
+
+func (s *supervisor) resume() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.paused {
+		return nil
+	}
+	if err := s.current.Load().Resume(); err != nil {
+		return err
+	}
+	s.paused = false
+	s.record(history.Resumed, "")
+	return nil
+}
+
+// whileDown runs change at a time when the program is certainly not running.
+func (s *supervisor) whileDown(change func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current.Load() != nil {
+		return errors.New("it is still running; kill it first")
+	}
+	return change()
+}
+
+// input gives the program a line. A program that is down misses it.
+func (s *supervisor) input(line string) {
+	if r := s.current.Load(); r != nil {
+		r.queue(line)
+	}
+}
+
+func (s *supervisor) control(ctx context.Context, line string) (string, error) {
+	r := s.current.Load()
+	if r == nil {
+		return "", errors.New("it is not running")
+	}
+	return r.ask(ctx, line)
+}

@@ -1,0 +1,103 @@
+// Package docker runs agents in containers, from an image that the running binary
+// makes of itself. All that it makes carries the label "zkchaos".
+package docker
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/client"
+)
+
+const (
+	answerTime = 10 * time.Second
+	changeTime = 2 * time.Minute
+)
+
+// Engine is a connection to a Docker engine.
+type Engine struct {
+	api     *client.Client
+	version types.Version
+}
+
+// Connect reaches the engine that DOCKER_HOST names, or the usual one.
+func Connect(ctx context.Context) (*Engine, error) {
+	api, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
+	if err != nil {
+		return nil, fmt.Errorf("no Docker engine answers: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	version, err := api.ServerVersion(ctx)
+	if err != nil {
+		api.Close()
+		if client.IsErrConnectionFailed(err) && !strings.Contains(err.Error(), "permission denied") {
+			return nil, fmt.Errorf("no Docker engine answers at %s", api.DaemonHost())
+		}
+		return nil, fmt.Errorf("no Docker engine answers at %s: %w", api.DaemonHost(), err)
+	}
+	return &Engine{api: api, version: version}, nil
+}
+
+// Close ends the connection.
+func (e *Engine) Close() error { return e.api.Close() }
+
+// Version is the engine's release, such as "20.10.24".
+func (e *Engine) Version() string { return e.version.Version }
+
+// Binary finds a build of this program that runs in the engine's containers:
+// the running one, or the Linux build that a release archive has beside it.
+func (e *Engine) Binary() (string, error) {
+	if e.version.Os != "linux" {
+		return "", fmt.Errorf("the Docker engine runs %s containers, not Linux ones", e.version.Os)
+	}
+	if e.isNative() {
+		return runningBinary, nil
+	}
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return "", err
+	}
+	twin := filepath.Join(filepath.Dir(self), "zkchaos-linux-"+e.version.Arch)
+	if _, err := os.Stat(twin); err != nil {
+		return "", fmt.Errorf("this %s/%s binary cannot run in linux/%s containers, and %s, which a release archive has, is missing",
+			runtime.GOOS, runtime.GOARCH, e.version.Arch, twin)
+	}
+	return twin, nil
+}
+
+// runningBinary stays the same file even if the binary is rebuilt meanwhile.
+const runningBinary = "/proc/self/exe"
+
+func (e *Engine) isNative() bool {
+	return runtime.GOOS == e.version.Os && runtime.GOARCH == e.version.Arch
+}
+
+// RunsHostPrograms says why programs of this machine cannot run in the engine's
+// containers, or returns nil if they can.
+func (e *Engine) RunsHostPrograms() error {
+	if !e.isNative() {
+		return fmt.Errorf("programs of this %s/%s machine cannot run in linux/%s containers", runtime.GOOS, runtime.GOARCH, e.version.Arch)
+	}
+	// The same kernel is good evidence of the same machine.
+	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+	if strings.TrimSpace(string(release)) != e.version.KernelVersion {
+		return fmt.Errorf("the Docker engine at %s is on another machine, and cannot mount this one's programs", e.api.DaemonHost())
+	}
+	return nil
+}
+
+// changing gives the context for a call that makes or removes something. Such a
+// call is never abandoned: the engine would finish it, and we would not know.
+func changing() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), changeTime)
+}

@@ -1,0 +1,138 @@
+package docker
+
+import (
+	"archive/tar"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/image"
+)
+
+// images has this process's image on each engine. Every run makes its own, so
+// that removing it can never disturb another.
+var images struct {
+	sync.Mutex
+	holds    int
+	byEngine map[string]*ownImage
+}
+
+type ownImage struct {
+	*bundle
+	name string
+}
+
+// Hold keeps the image, once made, until release is called. The last release removes it.
+func Hold() (release func() error) {
+	images.Lock()
+	defer images.Unlock()
+	images.holds++
+	return sync.OnceValue(func() (err error) {
+		images.Lock()
+		defer images.Unlock()
+		if images.holds--; images.holds > 0 {
+			return nil
+		}
+		for _, made := range images.byEngine {
+			err = errors.Join(err, made.remove())
+		}
+		clear(images.byEngine)
+		return err
+	})
+}
+
+func (i *ownImage) remove() error {
+	ctx, cancel := changing()
+	defer cancel()
+	engine, err := Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	return engine.removeImage(ctx, i.name)
+}
+
+func (e *Engine) removeImage(ctx context.Context, name string) error {
+	_, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
+	return unlessGone(err)
+}
+
+func unlessGone(err error) error {
+	if errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// image makes the image if the engine lacks it. The caller has a Hold.
+func (e *Engine) image(ctx context.Context) (*ownImage, error) {
+	images.Lock()
+	defer images.Unlock()
+	if made := images.byEngine[e.api.DaemonHost()]; made != nil {
+		// Someone may have pruned it between two trials.
+		if _, err := e.api.ImageInspect(ctx, made.name); !errdefs.IsNotFound(err) {
+			return made, err
+		}
+	}
+	binary, err := e.Binary()
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := newBundle(binary)
+	if err != nil {
+		return nil, err
+	}
+	made := &ownImage{bundle: bundle, name: "zkchaos:" + string(self())}
+	if err := e.importImage(made); err != nil {
+		return nil, fmt.Errorf("making the nodes' image: %w", err)
+	}
+	if images.byEngine == nil {
+		images.byEngine = map[string]*ownImage{}
+	}
+	images.byEngine[e.api.DaemonHost()] = made
+	return made, nil
+}
+
+func (e *Engine) importImage(made *ownImage) error {
+	ctx, cancel := changing()
+	defer cancel()
+	archive := made.archive(skeleton()...)
+	defer archive.Close()
+	progress, err := e.api.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, made.name,
+		image.ImportOptions{Changes: []string{fmt.Sprintf("LABEL %s=%s", Label, self())}})
+	if err != nil {
+		return err
+	}
+	return awaitProgress(progress)
+}
+
+// skeleton is the rest of the image: /tmp, and the host's links into /usr.
+func skeleton() []*tar.Header {
+	entries := []*tar.Header{{Typeflag: tar.TypeDir, Name: "tmp", Mode: 0o1777}}
+	for _, folder := range systemFolders {
+		if target, err := os.Readlink(folder); err == nil {
+			entries = append(entries, &tar.Header{Typeflag: tar.TypeSymlink, Name: folder[1:], Linkname: target})
+		}
+	}
+	return entries
+}
+
+// awaitProgress reads an engine's progress messages, among which it reports failure.
+func awaitProgress(progress io.ReadCloser) error {
+	defer progress.Close()
+	for messages := json.NewDecoder(progress); messages.More(); {
+		var message struct{ Error string }
+		if err := messages.Decode(&message); err != nil {
+			return err
+		}
+		if message.Error != "" {
+			return errors.New(message.Error)
+		}
+	}
+	return nil
+}

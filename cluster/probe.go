@@ -1,0 +1,57 @@
+package cluster
+
+import (
+	"context"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/agent"
+	"github.com/zkchaos/zkchaos/cluster/internal/tap"
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// AwaitWrite returns once server has put a write to the quorum; the tree stays as
+// it was. Like all calls of the probe it tries until ctx ends, on sessions of its
+// own that are recorded and that no rule touches.
+func (c *Cluster) AwaitWrite(ctx context.Context, server string) error {
+	_, err := c.probe.call(ctx, agent.Request{Verb: agent.AwaitWrite, Text: server})
+	return err
+}
+
+// CreatePaths makes those of paths and their parents that do not exist.
+func (c *Cluster) CreatePaths(ctx context.Context, paths []string) error {
+	_, err := c.probe.call(ctx, agent.Request{Verb: agent.CreatePaths, Paths: paths})
+	return err
+}
+
+// Touch writes new data to path, and returns the write's zxid.
+func (c *Cluster) Touch(ctx context.Context, path string) (zxid int64, err error) {
+	reply, err := c.probe.call(ctx, agent.Request{Verb: agent.Touch, Text: path})
+	return reply.Number, err
+}
+
+// ReadTree returns the tree of server (with "", of any) but for /zookeeper, read
+// behind a write, and the zxid of the last reply.
+func (c *Cluster) ReadTree(ctx context.Context, server string) ([]history.Znode, int64, error) {
+	reply, err := c.probe.call(ctx, agent.Request{Verb: agent.ReadTree, Text: server})
+	return reply.Tree, reply.Number, err
+}
+
+// EndSession closes client's latest session from outside, and returns its id. Cut
+// the client off first, or the two race for the session. The password goes from
+// the tap to the probe in memory only.
+func (c *Cluster) EndSession(ctx context.Context, client string) (session int64, err error) {
+	victim, err := call(ctx, c.clients, "client", client, agent.Request{Verb: agent.LastSession})
+	if err != nil {
+		return 0, err
+	}
+	_, err = c.probe.call(ctx, agent.Request{Verb: agent.EndSession, Session: victim.Session})
+	return victim.Session.ID, err
+}
+
+// SessionGone reports, without touching it, whether a session of client is seen to have ended.
+func (c *Cluster) SessionGone(ctx context.Context, client string, session int64) (bool, error) {
+	if _, err := find(c.clients, "client", client); err != nil {
+		return false, err
+	}
+	reply, err := c.probe.call(ctx, agent.Request{Verb: agent.SessionGone, Session: &tap.Session{ID: session}})
+	return reply.OK, err
+}

@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/agent"
+)
+
+// Launch starts node's program. Like Kill, Pause, Resume and Wipe it does nothing
+// if that is already true, and otherwise records a Process event before it returns.
+func (c *Cluster) Launch(ctx context.Context, node string) error {
+	return c.order(ctx, node, agent.Launch)
+}
+
+// Kill ends node's whole process group with SIGKILL, and returns once it is gone.
+func (c *Cluster) Kill(ctx context.Context, node string) error { return c.order(ctx, node, agent.Kill) }
+
+// Pause freezes node's whole process group, and returns once it is seen stopped.
+// The node's kernel and tap go on, as they would in a garbage collector's pause.
+func (c *Cluster) Pause(ctx context.Context, node string) error {
+	return c.order(ctx, node, agent.Pause)
+}
+
+// Resume undoes Pause.
+func (c *Cluster) Resume(ctx context.Context, node string) error {
+	return c.order(ctx, node, agent.Resume)
+}
+
+// Wipe deletes the data of a server that is not running, but for its myid.
+func (c *Cluster) Wipe(ctx context.Context, node string) error { return c.order(ctx, node, agent.Wipe) }
+
+func (c *Cluster) order(ctx context.Context, node string, verb agent.Verb) error {
+	_, err := call(ctx, c.nodes, "node", node, agent.Request{Verb: verb})
+	return err
+}
+
+// Send gives client's program a line on its standard input, adding the newline if
+// there is none. It does not wait for the program; one that is down misses the line.
+func (c *Cluster) Send(client string, line []byte) error {
+	n, err := find(c.clients, "client", client)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-n.gone:
+		return n.cause
+	default:
+		n.outbox.Send(agent.Request{Verb: agent.Input, Text: string(bytes.TrimSuffix(line, []byte("\n")))})
+		return nil
+	}
+}
+
+// Control sends the bundled server one control line, and returns its answer.
+func (c *Cluster) Control(ctx context.Context, server, line string) (answer string, err error) {
+	if line = strings.TrimSuffix(line, "\n"); strings.Contains(line, "\n") {
+		return "", errors.New("a control line must be one line")
+	}
+	reply, err := call(ctx, c.servers, "server", server, agent.Request{Verb: agent.Control, Text: line})
+	return reply.Text, err
+}
