@@ -85,11 +85,14 @@ func (l *Listener) obey() error {
 		return nil
 	}
 	if l.socket == nil {
-		socket, err := net.ListenTCP("tcp4", l.address)
+		// Go listens with Multipath TCP where it can, and such a socket takes no filter.
+		var plain net.ListenConfig
+		plain.SetMultipathTCP(false)
+		socket, err := plain.Listen(l.network.ctx, "tcp4", l.Addr())
 		if err != nil {
 			return fmt.Errorf("open the port for %s: %w", l.peer, err)
 		}
-		l.socket = socket
+		l.socket = socket.(*net.TCPListener)
 	}
 	return deafen(l.socket, severed)
 }
