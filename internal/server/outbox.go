@@ -2,6 +2,7 @@ package server
 
 import (
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -19,6 +20,7 @@ const (
 // Close and append are called by whoever has entered the process, and flush after leaving.
 type outbox struct {
 	p       *process
+	shared  bool // it goes to another server, on behalf of many clients
 	backlog atomic.Int64
 	// progress is signalled when bytes have left, or the connection has ended.
 	progress chan struct{}
@@ -90,9 +92,13 @@ func (o *outbox) flush() {
 	busy := o.writing || o.conn == nil
 	o.writing = o.conn != nil
 	o.mu.Unlock()
-	if !busy {
-		o.drain(nil)
+	if busy {
+		return
 	}
+	if o.shared {
+		runtime.Gosched() // Other connections' requests that are ready then join this write.
+	}
+	o.drain(nil)
 }
 
 // drain sends until nothing is queued. Only one goroutine is in it at a time.

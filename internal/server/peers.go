@@ -84,6 +84,12 @@ type link struct {
 	stopDialling context.CancelFunc
 }
 
+func (p *process) newLink(stopDialling context.CancelFunc) *link {
+	l := &link{p.newOutbox(), stopDialling}
+	l.shared = true
+	return l
+}
+
 func (l *link) Send(m *zab.Message) {
 	l.append(func(queued []byte) []byte {
 		queued, start := wire.BeginFrame(queued)
@@ -99,7 +105,7 @@ func (l *link) Close() {
 func (n *network) Dial(to zab.ID) zab.Link {
 	p := (*process)(n)
 	ctx, cancel := context.WithCancel(p.ctx)
-	l := &link{p.newOutbox(), cancel}
+	l := p.newLink(cancel)
 	l.Write([]byte(peerMagic))
 	member, _ := p.cfg.Member(int64(to))
 	p.tasks.Go(func() {
@@ -116,7 +122,7 @@ func (n *network) Dial(to zab.ID) zab.Link {
 
 func (p *process) serveLearner(conn net.Conn) {
 	if p.readMagic(conn) {
-		p.readMessages(conn, &link{p.newOutbox(), func() {}})
+		p.readMessages(conn, p.newLink(func() {}))
 	}
 }
 

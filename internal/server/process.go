@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"time"
 
@@ -142,7 +143,11 @@ func (p *process) runTimers() {
 // commitBatches writes to disk outside the lock, so that reads go on meanwhile
 // and the next batch builds up.
 func (p *process) commitBatches(disk *store.Store) {
-	for await(p.ctx, p.diskWork) && p.enter() {
+	for await(p.ctx, p.diskWork) {
+		runtime.Gosched() // Writes that are ready then join this batch.
+		if !p.enter() {
+			return
+		}
 		if !p.queue.Pending() {
 			p.mu.Unlock()
 			continue

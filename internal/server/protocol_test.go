@@ -170,7 +170,7 @@ func TestRunRefusesWhatItCannotStart(t *testing.T) {
 	t.Parallel()
 	busy := launch(t, setup{voters: 1})[0]
 	for want, o := range map[string]server.Options{
-		`no bug named "typo"; it has ack-before-quorum, `:       {Config: busy.path("zoo.cfg"), Bug: "typo"},
+		`no bug named "typo"; it has ack-before-quorum`:         {Config: busy.path("zoo.cfg"), Bug: "typo"},
 		busy.path("none.cfg") + ": no such file":                {Config: busy.path("none.cfg")},
 		"cannot listen for clients: listen tcp " + busy.address: {Config: busy.path("zoo.cfg")},
 	} {
