@@ -45,7 +45,7 @@ func (c *Cluster) close() error {
 func (c *Cluster) Now() int64 { return agent.Now() + c.clockOffset.Load() }
 
 // Failed receives the first error that leaves the cluster unfit to be judged: an
-// agent or the engine went away, or a log could not be written.
+// agent or the engine went away, a log could not be written, or a node's disk is full.
 func (c *Cluster) Failed() <-chan error { return c.failed }
 
 func (c *Cluster) fail(err error) { c.failing.Do(func() { c.failed <- err }) }

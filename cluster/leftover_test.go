@@ -212,10 +212,12 @@ func TestLostAgentFailsTheCluster(t *testing.T) {
 
 func TestLostContainerFailsTheCluster(t *testing.T) {
 	testenv.Need(t, testenv.Docker)
-	c := config(cluster.Docker, 1)
-	c.Clients = []cluster.Client{{Name: "a", Program: cluster.Program{Command: []string{"cat", "/etc/hostname"}, Host: true}}}
-	f := start(t, c)
-	dockerCommand(t, "kill", f.hear("a"))
+	f := start(t, config(cluster.Docker, 1, "a"))
+	for line := range strings.Lines(dockerCommand(t, "ps", "--filter", "name=-a$", "--format", `{{.ID}} {{.Label "zkchaos"}}`)) {
+		if id, owner, _ := strings.Cut(line, " "); strings.Contains(owner, fmt.Sprintf("-%d-", os.Getpid())) {
+			dockerCommand(t, "kill", id)
+		}
+	}
 	wantError(t, <-f.Failed(), "the container of a", "went away")
 }
 

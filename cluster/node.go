@@ -162,6 +162,8 @@ func (n *node) pass(message agent.Message) {
 		if replied, ok := n.replies.Load(message.Reply.ID); ok {
 			offer(replied.(chan agent.Reply), *message.Reply)
 		}
+	case message.Failure != "":
+		n.cluster.fail(errors.New(message.Failure))
 	case message.Sprung != nil:
 		if sprung, ok := n.traps.LoadAndDelete(message.Sprung.TrapID); ok {
 			offer(sprung.(chan string), message.Sprung.Frame)

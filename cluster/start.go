@@ -147,6 +147,11 @@ func (c *Cluster) startServer(ctx context.Context, n *node, servers map[string]a
 }
 
 func (c *Cluster) neverFormed(n *node, cause string) error {
+	select {
+	case err := <-c.failed:
+		return fmt.Errorf("the cluster never formed: %w", err)
+	default:
+	}
 	remedy := "check that the server stays in the foreground, takes a zoo.cfg as its last argument and accepts its settings"
 	if c.config.LogDir != "" {
 		remedy += "; the logs are in " + c.config.LogDir

@@ -209,6 +209,16 @@ func (a *agent) every(interval time.Duration, do func()) {
 	})
 }
 
+// checkDisk fails the node if its disk is full, so that what follows from that
+// is not held against the program.
+func (a *agent) checkDisk() {
+	const least = 1 << 20
+	var disk syscall.Statfs_t
+	if syscall.Statfs(a.node.Dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < least {
+		a.out.Send(Message{Failure: fmt.Sprintf("no space is left for %s in %s", a.node.Name, a.node.Dir)})
+	}
+}
+
 // watchForStalls records when the machine did not run us, so that a check does
 // not blame a client for the time.
 func (a *agent) watchForStalls() {

@@ -144,6 +144,8 @@ type Message struct {
 	Log    *Line          `json:"log,omitempty"`
 	Reply  *Reply         `json:"reply,omitempty"`
 	Sprung *Sprung        `json:"sprung,omitempty"`
+	// Failure says why the node is unfit to be judged.
+	Failure string `json:"failure,omitempty"`
 	// Group is the program's process group from now on, or 0 for none.
 	Group *int `json:"group,omitempty"`
 }

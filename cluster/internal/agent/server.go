@@ -68,6 +68,7 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 	}
 	s.every(surveyInterval, func() { s.survey(s.life) })
 	s.every(metricsInterval, s.measure)
+	s.every(metricsInterval, s.checkDisk)
 	return "", errors.Join(s.emptyData(), os.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers), 0o600))
 }
 
@@ -127,8 +128,5 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 	return reply, err
 }
 
-func (s *server) close() {
-	for _, port := range s.ports {
-		port.Release()
-	}
-}
+// close keeps the ports until the agent ends, since a peer may still dial them.
+func (*server) close() {}

@@ -84,6 +84,7 @@ func (s *supervisor) launch() error {
 	r.connect()
 	go func() {
 		<-r.over
+		s.checkDisk()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.bury(r, history.Exited, r.Wait())

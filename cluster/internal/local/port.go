@@ -17,7 +17,7 @@ type Port struct {
 	lock    net.PacketConn
 }
 
-// ReservePort finds a free port and sets it aside.
+// ReservePort finds a free port, and sets it aside for as long as the Port is kept.
 func ReservePort() (*Port, error) {
 	first, last := quietPorts()
 	count := last - first + 1
@@ -46,9 +46,6 @@ func reserve(number int) (*Port, error) {
 	}
 	return &Port{Address: address, lock: lock}, listener.Close()
 }
-
-// Release gives the port back.
-func (p *Port) Release() { p.lock.Close() }
 
 // quietPorts is a range that the kernel does not draw from, if there is one.
 func quietPorts() (first, last int) {
