@@ -1,0 +1,65 @@
+package zkchaos
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/zkchaos/zkchaos/"
+
+// mayImport is the table in docs/architecture.md. A folder covers those beneath it,
+// and all may import internal/scenario.
+var mayImport = map[string][]string{
+	"history":           {},
+	"scenarios":         {},
+	"internal/scenario": {},
+	"internal/wire":     {},
+	"internal/testenv":  {},
+	"workloads":         {"history"},
+	"checker":           {"history"},
+	"cluster":           {"history", "internal/wire"},
+	"nemesis":           {"cluster", "history", "internal/wire"},
+	"reports":           {"checker", "history"},
+	"internal/server":   {"internal/wire"},
+	"internal/node":     {"cluster", "workloads", "internal/server"},
+	"internal/console":  {"history", "nemesis", "internal/runner"},
+	"internal/runner":   {"history", "scenarios", "workloads", "checker", "cluster", "nemesis", "reports", "internal"},
+	"chaostest":         {""},
+	"cmd":               {""},
+}
+
+func within(pkg string) func(folder string) bool {
+	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }
+}
+
+func TestPackagesImportOnlyWhatTheArchitectureAllows(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}}/ {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		words := strings.Fields(line)
+		pkg := strings.TrimSuffix(strings.TrimPrefix(words[0], module), "/")
+		var allowed []string
+		for folder, others := range mayImport {
+			if within(pkg)(folder) {
+				allowed = append([]string{folder, "internal/scenario"}, others...)
+			}
+		}
+		if allowed == nil && pkg != "" {
+			t.Errorf("%s has no place in the table", pkg)
+		}
+		for _, imported := range words[1:] {
+			ours, isOurs := strings.CutPrefix(imported, module)
+			if isOurs && !slices.ContainsFunc(allowed, within(ours)) {
+				t.Errorf("%s imports %s", pkg, ours)
+			}
+			judges := slices.ContainsFunc([]string{"checker", "reports", "history"}, within(pkg))
+			if judges && (imported == "net" || imported == "net/http" || strings.Contains(imported, "docker")) {
+				t.Errorf("%s imports %s, but must work from the history alone", pkg, imported)
+			}
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package runner
+
+import (
+	"context"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/workloads"
+)
+
+// client is the harness's side of one client node: it sends the driver commands,
+// and keeps what steps may wait for.
+type client struct {
+	trial          *Trial
+	name           string
+	index          int
+	spec           scenario.Client
+	driven         bool
+	claims, yields *regexp.Regexp // an application's
+
+	mu     sync.Mutex
+	lastID int64
+	queue  <-chan struct{} // closed once the last scripted operation has been sent
+	load   *load
+	seats  uint64
+	// counts is whether the driver uses the counter: unknown until its first grant.
+	counts, countsKnown bool
+	life
+}
+
+// life is the state of one process of a client.
+type life struct {
+	alive, ready, stopping bool
+	exit                   string
+	born                   int64
+
+	open  map[int64]*call
+	paths map[string]*belief
+
+	session   int64
+	conn      int   // the connection that has the session, or 0
+	seenZxid  int64 // the latest on that connection
+	lastWatch int64 // when it last asked for a watch that a server then set
+	watching  map[int32]int64
+}
+
+// belief is what a client was told about one path, and what it has said of it.
+type belief struct {
+	grants      int // not yet released
+	holds, lost bool
+	working     chan struct{} // closed when the holder is done with the counter
+	registered  map[string]bool
+	view        *history.Event
+}
+
+func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error) {
+	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), life: newLife()}
+	if spec.Claims != "" {
+		if c.claims, err = regexp.Compile(spec.Claims); err != nil {
+			return nil, err
+		}
+	}
+	if spec.Yields != "" {
+		c.yields, err = regexp.Compile(spec.Yields)
+	}
+	return c, err
+}
+
+func newLife() life {
+	return life{open: map[int64]*call{}, paths: map[string]*belief{}, watching: map[int32]int64{}}
+}
+
+func (c *client) isHost() bool { return !c.driven && c.spec.App == "" }
+
+// start launches the client and waits for its first session.
+func (c *client) start(ctx context.Context) error {
+	if c.isHost() {
+		return nil
+	}
+	if err := c.launch(ctx); err != nil {
+		return err
+	}
+	var now life
+	await(ctx, startTime, func() bool {
+		now = c.now()
+		return now.exit != "" || now.session != 0 && (now.ready || !c.driven)
+	})
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case c.driven && !now.ready && now.exit == "":
+		return c.trial.withLog(c.name, `the driver of %s did not say "ready" within %v (it must flush each line)`, c.name, startTime)
+	case now.session == 0 && now.exit != "":
+		return c.trial.withLog(c.name, "%s ended (%s) before it had a session", c.name, now.exit)
+	case now.session == 0:
+		return c.trial.withLog(c.name, "%s opened no session within %v at the servers that it was given", c.name, startTime)
+	}
+	return nil
+}
+
+func (c *client) launch(ctx context.Context) error {
+	if c.isHost() {
+		return nil
+	}
+	t := c.trial
+	if err := t.cluster.Launch(ctx, c.name); err != nil || !c.driven {
+		return err
+	}
+	err := c.write(workloads.Command{
+		Op: "init", Client: c.name, Servers: t.cluster.ConnectString(c.name), TimeoutMS: t.scenario.SessionTimeout.Milliseconds(),
+		Workload: t.scenario.Workload, Path: t.layout.paths[0], Options: c.spec.Options,
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.alive = c.exit == ""
+	c.resumeLoad()
+	return err
+}
+
+// now returns the scalar parts of the client's state; its maps need the lock.
+func (c *client) now() life {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.life
+}
+
+func (c *client) at(path string) *belief {
+	if c.paths[path] == nil {
+		c.paths[path] = &belief{registered: map[string]bool{}}
+	}
+	return c.paths[path]
+}
+
+// ask reads the client's belief about a path under the lock.
+func (c *client) ask(path string, question func(*belief) bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return question(c.at(path))
+}
+
+func (c *client) holds(path string) bool { return c.ask(path, func(b *belief) bool { return b.holds }) }
+
+// observe follows the client's process and its connections.
+func (c *client) observe(e *history.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch e.Kind {
+	case history.Process:
+		c.observeProcess(e)
+	case history.Session:
+		if e.Session != 0 {
+			c.session, c.conn, c.seenZxid = e.Session, e.Conn, 0
+			clear(c.watching)
+			c.trial.negotiated.CompareAndSwap(0, e.TimeoutMS*int64(time.Millisecond))
+		}
+	case history.Close:
+		if e.Conn == c.conn {
+			c.conn = 0
+		}
+	case history.Request:
+		if e.Op != "ping" {
+			c.trial.operations.Add(1)
+		}
+		if e.Watch {
+			c.watching[e.Xid] = e.T
+		}
+	case history.Reply:
+		if e.Conn == c.conn {
+			c.seenZxid = max(c.seenZxid, e.Zxid)
+		}
+		c.lastWatch = max(c.lastWatch, c.watching[e.Xid])
+		delete(c.watching, e.Xid)
+	}
+}
+
+func (c *client) observeProcess(e *history.Event) {
+	switch e.State {
+	case history.Started:
+		// A driver counts as alive only once it has been sent its init.
+		c.alive, c.exit, c.born = !c.driven, "", e.T
+	case history.Killed, history.Exited:
+		if e.State == history.Exited && c.driven && !c.stopping {
+			c.fail("the driver of %s ended by itself (%s)", c.name, e.Text)
+		}
+		for _, pending := range c.open {
+			close(pending.done)
+		}
+		for _, b := range c.paths {
+			b.stopWorking()
+		}
+		c.pauseLoad()
+		session := c.session
+		c.life = newLife()
+		if e.State == history.Exited {
+			c.session, c.exit = session, e.Text
+		}
+	}
+}
+
+// fail ends the trial with the client's last words. They travel apart from the
+// event that showed the trouble, so they are read elsewhere.
+func (c *client) fail(format string, args ...any) {
+	t := c.trial
+	t.background.Go(func() { t.abort(t.withLog(c.name, format, args...)) })
+}
+
+func (b *belief) stopWorking() {
+	if b.working != nil {
+		close(b.working)
+		b.working = nil
+	}
+}

@@ -1,0 +1,134 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// conclude takes a trial from its last step to its final state. Each phase ends
+// as soon as its work is done, so only a broken system uses up these bounds.
+func (t *Trial) conclude() error {
+	T := t.timeout()
+	// Operations that the last steps queued behind others get their turn first.
+	t.awaitClients(T, (*client).caughtUp)
+	t.stepsOver.Store(true)
+	t.enter(history.PhaseHealing)
+	t.eachClient((*client).endLoad)
+	if err := t.faults.HealAll(t.ctx); err != nil {
+		return err
+	}
+	if t.awaitServers(5*T + startTime) {
+		t.enter(history.PhaseDraining)
+		t.eachClient((*client).giveUp)
+		if err := t.drain(4*T + 2*time.Second); err != nil {
+			return err
+		}
+
+		t.enter(history.PhaseLastCall)
+		if err := t.lastCalls(3*T + 2*time.Second); err != nil {
+			return err
+		}
+
+		t.enter(history.PhaseSettling)
+		t.settle(2*T + time.Second)
+		t.enter(history.PhaseFinal)
+		t.readReplicas()
+	}
+	return context.Cause(t.ctx)
+}
+
+// eachClient calls a method that needs the client's lock.
+func (t *Trial) eachClient(do func(*client)) {
+	for _, c := range t.clients {
+		c.mu.Lock()
+		do(c)
+		c.mu.Unlock()
+	}
+}
+
+func (t *Trial) awaitClients(within time.Duration, met func(*client) bool) bool {
+	return await(t.ctx, within, func() bool {
+		return !slices.ContainsFunc(t.clients, func(c *client) bool { return !met(c) })
+	})
+}
+
+func (t *Trial) awaitServers(within time.Duration) bool {
+	var group errgroup.Group
+	for _, server := range t.scenario.ServerNames() {
+		group.Go(func() error {
+			if !t.serves(server, within) {
+				return t.withLog(server, "%s accepted no write within %v of healing", server, within)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	if err != nil && t.ctx.Err() == nil {
+		t.doubt("%v", err)
+	}
+	return err == nil
+}
+
+// serves reports whether the server accepts a write in time.
+func (t *Trial) serves(server string, within time.Duration) bool {
+	ctx, cancel := context.WithTimeout(t.ctx, within)
+	defer cancel()
+	return t.cluster.AwaitWrite(ctx, server) == nil
+}
+
+// drain gives open calls their time. One that stays open is the checker's to
+// judge, unless its driver has stopped answering altogether.
+func (t *Trial) drain(within time.Duration) error {
+	if t.awaitClients(within, (*client).drained) {
+		return nil
+	}
+	var group errgroup.Group
+	for _, c := range t.clients {
+		if !c.drained() {
+			group.Go(func() error { return c.checkReading(t.ctx) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return context.Cause(t.ctx)
+}
+
+func (t *Trial) lastCalls(within time.Duration) error {
+	ctx, cancel := context.WithTimeout(t.ctx, within)
+	defer cancel()
+	var calls sync.WaitGroup
+	t.eachClient(func(c *client) {
+		if c.driven && c.alive && !c.stopping {
+			seat := c.seat()
+			calls.Go(func() { t.workload.LastCall(ctx, seat) })
+		}
+	})
+	calls.Wait()
+	return t.drain(0)
+}
+
+func (t *Trial) readReplicas() {
+	for _, server := range t.scenario.ServerNames() {
+		e := history.Event{Kind: history.Replica, Server: server}
+		var err error
+		if e.Tree, e.Zxid, err = t.readTree(server); err != nil {
+			e.Text = err.Error()
+		}
+		if t.ctx.Err() == nil {
+			t.record(e)
+		}
+	}
+}
+
+func (t *Trial) readTree(server string) ([]history.Znode, int64, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, 2*t.timeout()+5*time.Second)
+	defer cancel()
+	return t.cluster.ReadTree(ctx, server)
+}

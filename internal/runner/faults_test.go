@@ -1,0 +1,245 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/wire"
+)
+
+const onlyHost = "clients: {host: {}}\n"
+
+func TestPartitionsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, onlyHost+"servers: 5")
+		stopServing := func(step string, count int) func(outsider) {
+			return func(o outsider) {
+				o.step(step)
+				o.eventually(fmt.Sprint(count, " servers are looking"), func() bool { return len(o.inMode(history.Looking)) >= count })
+			}
+		}
+		o.try("leader", func(o outsider) { o.seesLeaderReplaced("partition: leader") })
+		o.try("minority", func(o outsider) { o.seesLeaderReplaced("partition: minority") })
+		o.try("halves", stopServing("partition: halves", 2))
+		o.try("bridge", stopServing("partition: bridge", 2))
+		o.try("ring", stopServing("partition: ring", 2))
+		o.try("groups", stopServing("partition: [[s1, s2], [s3, s4], [s5]]", 5))
+		o.try("one way", func(o outsider) { o.seesLeaderReplaced("cut: {from: leader, to: servers}") })
+		if runtime == cluster.Docker {
+			o.try("loss", func(o outsider) { o.seesLeaderReplaced("lose: {target: leader, rate: 0.95}") })
+		}
+	})
+}
+
+func TestAClientsLinkFaultsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, onlyHost+"servers: 1")
+		o.try("black hole", func(o outsider) {
+			c := o.connect("s1")
+			o.step("isolate: host")
+			if _, err := c.Do(o.within(glance), write); !timedOut(err) {
+				o.Errorf("a write gave %v, want no answer", err)
+			}
+			o.seesConnectTimeOut("s1")
+		})
+		o.try("reset", func(o outsider) {
+			c := o.connect("s1")
+			o.step("disconnect: host")
+			o.seesClosed(c)
+		})
+		o.try("refusal", func(o outsider) {
+			c := o.connect("s1")
+			o.step("refuse: host")
+			if err := o.tcp("s1"); !errors.Is(err, syscall.ECONNREFUSED) {
+				o.Errorf("a connect gave %v, want a refusal", err)
+			}
+			o.do(c, write)
+			o.do(c, wire.Request{Op: wire.OpCloseSession})
+			o.seesClosed(c)
+		})
+		for _, verb := range []string{"stall", "stall-once"} {
+			o.try(verb, func(o outsider) {
+				o.step(verb + ": host")
+				if _, err := o.dial(o.within(2*glance), "s1"); !timedOut(err) {
+					o.Errorf("a handshake gave %v, want no answer", err)
+				}
+				if verb == "stall-once" {
+					o.connect("s1")
+				}
+			})
+		}
+		o.try("flapping", func(o outsider) { o.seesStopAndGo("flap: {target: host, every: 300ms}") })
+		o.try("delay", func(o outsider) {
+			c := o.connect("s1")
+			o.step("delay: {target: host, by: 100ms, jitter: 10ms}")
+			if took := o.timed(c, write); took < 180*time.Millisecond {
+				o.Errorf("a round trip took %v", took)
+			}
+		})
+		for frame, lands := range map[string]bool{"request": false, "reply": true} {
+			o.try("trap at a "+frame, func(o outsider) {
+				c, path := o.connect("s1"), "/trapped-"+frame
+				o.step("trap: {client: host, " + frame + ": create, then: [drop, disconnect]}")
+				if _, err := c.Do(o.within(patience), create(path, wire.Persistent)); err == nil || timedOut(err) {
+					o.Errorf("the create gave %v, want a closed connection", err)
+				}
+				o.step("until: {trapped: host}")
+				if o.exists(path) != lands {
+					o.Errorf("the node exists: %v", !lands)
+				}
+			})
+		}
+		o.try("trap at a notification", func(o outsider) {
+			c := o.connect("s1")
+			o.do(c, wire.Request{Op: wire.OpGetData, Path: "/locks", Watch: true})
+			o.step("trap: {client: host, notification: changed, then: [deliver, disconnect]}")
+			o.connect("s1").Send(write)
+			o.seesClosed(c)
+			if events := c.Events(); len(events) != 1 {
+				o.Errorf("got the events %v, want the one that was delivered", events)
+			}
+		})
+		for _, how := range []string{"outside", "silence"} {
+			o.try("expiry by "+how, func(o outsider) {
+				c, path := o.connect("s1"), "/mortal-"+how
+				o.do(c, create(path, wire.Ephemeral))
+				o.step("expire: {client: host, by: " + how + "}")
+				if _, err := wire.Dial(o.within(patience), o.ports["s1"], c.Resume()); !errors.Is(err, wire.ErrExpired) || o.exists(path) {
+					o.Errorf("the session or its node lives on: %v", err)
+				}
+			})
+		}
+	})
+}
+
+func (o outsider) seesConnectTimeOut(server string) {
+	if err := o.tcp(server); runtime.GOOS == "linux" && !timedOut(err) {
+		o.Errorf("a connect gave %v, want a time-out", err)
+	}
+}
+
+func (o outsider) seesStopAndGo(step string) {
+	c := o.connect("s1")
+	o.step(step)
+	for range 2 {
+		o.eventually("a write is held up, then answered", func() bool { return o.timed(c, write) > 200*time.Millisecond })
+	}
+}
+
+func TestProcessFaultsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, onlyHost)
+		o.try("pause", func(o outsider) {
+			o.step("pause: s1")
+			if mode, err := o.mode("s1"), o.tcp("s1"); mode != "" || err != nil {
+				o.Errorf("the server says %q and a connect gave %v, want silence on a machine that is up", mode, err)
+			}
+			o.step("resume: s1")
+			o.eventually("s1 answers", func() bool { return o.mode("s1") != "" })
+		})
+		o.try("pause of the machine", func(o outsider) {
+			leader := o.leader()
+			o.seesLeaderReplaced("pause: {target: leader, machine: true}")
+			o.seesConnectTimeOut(leader)
+		})
+		o.try("overlapping pauses", func(o outsider) {
+			o.step("pause: s1")
+			o.step("pause: {target: s1, for: 1ms}")
+			if o.mode("s1")+o.mode("s1") != "" {
+				o.Error("the short pause ended the long one")
+			}
+		})
+		o.try("stutter", func(o outsider) { o.seesStopAndGo("stutter: {target: s1, every: 300ms}") })
+		o.try("kill", func(o outsider) { o.seesLeaderReplaced("kill: leader") })
+		o.try("all down, and started one by one", func(o outsider) {
+			o.do(o.connect("s1"), create("/kept", wire.Persistent))
+			o.step("kill: servers")
+			o.step("start: s1")
+			o.eventually("s1 is alone", func() bool { return o.mode("s1") == history.Looking && len(o.inMode("")) == 2 })
+			o.step("start: servers")
+			if !o.exists("/kept") {
+				o.Error("the node is gone")
+			}
+		})
+		o.try("rolling restart", func(o outsider) {
+			clients := []*wire.Client{o.connect("s1"), o.connect("s2"), o.connect("s3")}
+			o.step("restart: servers")
+			for _, c := range clients {
+				o.seesClosed(c)
+			}
+		})
+	})
+}
+
+func TestDiskAndClockFaultsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, onlyHost+"servers: 1")
+		o.try("slow sync", func(o outsider) {
+			c := o.connect("s1")
+			o.step("slow-disk: {target: s1, by: 200ms}")
+			if took := o.timed(c, write); took < 200*time.Millisecond {
+				o.Errorf("a write took %v", took)
+			}
+		})
+		o.try("full disk", func(o outsider) {
+			c := o.connect("s1")
+			o.step("fill-disk: s1")
+			if _, err := c.Do(o.within(patience), write); err == nil {
+				o.Error("a write was acknowledged")
+			}
+			o.eventually("the server has stopped", func() bool { return o.trial.Status().Servers[0].Process == history.Exited })
+		})
+		o.try("power loss", func(o outsider) {
+			c := o.connect("s1")
+			o.do(c, create("/synced", wire.Persistent))
+			o.step("slow-disk: {target: s1, by: 1m}")
+			if _, err := c.Do(o.within(glance), create("/unsynced", wire.Persistent)); !timedOut(err) {
+				o.Errorf("the create gave %v, want no answer", err)
+			}
+			o.step("power-loss: s1")
+			o.step("start: s1")
+			if !o.exists("/synced") || o.exists("/unsynced") {
+				o.Error("want the synced node and not the other")
+			}
+			o.log.forgive() // the slow sync never returned, so nothing counted it
+		})
+		o.try("clock jump", func(o outsider) {
+			o.step("clock: {target: s1, by: 1h}")
+			made := time.UnixMilli(o.do(o.connect("s1"), create("/future", wire.Persistent)).Stat.Ctime)
+			if ahead := time.Until(made).Round(time.Hour); ahead != time.Hour {
+				o.Errorf("the node was made %v ahead", ahead)
+			}
+		})
+		o.try("fast clock", func(o outsider) {
+			o.step("clock: {target: s1, rate: 10}")
+			o.eventually("a silent session ends before its timeout", func() bool {
+				began, c := time.Now(), o.connect("s1")
+				o.seesClosed(c)
+				return time.Since(began) < c.Timeout()
+			})
+		})
+		o.try("wipe", func(o outsider) {
+			o.do(o.connect("s1"), create("/doomed", wire.Persistent))
+			o.step("wipe: s1")
+			if o.exists("/doomed") {
+				o.Error("the node is still there")
+			}
+		})
+	})
+}
+
+func (l *faultLog) forgive() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.begun--
+}

@@ -1,0 +1,93 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/nemesis"
+	"github.com/zkchaos/zkchaos/workloads"
+)
+
+// ErrUnavailable marks a sound scenario that this machine, server or runtime cannot run.
+var ErrUnavailable = nemesis.ErrUnavailable
+
+// Prepare fills in a scenario's defaults, expands its seed into steps, and refuses
+// it if it could not run here. Its Runtime must be docker or local.
+func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error) {
+	s = s.WithDefaults()
+	if err := s.Validate(); err != nil {
+		return s, err
+	}
+	if err := checkNames(s); err != nil {
+		return s, err
+	}
+	if err := checkBug(s); err != nil {
+		return s, err
+	}
+	if len(s.Steps) == 0 {
+		var err error
+		if s.Steps, err = nemesis.Schedule(s); err != nil {
+			return s, err
+		}
+	}
+	if err := nemesis.Check(s, s.Steps...); err != nil {
+		return s, err
+	}
+	_, err := clusterConfig(ctx, s)
+	return s, err
+}
+
+func checkNames(s scenario.Scenario) error {
+	for _, key := range []struct {
+		name, kind   string
+		given, known []string
+	}{
+		{"workload", "workload", []string{s.Workload}, names(workloads.All(), func(w workloads.Workload) string { return w.Name })},
+		{"nemesis", "nemesis", s.Nemesis, append(names(nemesis.All(), func(n nemesis.Nemesis) string { return n.Name }), "all", "none")},
+		{"bug", "bug", strings.Fields(s.Bug), names(Bugs(), func(b Bug) string { return b.Name })},
+		{"expect", "property", s.Expect, names(checker.Properties(), func(p checker.Property) string { return p.Name })},
+	} {
+		for _, word := range key.given {
+			if !slices.Contains(key.known, word) {
+				return s.AtKey(key.name, scenario.Unknown(key.kind, word, key.known))
+			}
+		}
+	}
+	return nil
+}
+
+func names[T any](items []T, name func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = name(item)
+	}
+	return all
+}
+
+// checkBug refuses a bug that would silently not be planted.
+func checkBug(s scenario.Scenario) error {
+	if bugOn(history.BlameServer, s.Bug) != "" && s.Server != bundled {
+		return fmt.Errorf("bug %s is planted in the bundled server, not in %s; use --server bundled", s.Bug, s.Server)
+	}
+	usesReference := slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return use(s, c) == reference })
+	if bugOn(history.BlameClient, s.Bug) != "" && !usesReference {
+		return fmt.Errorf("bug %s is planted in the reference recipes, which no client uses; use --client reference", s.Bug)
+	}
+	return nil
+}
+
+// Clamped says how the servers will change the scenario's session timeout, or is empty.
+func Clamped(s scenario.Scenario) string {
+	low := time.Duration(setting(s, "minSessionTimeout", int(2*s.Tick.Milliseconds()))) * time.Millisecond
+	high := time.Duration(setting(s, "maxSessionTimeout", int(20*s.Tick.Milliseconds()))) * time.Millisecond
+	if granted := min(max(s.SessionTimeout, low), high); granted != s.SessionTimeout {
+		return fmt.Sprintf("with a tick of %v the servers grant %v to %v, so the session timeout of %v becomes %v", s.Tick, low, high, s.SessionTimeout, granted)
+	}
+	return ""
+}

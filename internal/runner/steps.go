@@ -1,0 +1,165 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/nemesis"
+	"github.com/zkchaos/zkchaos/workloads"
+)
+
+var operations = []scenario.Verb{
+	scenario.Acquire, scenario.Release, scenario.Register, scenario.Deregister,
+	scenario.Watch, scenario.Set, scenario.Get, scenario.Stop, scenario.Load,
+}
+
+// Step performs the scenario's step of that number. A step that cannot be met makes
+// the trial inconclusive, and the rest still run; an error means that the trial is over.
+func (t *Trial) Step(number int, step scenario.Step) error {
+	t.record(history.Event{Kind: history.Step, ID: int64(number), Text: step.String()})
+	if err := t.perform(t.ctx, step); err != nil {
+		t.abort(err)
+	}
+	return context.Cause(t.ctx)
+}
+
+func (t *Trial) perform(ctx context.Context, step scenario.Step) (err error) {
+	switch {
+	case step.Verb == scenario.Sleep:
+		sleep(ctx, step.For.At(t.timeout()))
+	case step.Verb == scenario.Until:
+		err = t.until(ctx, step)
+	case slices.Contains(operations, step.Verb):
+		err = t.operate(ctx, step)
+	default:
+		err = t.faults.Perform(ctx, step)
+	}
+	if errors.Is(err, nemesis.ErrVacant) {
+		t.doubt("the step %q could not run: %v", step, err)
+		return nil
+	}
+	return err
+}
+
+// resolveClients returns the clients among a step's targets, or all if it has none.
+func (t *Trial) resolveClients(ctx context.Context, targets []string) ([]*client, error) {
+	if len(targets) == 0 {
+		return t.clients, nil
+	}
+	nodes, err := t.faults.Resolve(ctx, targets)
+	var clients []*client
+	for _, node := range nodes {
+		if c := t.byName[node]; c != nil {
+			clients = append(clients, c)
+		}
+	}
+	return clients, err
+}
+
+func (t *Trial) operate(ctx context.Context, step scenario.Step) error {
+	clients, err := t.resolveClients(ctx, step.Targets)
+	for _, c := range clients {
+		switch {
+		case !c.driven:
+		case step.Verb == scenario.Load:
+			c.startLoad(step.For.At(t.timeout()))
+		default:
+			c.enqueue(t.commandFor(c, step))
+		}
+	}
+	return err
+}
+
+func (t *Trial) commandFor(c *client, step scenario.Step) workloads.Command {
+	command := workloads.Command{
+		Op: string(step.Verb), Path: cmp.Or(step.Path, t.layout.paths[0]),
+		Value: step.Value, Version: step.Version, Barrier: step.Barrier,
+		WaitMS: t.milliseconds(step.Wait), WorkMS: t.milliseconds(step.Work),
+	}
+	switch step.Verb {
+	case scenario.Register, scenario.Deregister, scenario.Stop:
+		command.Value = cmp.Or(step.Value, c.name)
+	case scenario.Set:
+		command.Value = cmp.Or(step.Value, fmt.Sprintf("%s-step-%d", c.name, t.values.Add(1)))
+	}
+	if step.Verb == scenario.Stop && t.scenario.Workload != "registry" {
+		command.Path, command.Value = "", ""
+	}
+	return command
+}
+
+func (t *Trial) milliseconds(span *scenario.Span) *int64 {
+	if span == nil {
+		return nil
+	}
+	ms := span.At(t.timeout()).Milliseconds()
+	return &ms
+}
+
+// enqueue starts a scripted operation once those before it have started. The step
+// moves on at once if its operation must wait.
+func (c *client) enqueue(command workloads.Command) {
+	sent := make(chan struct{})
+	c.mu.Lock()
+	earlier := c.queue
+	c.queue = sent
+	c.mu.Unlock()
+
+	ctx := c.trial.ctx
+	c.trial.background.Go(func() {
+		defer close(sent)
+		if earlier != nil {
+			<-earlier
+		}
+		c.awaitTurn(ctx, command)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if ctx.Err() == nil && !c.trial.stepsOver.Load() && !c.alreadyTrue(command) {
+			pending := c.send(command)
+			c.trial.background.Go(func() { c.noteRefusal(ctx, pending) })
+		}
+	})
+	select {
+	case <-sent:
+	case <-time.After(20 * time.Millisecond):
+	}
+}
+
+// awaitTurn keeps an acquire behind the release before it, and a release behind its acquire.
+func (c *client) awaitTurn(ctx context.Context, command workloads.Command) {
+	opposite := map[string]string{history.Acquire: history.Release, history.Release: history.Acquire}[command.Op]
+	c.mu.Lock()
+	ahead := c.openCalls(opposite, command.Path)
+	c.mu.Unlock()
+	for _, pending := range ahead {
+		select {
+		case <-pending.done:
+		case <-ctx.Done():
+		}
+	}
+	if command.Op == history.Release {
+		c.awaitWork(ctx, command.Path)
+	}
+}
+
+func (c *client) alreadyTrue(command workloads.Command) bool {
+	b := c.at(command.Path)
+	return command.Op == history.Release && b.grants == 0 || command.Op == history.Register && b.registered[command.Value]
+}
+
+// noteRefusal keeps a scenario from passing on a step that its driver never performed.
+func (c *client) noteRefusal(ctx context.Context, pending *call) {
+	select {
+	case <-ctx.Done():
+	case <-pending.done:
+		if pending.result.Outcome == history.Unsupported {
+			c.trial.doubt("the driver of %s does not support %s", c.name, pending.command.Op)
+		}
+	}
+}

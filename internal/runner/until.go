@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// defaultWait is how many timeouts an until waits unless it says otherwise.
+const defaultWait = 5
+
+func (t *Trial) until(ctx context.Context, step scenario.Step) error {
+	within := cmp.Or(step.Within.At(t.timeout()), defaultWait*t.timeout())
+	deadline := time.Now().Add(within)
+	if slices.Contains(step.Targets, scenario.RoleHolder) {
+		await(ctx, within, func() bool { return len(t.holders()) > 0 })
+	}
+	nodes, err := t.faults.Resolve(ctx, step.Targets)
+	every := 2 * time.Millisecond
+	if step.Condition == scenario.Expired {
+		every = t.timeout() / 20 // each look is a question to the servers
+	}
+	var late []string
+	for _, node := range nodes {
+		met := true
+		if c := t.byName[node]; c != nil {
+			met = poll(ctx, time.Until(deadline), every, func() bool { return c.meets(ctx, step) })
+		} else if step.Condition == scenario.Connected {
+			met = t.serves(node, time.Until(deadline))
+		}
+		if !met {
+			late = append(late, node)
+		}
+	}
+	if len(late) > 0 && ctx.Err() == nil {
+		t.doubt("the wait %q was not met by %s within %v", step, strings.Join(late, ", "), within)
+	}
+	return err
+}
+
+func (c *client) meets(ctx context.Context, step scenario.Step) bool {
+	t := c.trial
+	switch step.Condition {
+	case scenario.Trapped:
+		return t.faults.Trapped(c.name)
+	case scenario.Expired:
+		return t.faults.Expired(ctx, c.name)
+	case scenario.Idle:
+		return c.idle()
+	}
+	path := cmp.Or(step.Path, t.layout.paths[0])
+	return c.ask(path, func(b *belief) bool {
+		switch step.Condition {
+		case scenario.Holds:
+			return b.holds
+		case scenario.Lost:
+			return b.lost
+		case scenario.Connected:
+			return c.conn != 0
+		case scenario.Registered:
+			return b.registered[step.Value] || step.Value == "" && len(b.registered) > 0
+		case scenario.Waits:
+			return c.waits(b, path)
+		}
+		return b.sees(step)
+	})
+}
+
+func (c *client) waits(b *belief, path string) bool {
+	if !c.driven {
+		return !b.holds && c.lastWatch > 0
+	}
+	return slices.ContainsFunc(c.openCalls(history.Acquire, path), func(acquire *call) bool {
+		return acquire.invoked > 0 && c.lastWatch >= acquire.invoked
+	})
+}
+
+// sees takes any view for a step that names neither a value nor members.
+func (b *belief) sees(step scenario.Step) bool {
+	switch {
+	case b.view == nil:
+		return false
+	case step.Members != nil:
+		return slices.Equal(b.view.Members, slices.Sorted(slices.Values(step.Members)))
+	}
+	return step.Value == "" || b.view.Value == step.Value || slices.Contains(b.view.Members, step.Value)
+}
