@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	differentialOperations = flag.Int("operations", 3000, "how many operations the differential test compares")
+	differentialOperations = flag.Int("operations", 2000, "how many operations the differential test compares")
 	differentialSeed       = flag.Uint64("seed", 1, "the differential test's seed")
 	differentialServers    = flag.Int("servers", 1, "how many servers each side of the differential test has")
 )

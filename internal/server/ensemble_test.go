@@ -183,6 +183,7 @@ func (n *node) path(name ...string) string { return filepath.Join(append([]strin
 
 func (n *node) start() {
 	n.cmd = exec.Command(os.Args[0], serveArgument, n.path("zoo.cfg"), n.bug)
+	n.cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0") // Or each server takes a second to end.
 	if n.apache {
 		n.cmd = exec.Command("java", "-Xmx256m", "-Dznode.container.checkIntervalMs=86400000", "-cp", apacheClassPath,
 			"org.apache.zookeeper.server.quorum.QuorumPeerMain", n.path("zoo.cfg"))

@@ -60,6 +60,7 @@ func TestFileAsPeopleSaveItGivesTheSameSettings(t *testing.T) {
 		"no last newline": strings.TrimSpace(clean),
 		"spaces":          strings.NewReplacer("=", " = ", "\n", " \t\n\n  ", ",", ", ", ";", " ; ").Replace(clean),
 		"no-break spaces": strings.ReplaceAll(clean, "=", "\u00a0=\u00a0"),
+		"quotes":          strings.NewReplacer("=", `="`, "\n", "\"\n").Replace(clean),
 		"colons":          strings.ReplaceAll(clean, "=", ": "),
 		"comments":        "# caf\xe9 \\\n! tickTime=1\n" + strings.ReplaceAll(clean, "\n", "  # why\n"),
 		"letter case":     strings.NewReplacer("tickTime", "TICKTIME", "observer", "Observer").Replace(clean),

@@ -57,7 +57,8 @@ func readProperties(path string) ([]property, error) {
 			continue
 		}
 		parts := keyValue.FindStringSubmatch(joined.String())
-		properties = append(properties, property{parts[1], unescape.Replace(strings.TrimSpace(parts[2])), fmt.Sprintf("%s:%d", path, first)})
+		value := unescape.Replace(strings.Trim(strings.TrimSpace(parts[2]), `"`))
+		properties = append(properties, property{parts[1], value, fmt.Sprintf("%s:%d", path, first)})
 		joined.Reset()
 	}
 	return properties, nil

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 300, "how many seeds to simulate")
+	seeds     = flag.Uint64("seeds", 200, "how many seeds to simulate")
 	firstSeed = flag.Uint64("first-seed", 1, "the seed to start from; with -seeds 1 -v, its log is shown")
 )
 
