@@ -83,6 +83,9 @@ func (r *Reader) Next(event *Event) error {
 	return nil
 }
 
+// Line returns the number of the last line that was read.
+func (r *Reader) Line() int64 { return r.line }
+
 func (r *Reader) read(event *Event) error {
 	line, err := r.nextLine()
 	if errors.Is(err, io.EOF) {

@@ -1,0 +1,106 @@
+// Package checker judges a history. It reads nothing else, so it works for any
+// server and any client, and gives the same verdict whenever it is run.
+//
+// Each property has a file of its own here, and a section in docs/properties.md.
+package checker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zkchaos/zkchaos/checker/internal/index"
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// Judgement is all that the checks have to say about one history.
+type Judgement struct {
+	Header history.Header
+	// Trial is complete but for Dir and Matrix, which a history does not hold.
+	Trial history.Trial
+	// Spans set what clients believed beside what was true, for a timeline.
+	Spans []Span
+	// Windows are porcupine's views: of violations, and else a sample for each model.
+	Windows []Window
+}
+
+// Span is a stretch of one client's time, on the history's clock.
+type Span struct {
+	Client, Path string
+	Kind         string // one of the Span constants
+	Property     string
+	From, To     int64
+	Text         string
+}
+
+// The kinds of span.
+const (
+	SpanClaim     = "claim" // the client believed that it held or led
+	SpanOwn       = "own"   // its znode really was first
+	SpanWait      = "wait"
+	SpanExposure  = "exposure"
+	SpanViolation = "violation"
+	SpanStaleView = "stale-view"
+)
+
+// Judge reads a history and checks every property that it gives occasion to.
+//
+// It returns an error, most often a [*history.DamageError], if from is not a
+// readable history. One that merely stops early is judged as far as it goes, and
+// cannot pass.
+func Judge(ctx context.Context, from io.Reader) (*Judgement, error) {
+	ix, err := index.Read(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	reports := make([]*report, len(properties))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, p := range properties {
+		reports[i] = &report{ctx: ctx, ix: ix, property: p.Name}
+		group.Go(func() error { return run(p, reports[i]) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for _, r := range reports {
+		if ctx.Value(waiver(r.property)) != nil {
+			r.findings, r.violations, r.doubt = nil, 0, ""
+		}
+	}
+	shiftBlame(ix, reports)
+
+	judgement := &Judgement{Header: ix.Header, Trial: summarise(ix, reports)}
+	for _, r := range reports {
+		judgement.Spans = append(judgement.Spans, r.spans...)
+		judgement.Windows = append(judgement.Windows, r.chosenWindows()...)
+	}
+	judgement.Spans = slices.Clip(judgement.Spans)
+	return judgement, nil
+}
+
+// run keeps a history that trips a check from taking the whole run down with it.
+func run(p property, r *report) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the %s check cannot make sense of this history: %v", p.Name, cause)
+		}
+	}()
+	p.check(r.ix, r)
+	return nil
+}
+
+type waiver string
+
+// Waive returns a context under which [Judge] lets the named property pass whatever
+// the history holds. It is there to prove that a test suite notices a blind check.
+func Waive(ctx context.Context, property string) context.Context {
+	return context.WithValue(ctx, waiver(property), true)
+}

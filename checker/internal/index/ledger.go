@@ -1,0 +1,3 @@
+package index
+
+func (b *builder) buildLedger() {}

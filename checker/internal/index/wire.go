@@ -1,0 +1,233 @@
+package index
+
+import "github.com/zkchaos/zkchaos/history"
+
+// Conn is one connection of a client or the probe. Times that did not come are Never.
+type Conn struct {
+	Node   *Node
+	Server string
+	N      int64
+	Opened int64
+
+	// The handshake: when it reached the tap, and the session and last zxid that it named.
+	HandshakeN, Handshake int64
+	Asked, LastZxid       int64
+	// Its answer: when it reached the tap, and when it was passed on to the client.
+	AnswerN, Answered, AnswerSeen int64
+	// Session is nil unless the server granted one. Expired is set if it refused.
+	Session *Session
+	Expired bool
+
+	CloseN, Closed int64
+	ClosedBy       string
+
+	Ops           []*Op // in the order sent, pings too
+	Notifications []Notification
+	Strays        []State // replies that answer no request
+}
+
+// Notification is a watch's event.
+type Notification struct {
+	N, T int64
+	Seen int64 // when it was passed on to the client, or Never
+	Type string
+	Path *Path
+}
+
+// Session is one ZooKeeper session.
+type Session struct {
+	ID      int64
+	Node    *Node // that opened it; nil if it is known only as a znode's owner
+	Timeout int64 // as negotiated, in nanoseconds
+	// Conns are all that were granted the session or told that it had expired, the
+	// probe's included. The first one opened it.
+	Conns []*Conn
+	// Refused is the first connection on which Node was told "expired", or nil. The
+	// client could first know at its AnswerSeen.
+	Refused *Conn
+	// Close is the first closeSession that anyone sent for it, or nil.
+	Close *Op
+	// Ended bounds the transaction that ended it, as shown by a closeSession or by
+	// its ephemerals; its After is the last zxid at which the session surely lived.
+	// A refusal sets only Latest and N, since it carries no zxid.
+	Ended Moment
+	// LastWrite is the last of Index.Writes that was made in the session, or nil.
+	LastWrite  *Op
+	Ephemerals []*Znode
+}
+
+// Op is a request with its reply. Times that did not come are Never.
+type Op struct {
+	Call
+	Conn      *Conn
+	N, ReplyN int64
+	// The request reached the tap at Sent and left it for the server at Passed. The
+	// reply reached the tap at Answered and left it for the client at Seen.
+	Sent, Passed, Answered, Seen int64
+	Zxid                         int64 // the reply's
+	Parts                        []Call
+	Rewatch                      *Rewatch // of a setWatches
+	// Barrier is, for a read, the write or sync that went just before it on its connection.
+	Barrier *Op
+}
+
+// Rewatch is what a setWatches request asks for.
+type Rewatch struct {
+	Since                                     int64 // the relative zxid
+	Data, Exist, Child, Persistent, Recursive []*Path
+}
+
+// Call is what an operation, or one part of a multi, asked and was told.
+type Call struct {
+	Verb    Verb
+	Watch   bool
+	Version int32 // the condition, or AnyVersion
+	Flags   int32
+	Err     int32
+	Path    *Path  // as requested; nil if the verb has none
+	Made    *Path  // what a create made
+	Data    string // written, or read
+	Stat    *history.Stat
+	// Children are a listing, sorted by name.
+	Children []*Path
+}
+
+// AnyVersion is the condition of an unconditional write.
+const AnyVersion = -1
+
+// Verb is a ZooKeeper operation, with its variants taken as one.
+type Verb uint8
+
+// The verbs. Those from Create to CloseSession are writes.
+const (
+	Other Verb = iota
+	Create
+	Delete
+	SetData
+	SetACL
+	Check
+	Multi
+	CloseSession
+	Exists
+	GetData
+	GetChildren
+	GetACL
+	MultiRead
+	Sync
+	Ping
+	SetWatches
+	AddWatch
+	RemoveWatches
+)
+
+var verbNames = [...]string{
+	"request", "create", "delete", "setData", "setACL", "check", "multi", "closeSession", "exists",
+	"getData", "getChildren", "getACL", "multiRead", "sync", "ping", "setWatches", "addWatch", "removeWatches",
+}
+
+var verbsByName = func() map[string]Verb {
+	verbs := map[string]Verb{
+		"create2": Create, "createContainer": Create, "createTTL": Create,
+		"getChildren2": GetChildren, "setWatches2": SetWatches,
+	}
+	for verb, name := range verbNames {
+		verbs[name] = Verb(verb)
+	}
+	return verbs
+}()
+
+func (v Verb) String() string { return verbNames[v] }
+
+// IsWrite reports whether the verb passes through the leader.
+func (v Verb) IsWrite() bool { return Create <= v && v <= CloseSession }
+
+// IsRead reports whether the verb reads the tree of the server that it is sent to.
+func (v Verb) IsRead() bool { return Exists <= v && v <= MultiRead }
+
+// ZooKeeper's error codes that say something of the tree or of the session.
+const (
+	NoNode                  = -101
+	BadVersion              = -103
+	NoChildrenForEphemerals = -108
+	NodeExists              = -110
+	NotEmpty                = -111
+	SessionExpired          = -112
+)
+
+// The modes of a create that are not plain persistent, as they appear in Flags.
+const (
+	modeEphemeral           = 1
+	modeSequential          = 2
+	modeEphemeralSequential = 3
+	modeContainer           = 4
+	modeTTL                 = 5
+	modeSequentialTTL       = 6
+)
+
+// Ephemeral reports whether a create asks for a znode that ends with its session.
+func (c *Call) Ephemeral() bool {
+	return c.Flags == modeEphemeral || c.Flags == modeEphemeralSequential
+}
+
+// Sequential reports whether a create asks for a sequence number.
+func (c *Call) Sequential() bool {
+	return c.Flags == modeSequential || c.Flags == modeEphemeralSequential || c.Flags == modeSequentialTTL
+}
+
+// reapable reports whether a create asks for a znode that the servers may remove.
+func (c *Call) reapable() bool { return c.Flags >= modeContainer }
+
+// Outcome says whether the server carried the operation out, whatever became of its reply.
+func (op *Op) Outcome() history.Outcome {
+	if op.Answered == Never {
+		if op.Passed == Never {
+			return history.Fail
+		}
+		return history.Unknown
+	}
+	switch code := op.Refusal().Err; code {
+	case 0:
+		return history.OK
+	case -1, -2, -3, -4, -7, -122: // system errors, a lost connection and time-outs
+		return history.Unknown
+	}
+	return history.Fail
+}
+
+// Refusal returns the part that made a multi fail, and otherwise the operation's own call.
+func (op *Op) Refusal() *Call {
+	if op.Verb == Multi {
+		for i := range op.Parts {
+			if op.Parts[i].Err != 0 {
+				return &op.Parts[i]
+			}
+		}
+	}
+	return &op.Call
+}
+
+// Ordered reports whether the operation is a write that the leader put in order:
+// one that took effect, or was refused for the state of the tree.
+func (op *Op) Ordered() bool {
+	if !op.Verb.IsWrite() || op.Answered == Never || op.Zxid <= 0 {
+		return false
+	}
+	switch op.Refusal().Err {
+	case 0, NoNode, BadVersion, NoChildrenForEphemerals, NodeExists, NotEmpty:
+		return true
+	}
+	return false
+}
+
+// Calls yields the parts of a multi or a multiRead, and otherwise the operation's own call.
+func (op *Op) Calls(yield func(*Call) bool) {
+	if op.Verb != Multi && op.Verb != MultiRead {
+		yield(&op.Call)
+		return
+	}
+	for i := range op.Parts {
+		if !yield(&op.Parts[i]) {
+			return
+		}
+	}
+}

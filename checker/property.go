@@ -1,0 +1,29 @@
+package checker
+
+import "github.com/zkchaos/zkchaos/checker/internal/index"
+
+// Property is a promise that a check holds a history to.
+type Property struct {
+	Name    string
+	Promise string
+	// Evidence says, in the plural, what the check counts as its evidence.
+	Evidence string
+}
+
+type property struct {
+	Property
+	// check may run beside others, so it must not change the index.
+	check func(*index.Index, *report)
+}
+
+// properties are in the order in which reports show them.
+var properties = []property{}
+
+// Properties returns every property, in the order in which reports show them.
+func Properties() []Property {
+	all := make([]Property, len(properties))
+	for i, p := range properties {
+		all[i] = p.Property
+	}
+	return all
+}
