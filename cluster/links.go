@@ -96,7 +96,7 @@ func (c *Cluster) atBothEnds(ctx context.Context, name string, verb agent.Verb, 
 	})
 }
 
-// StallOnce, with on set, has client's next connection accepted and left unanswered.
+// StallOnce has client's next connection accepted and left unanswered, if on is set.
 // With on unset it takes that back, and lets such a connection go on.
 func (c *Cluster) StallOnce(ctx context.Context, client string, on bool) error {
 	_, err := call(ctx, c.clients, "client", client, agent.Request{Verb: agent.StallOnce, On: on})

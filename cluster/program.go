@@ -16,7 +16,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/docker"
 )
 
-// Self, as the first word of a command, stands for this binary, wherever the node finds it.
+// Self stands for this binary, wherever the node finds it, as the first word of a command.
 const Self = "@self"
 
 // Program is what a node runs. In Command and Env, "@dir" stands for the node's

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,33 +89,37 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.site.open(ctx, c.nodes); err != nil {
 		return err
 	}
-	core := c.nodes[:len(c.servers)+1]
-	if err := each(core, func(n *node) error { return n.open(ctx) }); err != nil {
+	var clients errgroup.Group
+	for _, n := range c.clients {
+		clients.Go(func() error { return n.open(ctx) })
+	}
+	servers, err := c.startServers(ctx)
+	if err != nil {
+		cancel()
+	}
+	if err := cmp.Or(err, clients.Wait()); err != nil {
 		return err
+	}
+	return each(c.clients, func(n *node) error { return n.join(ctx, servers) })
+}
+
+// startServers starts the servers and the probe, and returns the servers' addresses.
+func (c *Cluster) startServers(ctx context.Context) (map[string]agent.Addresses, error) {
+	if err := each(c.nodes[:len(c.servers)+1], func(n *node) error { return n.open(ctx) }); err != nil {
+		return nil, err
 	}
 	servers := map[string]agent.Addresses{}
 	for _, n := range c.servers {
 		servers[n.Name] = n.addresses
 	}
-	if err := c.probe.join(ctx, servers); err != nil {
-		return err
-	}
-	if err := c.setClock(ctx); err != nil {
-		return err
+	if err := cmp.Or(c.probe.join(ctx, servers), c.setClock(ctx)); err != nil {
+		return nil, err
 	}
 	starting, ctx := errgroup.WithContext(ctx)
 	for _, n := range c.servers {
 		starting.Go(func() error { return c.startServer(ctx, n, servers) })
 	}
-	for _, n := range c.clients {
-		starting.Go(func() error {
-			if err := n.open(ctx); err != nil {
-				return err
-			}
-			return n.join(ctx, servers)
-		})
-	}
-	return starting.Wait()
+	return servers, starting.Wait()
 }
 
 func (c *Cluster) startServer(ctx context.Context, n *node, servers map[string]agent.Addresses) error {

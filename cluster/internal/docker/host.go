@@ -86,8 +86,8 @@ func linkChain(path string) []string {
 		path = target
 		chain = append(chain, path)
 	}
-	if real, err := filepath.EvalSymlinks(path); err == nil && real != path {
-		chain = append(chain, real)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != path {
+		chain = append(chain, resolved)
 	}
 	return chain
 }
