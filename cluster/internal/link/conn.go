@@ -3,6 +3,7 @@ package link
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -21,7 +22,11 @@ const (
 
 // Conn is a connection that obeys the rules. One goroutine may read while another
 // writes. Close does not block, ends a Read, and still delivers what was written.
-type Conn = io.ReadWriteCloser
+type Conn interface {
+	io.ReadWriteCloser
+	// CloseWrite ends this side's stream, and leaves the other open.
+	CloseWrite() error
+}
 
 // chunk is one write, or with an error the end of the stream.
 type chunk struct {
@@ -155,16 +160,29 @@ func (c *conn) transmit() {
 			if c.network.carry(c.ctx, c.out, next.due) != nil {
 				return
 			}
-			if next.err != nil {
+			// The reader learns of a broken socket, when the rules let it.
+			switch {
+			case next.err == nil:
+				_, _ = c.socket.Write(next.data)
+			case errors.Is(next.err, io.EOF):
+				_ = c.socket.CloseWrite()
+			default:
 				c.hangUp()
 				return
 			}
-			// The reader learns of a broken socket, when the rules let it.
-			_, _ = c.socket.Write(next.data)
 		case <-c.ctx.Done():
 			return
 		}
 	}
+}
+
+func (c *conn) CloseWrite() error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.queued() {
+		return c.enqueue(nil, io.EOF)
+	}
+	return c.socket.CloseWrite()
 }
 
 func (c *conn) Close() error {
@@ -175,7 +193,7 @@ func (c *conn) Close() error {
 			c.writing.Lock()
 			defer c.writing.Unlock()
 			if c.queued() {
-				_ = c.enqueue(nil, io.EOF)
+				_ = c.enqueue(nil, net.ErrClosed)
 			} else {
 				c.hangUp()
 			}

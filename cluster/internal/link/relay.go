@@ -54,22 +54,23 @@ func (l *Listener) pass(local *net.TCPConn, r relay) {
 		local.Close()
 		return
 	}
+	defer remote.Close()
+	defer local.Close()
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		defer remote.Close()
 		in := bufio.NewReaderSize(local, chunkSize)
-		if r.callback != "" {
-			if err := redirect(remote, in, r.callback); err != nil {
-				return
-			}
+		if r.callback == "" || redirect(remote, in, r.callback) == nil {
+			_, _ = io.Copy(remote, in)
 		}
-		_, _ = io.Copy(remote, in)
+		_ = remote.CloseWrite()
 	}()
-	_, _ = io.Copy(local, remote)
-	remote.Close()
-	HangUp(local)
-	<-sent
+	if _, err := io.Copy(local, remote); err == nil {
+		// Closing at once could reset the connection, and lose the peer's last bytes.
+		_ = local.CloseWrite()
+		_ = local.SetReadDeadline(time.Now().Add(linger))
+		<-sent
+	}
 }
 
 func (l *Listener) dial(ctx context.Context, r relay) (Conn, error) {

@@ -1,0 +1,53 @@
+package frames_test
+
+import (
+	"bytes"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/frames"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/wire"
+)
+
+func TestEveryBytePassesHoweverTheStreamIsCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		stream := new(wire.ConnectRequest).AppendFrame(nil)
+		for _, junk := range rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "frames") {
+			stream = wire.AppendFrame(stream, junk)
+			stream = (&wire.Request{Xid: 1, Op: wire.OpSetData, Path: "/a", Data: junk}).AppendFrame(stream)
+		}
+		stream = append(stream, rapid.SampledFrom([]string{"", "not a frame"}).Draw(t, "tail")...)
+		feed := func(size func(left int) int) (passed []byte, events []history.Event) {
+			var d frames.Decoder
+			for rest := stream; len(rest) > 0; {
+				piece := bytes.Clone(rest[:size(len(rest))])
+				rest = rest[len(piece):]
+				d.Feed(frames.ToServer, piece, func(f *frames.Frame) {
+					if passed = append(passed, f.Bytes...); f.Event.Kind != "" {
+						events = append(events, f.Event)
+					}
+				})
+				clear(piece)
+			}
+			return passed, events
+		}
+		_, want := feed(func(left int) int { return left })
+		passed, got := feed(func(left int) int { return rapid.IntRange(1, left).Draw(t, "cut") })
+		if !bytes.Equal(passed, stream) || !reflect.DeepEqual(got, want) {
+			t.Fatalf("passed %q of %q, with events %v for %v", passed, stream, got, want)
+		}
+	})
+}
+
+func TestDataIsTextOrADigest(t *testing.T) {
+	longest := strings.Repeat("x", history.MaxData)
+	for data, digest := range map[string]bool{"": false, "é": false, longest: false, longest + "x": true, "\xff": true} {
+		if got := frames.Data([]byte(data)); strings.HasPrefix(got, "sha256:") != digest || !digest && got != data {
+			t.Errorf("Data(%q) = %q", data, got)
+		}
+	}
+}
