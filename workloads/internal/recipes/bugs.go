@@ -1,0 +1,133 @@
+package recipes
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/workloads/internal/driver"
+	"github.com/zkchaos/zkchaos/workloads/internal/session"
+	"github.com/zkchaos/zkchaos/workloads/internal/znode"
+)
+
+// Nothing in this file is a model. Each bug replaces one seam with a mistake that
+// real recipes have made.
+var bugs = map[string]func(*seams){
+	"herd":              func(s *seams) { s.waitBehind = watchParent },
+	"deletion-is-grant": func(s *seams) { s.waitBehind = takeDeletionForGrant },
+	"barging":           func(s *seams) { s.waitBehind = waitOutsideQueue },
+	"no-reentrancy":     func(s *seams) { s.reenters = func(*lock) bool { return false } },
+	"blind-retry":       func(s *seams) { s.findTicket = func(*ticket, *session.Link) error { return nil } },
+	"sort-by-name":      func(s *seams) { s.sortQueue = slices.Sort[[]string] },
+	"no-fencing":        func(s *seams) { s.fenced = false },
+	"ignores-expiry":    func(s *seams) { s.lossSignal = func(*session.Link) <-chan struct{} { return nil } },
+	"stubborn-leader":   func(s *seams) { s.lossSignal = func(l *session.Link) <-chan struct{} { return l.Expired } },
+
+	"no-reregister":          func(s *seams) { s.keepListed = listOnce },
+	"stop-before-deregister": func(s *seams) { s.stop = stopThenUnlist },
+
+	"watch-not-reset": func(s *seams) { s.reload = reloadWithoutWatch },
+	"read-then-watch": func(s *seams) { s.reload = readThenWatch },
+	"no-reread":       func(s *seams) { s.reload = keepViewAcrossLinks },
+}
+
+// choose applies the options, which give the variants that any client may have.
+func (s *seams) choose(config driver.Config) error {
+	if config.Options["fencing"] == "off" {
+		s.fenced = false
+	}
+	if config.Options["existing"] == "trust" {
+		s.list = trustExisting
+	}
+	return config.CheckOptions(map[string][]string{"fencing": {"on", "off"}, "existing": {"wait", "trust"}})
+}
+
+func watchParent(t *ticket, link *session.Link, ahead string) (bool, error) {
+	queue, _, changed, err := link.ChildrenW(t.queue)
+	if err != nil || !slices.Contains(queue, ahead[len(t.queue)+1:]) {
+		return false, err
+	}
+	return false, t.await(link, changed)
+}
+
+func takeDeletionForGrant(t *ticket, link *session.Link, ahead string) (bool, error) {
+	_, err := t.waitBehind(link, ahead)
+	return err == nil, err
+}
+
+// waitOutsideQueue withdraws and tries again a little later, as a spin lock would.
+// Only the first node ever holds, but it may be anyone's.
+func waitOutsideQueue(t *ticket, link *session.Link, _ string) (bool, error) {
+	if err := t.remove(link); err != nil {
+		return false, err
+	}
+	time.Sleep(link.Timeout / 40)
+	return false, nil
+}
+
+func listOnce(ctx context.Context, p *provider) error {
+	once, cancel := context.WithCancel(ctx)
+	defer cancel()
+	first := *p
+	first.listed = func() {
+		p.listed()
+		cancel()
+	}
+	if err := keepListed(once, &first); once.Err() == nil {
+		return err
+	}
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func trustExisting(link *session.Link, node string) (bool, <-chan zk.Event, error) {
+	_, err := link.Create(node, nil, zk.FlagEphemeral, znode.Open)
+	return true, nil, znode.Unless(zk.ErrNodeExists, err)
+}
+
+// stopThenUnlist leaves the node to a shutdown hook, which runs a moment later.
+func stopThenUnlist(ctx context.Context, r *registry, path, name string) error {
+	r.dismiss(path + "/" + name)
+	time.AfterFunc(50*time.Millisecond, func() {
+		_ = r.Deregister(ctx, path, name) // The hook has nobody to tell.
+	})
+	return nil
+}
+
+func reloadWithoutWatch(s *subscriber, link *session.Link, cause string) (<-chan zk.Event, error) {
+	if cause != history.ViewWatch {
+		return s.reload(link, cause)
+	}
+	return nil, readOnly(s, link, cause)
+}
+
+func readThenWatch(s *subscriber, link *session.Link, cause string) (<-chan zk.Event, error) {
+	if err := readOnly(s, link, cause); err != nil {
+		return nil, err
+	}
+	time.Sleep(20 * time.Millisecond) // The application applies what was read.
+	return watchOnly(s, link)
+}
+
+func keepViewAcrossLinks(s *subscriber, link *session.Link, cause string) (<-chan zk.Event, error) {
+	if cause == history.ViewReconnect {
+		return watchOnly(s, link)
+	}
+	return s.reload(link, cause)
+}
+
+func readOnly(s *subscriber, link *session.Link, cause string) error {
+	view, _, err := s.client.read(link.Conn, s.path, false)
+	if err == nil {
+		s.show(view, cause)
+	}
+	return err
+}
+
+func watchOnly(s *subscriber, link *session.Link) (<-chan zk.Event, error) {
+	_, changed, err := s.client.read(link.Conn, s.path, true)
+	return changed, err
+}

@@ -1,0 +1,92 @@
+// Package recipes is the reference client: a lock, an election, a registry and a
+// config store that stay correct under every fault.
+//
+// Each recipe works on one [session.Link] at a time and starts over on the next,
+// trusting nothing that it did not see confirmed. The few decisions that a
+// planted bug gets wrong are gathered in seams; bugs.go has the wrong ones.
+package recipes
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/zkchaos/zkchaos/workloads/internal/driver"
+	"github.com/zkchaos/zkchaos/workloads/internal/session"
+	"github.com/zkchaos/zkchaos/workloads/internal/znode"
+)
+
+type client struct {
+	*session.Client
+	seams
+	name string
+	read znode.Reader
+}
+
+// seams are the decisions that a bug or an option may replace.
+type seams struct {
+	fenced     bool
+	reenters   func(*lock) bool
+	findTicket func(*ticket, *session.Link) error
+	sortQueue  func([]string)
+	waitBehind func(t *ticket, link *session.Link, ahead string) (turn bool, err error)
+	lossSignal func(*session.Link) <-chan struct{}
+
+	list       func(link *session.Link, node string) (mine bool, changed <-chan zk.Event, err error)
+	keepListed func(context.Context, *provider) error
+	stop       func(ctx context.Context, r *registry, path, name string) error
+
+	reload func(s *subscriber, link *session.Link, cause string) (<-chan zk.Event, error)
+}
+
+func soundSeams() seams {
+	return seams{
+		fenced:     true,
+		reenters:   (*lock).stillHeld,
+		findTicket: (*ticket).find,
+		sortQueue:  znode.BySequence,
+		waitBehind: (*ticket).waitBehind,
+		lossSignal: func(link *session.Link) <-chan struct{} { return link.Down },
+		list:       list,
+		keepListed: keepListed,
+		stop:       unlistThenStop,
+		reload:     (*subscriber).reload,
+	}
+}
+
+// Open connects the reference client, with the named bug planted unless that is "".
+func Open(config driver.Config, bug string) (driver.Client, error) {
+	c := &client{seams: soundSeams(), name: config.Name, read: znode.ReaderFor(config.Workload)}
+	if err := c.choose(config); err != nil {
+		return driver.Client{}, err
+	}
+	if bug != "" {
+		plant, ok := bugs[bug]
+		if !ok {
+			return driver.Client{}, fmt.Errorf("the reference recipes have no bug %q", bug)
+		}
+		plant(&c.seams)
+	}
+	var err error
+	if c.Client, err = session.Dial(config.Servers, config.Timeout, config.Log); err != nil {
+		return driver.Client{}, err
+	}
+	return driver.Client{
+		Library:  "reference on go-zookeeper/zk",
+		Unfenced: !c.fenced,
+		NewLock:  func(path string) driver.Lock { return &lock{client: c, path: path} },
+		Registry: &registry{client: c, providers: map[string]*provider{}},
+		Store:    store{c},
+		Watch:    c.subscribe,
+		Close:    c.Close,
+	}, nil
+}
+
+// certain marks the server's refusal as a failure; any other error leaves the outcome unknown.
+func certain(err error) error {
+	if znode.Refused(err) {
+		return driver.Failed(err)
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+// Package session keeps a client connected to ZooKeeper through go-zookeeper, and
+// makes plain what that library hides: which connection and which session a call
+// belongs to, and when either has ended.
+//
+// Left to itself the library opens a new session after an expiry and runs queued
+// requests under it, waits more than six timeouts for a handshake, and sleeps a
+// second between rounds of servers. Here each session has a zk.Conn of its own,
+// and the dialer decides whom to call and how long to wait.
+package session
+
+import (
+	"context"
+	"log"
+	"sync"
+	"time"
+)
+
+// Client has one session at a time, and opens the next when a server says that
+// the last has expired.
+type Client struct {
+	servers *rotation
+	timeout time.Duration
+	log     *log.Logger
+
+	mu      sync.Mutex
+	session *session
+	link    *Link         // the latest, which may be down
+	linked  chan struct{} // closed when link is replaced
+	closed  bool
+}
+
+// Dial starts to connect to the servers, in the order given, and does not wait.
+func Dial(servers []string, timeout time.Duration, logger *log.Logger) (*Client, error) {
+	c := &Client{servers: newRotation(servers), timeout: timeout, log: logger, linked: make(chan struct{})}
+	return c, c.open()
+}
+
+// Link waits for a connection that has a session.
+func (c *Client) Link(ctx context.Context) (*Link, error) {
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		link, linked := c.link, c.linked
+		c.mu.Unlock()
+		if link != nil && link.Up() {
+			return link, nil
+		}
+		select {
+		case <-linked:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Retry calls attempt on one link after another until it succeeds, the server
+// refuses it or ctx ends. An attempt that was cut short may have taken effect.
+func (c *Client) Retry(ctx context.Context, attempt func(*Link) error) error {
+	for {
+		link, err := c.Link(ctx)
+		if err != nil {
+			return err
+		}
+		if err := attempt(link); ctx.Err() != nil || !link.Broke(err) {
+			return err
+		}
+	}
+}
+
+// Close ends the session, if a server can be told within a second.
+func (c *Client) Close() {
+	c.mu.Lock()
+	c.closed = true
+	s := c.session
+	c.mu.Unlock()
+	s.close()
+}
+
+func (c *Client) open() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closed {
+		c.session, err = newSession(c)
+	}
+	return err
+}
+
+func (c *Client) publish(link *Link) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.linked)
+	c.link, c.linked = link, make(chan struct{})
+}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"context"
+	"encoding/binary"
+	"net"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+)
+
+// session is one ZooKeeper session and the zk.Conn that lives and dies with it.
+// It is that Conn's host provider, dialer and event callback, all of which the
+// library calls from one goroutine.
+type session struct {
+	client  *Client
+	conn    *zk.Conn
+	opened  chan struct{} // closed once conn is set
+	over    context.Context
+	end     context.CancelFunc
+	expired chan struct{}
+
+	timeout   time.Duration // as negotiated, once it has been
+	socket    *socket
+	handshake *time.Timer
+	link      *Link
+}
+
+func newSession(c *Client) (s *session, err error) {
+	s = &session{client: c, timeout: c.timeout, opened: make(chan struct{}), expired: make(chan struct{})}
+	s.over, s.end = context.WithCancel(context.Background())
+	defer close(s.opened)
+	s.conn, _, err = zk.Connect(c.servers.addresses, c.timeout,
+		zk.WithHostProvider(s), zk.WithDialer(s.dial), zk.WithEventCallback(s.observe), zk.WithLogger(c.log))
+	return s, err
+}
+
+func (s *session) close() {
+	s.conn.Close()
+	s.end()
+}
+
+// Init implements zk.HostProvider. The library has shuffled what it passes.
+func (s *session) Init([]string) error { return nil }
+
+// Len implements zk.HostProvider.
+func (s *session) Len() int { return len(s.client.servers.addresses) }
+
+// Connected implements zk.HostProvider.
+func (s *session) Connected() {}
+
+// Next implements zk.HostProvider. Asking the library for its sleep between rounds
+// is the one way to have it notice that it was closed.
+func (s *session) Next() (address string, sleep bool) {
+	<-s.opened
+	if s.over.Err() != nil {
+		return "", true
+	}
+	address, backoff := s.client.servers.next(s.timeout)
+	time.Sleep(backoff)
+	return address, false
+}
+
+// dial connects, and hangs up unless the handshake too is over in time.
+func (s *session) dial(network, address string, _ time.Duration) (net.Conn, error) {
+	patience := s.timeout / 2 // With no session to lose there is no hurry.
+	if s.link != nil {
+		patience = s.client.servers.patience(s.timeout)
+	}
+	dialer := net.Dialer{Deadline: time.Now().Add(patience)}
+	conn, err := dialer.DialContext(s.over, network, address)
+	if err != nil {
+		return nil, err
+	}
+	s.socket = &socket{Conn: conn}
+	s.handshake = time.AfterFunc(time.Until(dialer.Deadline), func() { conn.Close() })
+	return s.socket, nil
+}
+
+func (s *session) observe(event zk.Event) {
+	if event.Type != zk.EventSession {
+		return
+	}
+	switch event.State {
+	case zk.StateHasSession:
+		s.handshake.Stop()
+		s.timeout = s.socket.negotiatedTimeout()
+		s.link = newLink(s)
+		s.client.publish(s.link)
+	case zk.StateDisconnected:
+		if s.link != nil {
+			s.link.drop()
+		}
+	case zk.StateExpired:
+		s.socket.Close()
+		s.end()
+		close(s.expired)
+		go s.conn.Close()
+		s.client.servers.stay()
+		if err := s.client.open(); err != nil {
+			s.client.log.Printf("opening a new session: %v", err)
+		}
+	}
+}
+
+// socket remembers how the handshake's reply began, since the library keeps the
+// negotiated timeout to itself.
+type socket struct {
+	net.Conn
+	head [12]byte // the frame's length, the protocol's version, and the timeout
+	seen int
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	s.seen += copy(s.head[s.seen:], p[:n])
+	return n, err
+}
+
+func (s *socket) negotiatedTimeout() time.Duration {
+	return time.Duration(binary.BigEndian.Uint32(s.head[8:])) * time.Millisecond
+}

@@ -1,0 +1,57 @@
+// Package znode has the few facts about znodes and go-zookeeper that all Go drivers need.
+package znode
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// Open lets anyone do anything.
+var Open = zk.WorldACL(zk.PermAll)
+
+var refusals = []error{
+	zk.ErrNoNode, zk.ErrNodeExists, zk.ErrBadVersion, zk.ErrNotEmpty, zk.ErrNoChildrenForEphemerals, zk.ErrNoAuth,
+	zk.ErrInvalidACL, zk.ErrBadArguments, zk.ErrInvalidPath, zk.ErrInvalidFlags,
+}
+
+// Refused reports whether err says that a request was turned down, and so had no effect.
+func Refused(err error) bool {
+	return slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) })
+}
+
+// Unless returns err, or nil if it is the harmless one.
+func Unless(harmless, err error) error {
+	if errors.Is(err, harmless) {
+		return nil
+	}
+	return err
+}
+
+// BySequence sorts sequential nodes, oldest first, by the ten digits that the
+// server put after their names.
+func BySequence(children []string) {
+	sequence := func(name string) string { return name[max(len(name)-10, 0):] }
+	slices.SortFunc(children, func(a, b string) int { return cmp.Compare(sequence(a), sequence(b)) })
+}
+
+// Barrier brings the connection's server up to date before a read. A write does,
+// even a refused one, since it passes through the quorum. A sync nearly does: a
+// deposed leader answers it alone.
+func Barrier(conn *zk.Conn, path, kind string) (err error) {
+	switch kind {
+	case "":
+	case history.BehindWrite:
+		_, err = conn.Set(path, nil, math.MaxInt32)
+	case history.BehindSync:
+		_, err = conn.Sync(path)
+	default:
+		err = errors.ErrUnsupported
+	}
+	return Unless(zk.ErrBadVersion, err)
+}
