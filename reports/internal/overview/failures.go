@@ -14,9 +14,8 @@ type Failure struct {
 	Property, Cause, Blame string
 	// Culprit is the server or client that is blamed, as its flag names it.
 	Culprit string
-	// Summary and Finding are those of the first of the Trials that show it.
+	// Summary is that of the first of the Trials that show it.
 	Summary string
-	Finding history.Finding
 	Trials  []history.Trial
 	// Of counts the trials that could have shown it: those of the same scenarios.
 	Of     int
@@ -65,8 +64,8 @@ func Counts(r history.Result, t history.Trial, property string) bool {
 	return true
 }
 
-// FirstFinding is the finding that a check's summary tells of.
-func FirstFinding(c history.Check) history.Finding {
+// firstFinding is the finding that a check's summary tells of.
+func firstFinding(c history.Check) history.Finding {
 	if len(c.Findings) == 0 {
 		return history.Finding{Blame: c.Blame, Summary: c.Summary}
 	}
@@ -76,12 +75,14 @@ func FirstFinding(c history.Check) history.Finding {
 func failures(r history.Result) []Failure {
 	var single []Failure
 	for _, t := range r.Trials {
-		for _, check := range Violated(t) {
+		// The earliest violation leads, since later ones are often its consequences.
+		violated := Violated(t)
+		slices.SortStableFunc(violated, func(a, b history.Check) int { return cmp.Compare(firstFinding(a).T, firstFinding(b).T) })
+		for _, check := range violated {
 			if Counts(r, t, check.Property) {
-				finding := FirstFinding(check)
 				single = append(single, Failure{
-					Property: check.Property, Cause: finding.Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),
-					Summary: check.Summary, Finding: finding, Trials: []history.Trial{t},
+					Property: check.Property, Cause: firstFinding(check).Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),
+					Summary: check.Summary, Trials: []history.Trial{t},
 				})
 			}
 		}

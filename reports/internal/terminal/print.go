@@ -12,6 +12,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/story"
 	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
@@ -51,6 +52,7 @@ func (s Screen) label(verdict history.Verdict) string {
 }
 
 func (s Screen) failures(failures []overview.Failure, dir string) {
+	told := map[string]bool{}
 	for i, failure := range failures {
 		if i == maxFailures {
 			fmt.Fprintf(s, "\nThe report has %s.\n", words.Count(len(failures)-i, "more failure"))
@@ -64,6 +66,10 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		fmt.Fprintf(s, "\n%s  %s\n", s.label(history.Violation), s.paint(words.Line(failure.Title()), color.Bold))
 		s.paragraph("  ", strings.Join(about, "; "))
 		s.paragraph("  ", failure.Summary)
+		if !told[trial.Dir] {
+			told[trial.Dir] = true
+			s.story(story.Recall(filepath.Join(dir, trial.Dir), trial, failure.Property))
+		}
 		if i+1 < min(len(failures), maxFailures) && failures[i+1].Trials[0].Dir == trial.Dir && failure.Shrunk == nil {
 			continue // the next failure ends with the same lines
 		}
@@ -74,6 +80,12 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		if page := overview.Page(trial); page != "" {
 			fmt.Fprintf(s, "  Timeline:  %s\n", filepath.Join(dir, page))
 		}
+	}
+}
+
+func (s Screen) story(beats []story.Beat) {
+	for _, beat := range beats {
+		s.paragraph(fmt.Sprintf("  %10s  ", words.Moment(beat.Time)), beat.Text+".")
 	}
 }
 

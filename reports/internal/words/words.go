@@ -52,3 +52,11 @@ func Replay(dir ...string) string { return Run(filepath.Join(dir...), "scenario.
 func Line(text string) string {
 	return shellescape.StripUnsafe(strings.Join(strings.Fields(text), " "))
 }
+
+// Clip shortens text to about so many bytes, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

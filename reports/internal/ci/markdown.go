@@ -1,0 +1,49 @@
+package ci
+
+import (
+	"bytes"
+	_ "embed" // for the template
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+//go:embed summary.md.tmpl
+var summaryTemplate string
+
+var summary = template.Must(template.New("summary").Funcs(template.FuncMap{
+	"text":   plain,
+	"line":   words.Line,
+	"upper":  strings.ToUpper,
+	"label":  overview.Label,
+	"replay": words.Replay,
+	"run":    words.Run,
+	"count":  words.Count,
+}).Parse(summaryTemplate))
+
+// markup is each character that can begin Markdown, HTML or a mention inside a line.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@]")
+
+// plain keeps a user's text from being read as markup.
+func plain(text string) string {
+	return markup.ReplaceAllString(words.Clip(words.Line(text), 2000), `\$0`)
+}
+
+// Markdown summarises the result that is saved in dir, for a CI job's page. It has
+// no links, since the files are not beside it there.
+func Markdown(o overview.Overview, dir string) ([]byte, error) {
+	// Job summaries are limited in size, and nobody reads further.
+	const most = 25
+	view := struct {
+		overview.Overview
+		Dir  string
+		More int
+	}{o, dir, max(0, len(o.Failures)-most) + max(0, len(o.Undecided)-most)}
+	view.Failures, view.Undecided = o.Failures[:min(most, len(o.Failures))], o.Undecided[:min(most, len(o.Undecided))]
+	var out bytes.Buffer
+	err := summary.Execute(&out, view)
+	return out.Bytes(), err
+}

@@ -1,0 +1,102 @@
+package digest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// The rows of a lane.
+const (
+	RowRole    = "role"    // a server's
+	RowSession = "session" // a client's connection
+	RowProcess = "process" // frozen or down, across the lane
+	RowBelief  = "belief"  // waits and claims
+	RowOwns    = "owns"    // what the wire shows that it owned
+	RowView    = "view"    // the value, members or leader that it believes in
+	RowWatch   = "watch"   // its watches on the server
+	RowTruth   = "truth"   // the newest state that any reply has shown
+)
+
+// The kinds of bar that the checker's spans give.
+const (
+	Own       = "own"
+	Exposure  = "exposure"
+	Violation = "violation"
+	StaleView = "stale-view"
+)
+
+func isFalseBelief(kind string) bool {
+	return kind == Exposure || kind == Violation || kind == StaleView
+}
+
+// Track is where a bar is drawn. Path is empty for what holds on every path.
+type Track struct{ Lane, Row, Path string }
+
+// Bar is a stretch of time for which something was so.
+type Bar struct {
+	Track
+	Kind        string
+	From, To    time.Duration
+	Label, Text string
+	// Merged counts the bars that this one sums up. It is 0 for an exact one.
+	Merged int
+}
+
+// summary merges the bars of a track and kind that begin in the same bin of time.
+// Bins widen as needed to keep their number under a limit.
+type summary struct {
+	limit int
+	width time.Duration
+	bins  map[bin]*Bar
+}
+
+type bin struct {
+	Track
+	kind  string
+	index time.Duration
+}
+
+func newSummary(limit int) *summary {
+	return &summary{limit: limit, width: 50 * time.Millisecond, bins: map[bin]*Bar{}}
+}
+
+// widest stops the widening where there are more tracks than the limit.
+const widest = 1000 * time.Hour
+
+func (s *summary) add(b *Bar) {
+	s.merge(b)
+	for len(s.bins) > s.limit && s.width < widest {
+		narrow := s.bins
+		s.width, s.bins = 2*s.width, map[bin]*Bar{}
+		for _, bar := range narrow {
+			s.merge(bar)
+		}
+	}
+}
+
+func (s *summary) merge(b *Bar) {
+	key := bin{b.Track, b.Kind, b.From / s.width}
+	into := s.bins[key]
+	if into == nil {
+		first := *b
+		s.bins[key] = &first
+		return
+	}
+	into.From, into.To = min(into.From, b.From), max(into.To, b.To)
+	into.Merged = max(into.Merged, 1) + max(b.Merged, 1)
+	into.Label, into.Text = "", ""
+}
+
+// with returns the summary's bars and the exact ones, in order of time.
+func (s *summary) with(exact []Bar) []Bar {
+	for bar := range maps.Values(s.bins) {
+		exact = append(exact, *bar)
+	}
+	slices.SortFunc(exact, func(a, b Bar) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Row, b.Row),
+			cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.To, b.To))
+	})
+	return exact
+}

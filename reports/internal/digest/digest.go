@@ -1,0 +1,123 @@
+// Package digest boils a history down to what one page can show. It streams the
+// file and its memory does not grow with the history: what lies near a violation is
+// kept in full, and the rest is summed up.
+package digest
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// FullDetail is how many events, and how many bars, a digest keeps exactly unless
+// its page turns out too large.
+const FullDetail = 2000
+
+// Digest is what is kept of one trial. All its times count from the first step.
+type Digest struct {
+	Header history.Header
+	// Trouble says why the history could not be read to its end, if so.
+	Trouble error
+	// Origin is the time of the first step on the history's own clock.
+	Origin int64
+	// Events counts the history's events, which run from Start to End.
+	Events     int
+	Start, End time.Duration
+
+	Cases  []*Case
+	Faults []*Fault
+	Phases []Event
+	// Paths are those that have bars, the cases' first.
+	Paths []string
+	Bars  []Bar
+	// Detail is the events nearest to the cases, in order of time.
+	Detail []Event
+	// Changes is the events near the cases at which a role, process or session changed.
+	Changes []Event
+	// Software names what each node said that it runs.
+	Software map[string]string
+
+	Load    *Load
+	Waits   map[string]*Histogram // from acquire to grant, by client
+	Figures map[string]Figure     // by the name that mntr gives
+}
+
+// Read digests the history in dir, keeping about detail events and bars exactly.
+// A history that is missing or damaged gives what could be read, and sets Trouble.
+func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Digest {
+	file := filepath.Join(dir, "history.jsonl")
+	d := &Digest{
+		Cases: casesOf(trial, detail), Software: map[string]string{},
+		Load: newLoad(), Waits: map[string]*Histogram{}, Figures: map[string]Figure{},
+	}
+	d.locate(file, spans)
+
+	lanes, faults, acquires := newLanes(d, detail), newFaults(), calls{}
+	for _, span := range spans {
+		lanes.addSpan(span)
+	}
+	events, changes := newNearest[Event](detail), newNearest[Event](detail)
+	d.Trouble = d.scan(file, func(e *Event) bool {
+		if e.Kind == history.Phase {
+			d.Phases = append(d.Phases, *e)
+		}
+		if len(d.Phases) > 0 && d.Phases[len(d.Phases)-1].State == history.PhaseTeardown {
+			return true // read on, for damage
+		}
+		d.Events++
+		d.Start, d.End = min(d.Start, e.Time), max(d.End, e.Time)
+		lanes.add(e)
+		faults.add(e)
+		d.measure(e, acquires)
+		if e.changesState() {
+			changes.offer(d.distance(e.Time, e.Time, ""), e)
+		}
+		if e.worthShowing() {
+			events.offer(d.distance(e.Time, e.Time, d.SubjectOf(e.Path)), e)
+		}
+		return true
+	})
+	d.Faults, d.Bars = faults.finish(d.End), lanes.finish(d.End)
+	d.Detail, d.Changes = inOrder(events.kept()), inOrder(changes.kept())
+	return d
+}
+
+// scan passes each event to visit, until that returns false.
+func (d *Digest) scan(path string, visit func(*Event) bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	reader, err := history.NewReader(file)
+	if err != nil {
+		return err
+	}
+	d.Header = reader.Header
+	conns := connections{}
+	for e := new(Event); ; {
+		if err := reader.Next(&e.Event); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		e.Time = d.Since(e.T)
+		conns.complete(e)
+		if !visit(e) {
+			return nil
+		}
+	}
+}
+
+// Since converts a time on the history's own clock.
+func (d *Digest) Since(t int64) time.Duration { return time.Duration(t - d.Origin) }
+
+// Timeout is the session timeout that the trial asked for.
+func (d *Digest) Timeout() time.Duration {
+	return time.Duration(d.Header.TimeoutMS) * time.Millisecond
+}

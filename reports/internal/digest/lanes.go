@@ -1,0 +1,216 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+const (
+	maxPaths = 16
+	maxLabel = 80
+	maxText  = 400
+)
+
+// lanes turns events into bars: each state lasts until the next on its track.
+type lanes struct {
+	d       *Digest
+	open    map[Track]Bar
+	exact   *nearest[Bar]
+	summary *summary
+	// newest is the zxid of the state on each path's truth track.
+	newest map[string]int64
+	// conn is the connection on each client's session track.
+	conn map[string]int
+}
+
+func newLanes(d *Digest, detail int) *lanes {
+	l := &lanes{
+		d: d, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail),
+		newest: map[string]int64{}, conn: map[string]int{},
+	}
+	l.exact.evict = l.summary.add
+	for _, c := range d.Cases {
+		l.admit(c.Subject)
+	}
+	for _, path := range d.Header.Paths {
+		l.admit(path)
+	}
+	return l
+}
+
+// admit reports whether a path has tracks, and gives it some while there is room.
+func (l *lanes) admit(path string) bool {
+	if slices.Contains(l.d.Paths, path) {
+		return true
+	}
+	room := path != "" && len(l.d.Paths) < maxPaths
+	if room {
+		l.d.Paths = append(l.d.Paths, path)
+	}
+	return room
+}
+
+// SubjectOf gives the one of Paths that a path is, or lies under.
+func (d *Digest) SubjectOf(path string) string { return enclosing(d.Paths, path) }
+
+func (l *lanes) addSpan(span checker.Span) {
+	if span.Path != "" && !l.admit(span.Path) {
+		return
+	}
+	bar := Bar{
+		Track: Track{span.Client, RowBelief, span.Path}, Kind: string(span.Kind),
+		From: l.d.Since(span.From), To: l.d.Since(span.To), Text: span.Text,
+	}
+	switch {
+	case bar.Kind == Own:
+		bar.Row = RowOwns
+	case bar.Kind == StaleView:
+		bar.Row = RowView
+	case isFalseBelief(bar.Kind) && (span.Property == "view-convergence" || span.Property == "linearizability"):
+		bar.Row = RowView
+	}
+	l.keep(bar)
+}
+
+func (l *lanes) keep(bar Bar) {
+	bar.Label, bar.Text = words.Clip(bar.Label, maxLabel), words.Clip(bar.Text, maxText)
+	distance := l.d.distance(bar.From, bar.To, bar.Path)
+	if bar.Path == "" || isFalseBelief(bar.Kind) {
+		distance /= 1000 // few, and they carry the story
+	}
+	l.exact.offer(distance, &bar)
+}
+
+// begin ends what is open on a track, and opens a bar there unless it says the same.
+func (l *lanes) begin(track Track, at time.Duration, kind, label, text string) {
+	if old, ok := l.open[track]; ok && old.Kind == kind && old.Label == label {
+		return
+	}
+	l.end(track, at, "")
+	l.open[track] = Bar{Track: track, Kind: kind, From: at, Label: label, Text: text}
+}
+
+func (l *lanes) end(track Track, at time.Duration, how string) {
+	if bar, ok := l.open[track]; ok {
+		delete(l.open, track)
+		bar.To, bar.Text = max(at, bar.From), bar.Text+how
+		l.keep(bar)
+	}
+}
+
+func (l *lanes) endRow(lane, row string, at time.Duration, how string) {
+	for _, path := range l.d.Paths {
+		l.end(Track{lane, row, path}, at, how)
+	}
+}
+
+func (l *lanes) finish(end time.Duration) []Bar {
+	for track := range l.open {
+		l.end(track, end, "")
+	}
+	return l.summary.with(l.exact.kept())
+}
+
+func (l *lanes) add(e *Event) {
+	if e.Kind == history.Reply {
+		l.truth(e)
+	}
+	if e.Node == history.Probe {
+		return
+	}
+	switch e.Kind {
+	case history.Role:
+		l.begin(Track{e.Node, RowRole, ""}, e.Time, e.State, e.State, "")
+	case history.Process:
+		l.process(e)
+	case history.Session, history.Close:
+		l.session(e)
+	case history.View:
+		if l.admit(e.Path) {
+			l.begin(Track{e.Node, RowView, e.Path}, e.Time, "view", ViewOf(&e.Event), "read because of: "+e.Cause)
+		}
+	case history.Reply, history.Request, history.Notification:
+		l.watch(e)
+	}
+}
+
+// ViewOf spells what a view event says.
+func ViewOf(e *history.Event) string { return cmp.Or(e.Value, strings.Join(e.Members, " "), "(none)") }
+
+func (l *lanes) process(e *Event) {
+	track := Track{e.Node, RowProcess, ""}
+	switch e.State {
+	case history.Paused:
+		l.begin(track, e.Time, "frozen", "frozen", "")
+	case history.Killed, history.Exited:
+		l.begin(track, e.Time, "down", "down", e.State+" "+e.Text)
+		l.endRow(e.Node, RowView, e.Time, "")
+	case history.Started, history.Resumed:
+		l.end(track, e.Time, "")
+	}
+}
+
+func (l *lanes) session(e *Event) {
+	track := Track{e.Node, RowSession, ""}
+	switch {
+	case e.Kind == history.Close && e.Conn == l.conn[e.Node]:
+		l.end(track, e.Time, "; closed by the "+e.Cause)
+		l.endRow(e.Node, RowWatch, e.Time, "; gone with its connection")
+	case e.Kind == history.Session && e.Session == 0:
+		l.keep(Bar{Track: track, Kind: "expired", From: e.Time, To: e.Time, Text: e.Via + " says that the session has expired"})
+	case e.Kind == history.Session:
+		l.conn[e.Node] = e.Conn
+		l.end(track, e.Time, "")
+		l.begin(track, e.Time, "connected", "on "+e.Via, fmt.Sprintf("session %#x, timeout %d ms", uint64(e.Session), e.TimeoutMS))
+	}
+}
+
+// watch follows a client's latest watch at or under each path.
+func (l *lanes) watch(e *Event) {
+	arm := func(watched string) {
+		if path := l.d.SubjectOf(watched); path != "" {
+			l.begin(Track{e.Node, RowWatch, path}, e.Time, "watch", "watching "+watched[strings.LastIndex(watched, "/")+1:], "a watch on "+watched)
+		}
+	}
+	switch {
+	case e.Kind == history.Notification:
+		if track := (Track{e.Node, RowWatch, l.d.SubjectOf(e.Path)}); l.open[track].Text == "a watch on "+e.Path {
+			l.end(track, e.Time, "; it fired: "+e.Op)
+		}
+	case e.Kind == history.Reply && e.Asked.Watch && (e.Err == 0 || e.Op == "exists"):
+		arm(e.Path)
+	case e.Watches != nil:
+		for _, watched := range slices.Concat(e.Watches.Data, e.Watches.Exist, e.Watches.Child) {
+			arm(watched)
+		}
+	}
+}
+
+// truth follows a key's data or a service's children, as far as replies show them.
+func (l *lanes) truth(e *Event) {
+	if e.Err != 0 || !slices.Contains(l.d.Paths, e.Path) {
+		return
+	}
+	var zxid int64
+	var state string
+	switch workload := l.d.Header.Workload; {
+	case workload == "registry" && strings.HasPrefix(e.Op, "getChildren"):
+		zxid, state = e.Zxid, strings.Join(e.Children, " ")
+	case workload != "registry" && e.Op == "setData" && e.Stat != nil:
+		zxid, state = e.Stat.Mzxid, e.Asked.Data
+	case workload != "registry" && e.Op == "getData" && e.Stat != nil:
+		zxid, state = e.Stat.Mzxid, e.Data
+	}
+	if zxid > l.newest[e.Path] {
+		l.newest[e.Path] = zxid
+		l.begin(Track{"", RowTruth, e.Path}, e.Time, "truth", cmp.Or(state, "(none)"),
+			fmt.Sprintf("first shown to %s by %s, at zxid %#x", e.Node, e.Via, zxid))
+	}
+}

@@ -1,0 +1,157 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/story"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+// timeline is the data that the scripts draw. Times are seconds since the first step.
+type timeline struct {
+	Workload string   `json:"workload"`
+	Start    float64  `json:"start"`
+	End      float64  `json:"end"`
+	Servers  []string `json:"servers"`
+	Clients  []string `json:"clients"`
+	Paths    []string `json:"paths"`
+	Bars     []bar    `json:"bars"`
+	Faults   []bar    `json:"faults"`
+	Events   []mark   `json:"events"`
+	Healing  float64  `json:"healing,omitempty"`
+	Cases    []focus  `json:"cases"`
+
+	// Fidelity says what is exact and what is summed up.
+	Fidelity string `json:"-"`
+}
+
+type bar struct {
+	Lane    string   `json:"lane,omitempty"`
+	Row     string   `json:"row,omitempty"`
+	Path    string   `json:"path,omitempty"`
+	Kind    string   `json:"kind"`
+	From    float64  `json:"from"`
+	To      float64  `json:"to"`
+	Label   string   `json:"label,omitempty"`
+	Text    string   `json:"text,omitempty"`
+	Merged  int      `json:"merged,omitempty"`
+	Targets []string `json:"targets,omitempty"`
+}
+
+type mark struct {
+	N    int64   `json:"n"`
+	Lane string  `json:"lane"`
+	Path string  `json:"path,omitempty"`
+	T    float64 `json:"t"`
+	Text string  `json:"text"`
+}
+
+// focus is a case as the timeline opens it.
+type focus struct {
+	Title    string  `json:"title"`
+	Property string  `json:"property"`
+	Exposure bool    `json:"exposure,omitempty"`
+	Client   string  `json:"client,omitempty"`
+	Path     string  `json:"path,omitempty"`
+	T        float64 `json:"t"`
+	From     float64 `json:"from"`
+	To       float64 `json:"to"`
+	Proof    []mark  `json:"proof"`
+}
+
+// newTimeline returns nil where there is nothing to draw.
+func newTimeline(d *digest.Digest, detail int) *timeline {
+	if d.End <= d.Start {
+		return nil
+	}
+	t := &timeline{
+		Workload: d.Header.Workload, Start: seconds(d.Start), End: seconds(d.End),
+		Servers: append([]string{}, d.Header.Servers...), Clients: []string{}, Paths: append([]string{}, d.Paths...),
+		Bars: []bar{}, Faults: []bar{}, Events: []mark{}, Cases: []focus{}, Fidelity: fidelity(d, detail),
+	}
+	for _, client := range d.Header.Clients {
+		t.Clients = append(t.Clients, client.Name)
+	}
+	for _, phase := range d.Phases {
+		if phase.State == history.PhaseHealing {
+			t.Healing = seconds(phase.Time)
+		}
+	}
+	for _, b := range d.Bars {
+		t.Bars = append(t.Bars, bar{b.Lane, b.Row, b.Path, b.Kind, seconds(b.From), seconds(b.To), b.Label, b.Text, b.Merged, nil})
+	}
+	for _, f := range d.NearestFaults(detail / 2) {
+		band := bar{
+			Kind: "fault", From: seconds(f.From), To: seconds(f.To), Targets: f.Targets,
+			Label: f.Verb + " " + words.List(f.Targets), Text: words.Clip(f.Text+"; "+f.Effect, 400),
+		}
+		if !f.Landed {
+			band.Kind, band.Label = "missed", band.Label+" (missed)"
+		}
+		t.Faults = append(t.Faults, band)
+	}
+	for _, e := range d.Detail {
+		t.Events = append(t.Events, newMark(d, e))
+	}
+	for _, c := range d.Cases {
+		t.Cases = append(t.Cases, newFocus(d, c))
+	}
+	return t
+}
+
+// newMark puts what the harness did for a node, or read from it, on that node's lane.
+func newMark(d *digest.Digest, e digest.Event) mark {
+	lane := e.Node
+	switch {
+	case e.Client != "":
+		lane = e.Client
+	case e.Kind == history.Replica:
+		lane = e.Server
+	case e.Node == history.Probe && e.Via != "":
+		lane = e.Via
+	}
+	return mark{e.N, lane, d.SubjectOf(e.Path), seconds(e.Time), story.Describe(e, d.Header.Workload)}
+}
+
+func newFocus(d *digest.Digest, c *digest.Case) focus {
+	// A fault that led up to the case is worth the room, unless it would dwarf the proof.
+	from, extent := c.From, max(c.To-c.From, 2*time.Millisecond)
+	for _, fault := range story.Faults(d, c) {
+		if c.From-fault.From < 4*extent {
+			from = min(from, fault.From)
+		}
+	}
+	margin := max(c.To-from, extent) / 6
+	f := focus{
+		Title: c.Property + " at " + words.Moment(c.Time), Property: c.Property, Exposure: c.Exposure,
+		Client: c.Client, Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
+		Proof: []mark{},
+	}
+	if c.Exposure {
+		f.Title = "exposure at " + words.Moment(c.Time)
+	}
+	for _, e := range c.Proof {
+		f.Proof = append(f.Proof, newMark(d, e))
+	}
+	return f
+}
+
+func fidelity(d *digest.Digest, detail int) string {
+	if len(d.Detail) < detail && !slices.ContainsFunc(d.Bars, func(b digest.Bar) bool { return b.Merged > 0 }) {
+		return "The whole trial is drawn in full detail."
+	}
+	near := "the first step"
+	if len(d.Cases) > 0 {
+		near = "the violations"
+		if d.Cases[0].Exposure {
+			near = "the longest exposures"
+		}
+	}
+	return fmt.Sprintf("Full detail is kept near %s: %s of the history's %s. Elsewhere single events are left out, "+
+		"and short bars may be merged into striped ones that say how many they stand for.",
+		near, words.Number(len(d.Detail)), words.Count(d.Events, "event"))
+}

@@ -1,0 +1,181 @@
+package page
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/story"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+type trialView struct {
+	history.Trial
+	Digest                   *digest.Digest
+	Headline, Tried, Command string
+	Cases                    []caseView
+	Tails                    [][]digest.LogLine
+	Timeline                 *timeline
+	Windows                  []windowView
+	Properties               []propertyRow
+	NotTried                 []string
+	Faults                   Part[*digest.Fault]
+	Exposures                Part[history.Exposure]
+	Load, Figures            []chartView
+	Waits                    []waitRow
+	Settings                 [][2]string
+	Scenario                 string
+}
+
+type caseView struct {
+	*digest.Case
+	Index int
+	Fault string
+	// Count is how many violations of the property there were in all.
+	Count  int
+	Beats  []story.Beat
+	Proofs []proofRow
+	Log    []digest.LogLine
+}
+
+type proofRow struct {
+	digest.Event
+	Number          int
+	Sentence, Frame string
+}
+
+type propertyRow struct {
+	history.Check
+	Meaning string
+}
+
+// Trial renders the page of the trial that is saved in dir. The judgement may be nil.
+func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
+	if j == nil {
+		j = &checker.Judgement{}
+	}
+	return fit("trial.html", digest.FullDetail, func(detail int) (any, error) {
+		d := digest.Read(dir, t, j.Spans, detail)
+		view := trialView{
+			Trial: t, Digest: d, Headline: headline(t, d), Tried: overview.Tried(t), Command: words.Replay(dir),
+			Timeline: newTimeline(d, detail), Faults: first(d.Faults, detail/10), Exposures: first(longestFirst(t.Exposures), detail/100),
+			Waits: waitRows(d), Settings: settings(t, d), Scenario: words.Clip(d.Header.Scenario, 30*detail),
+		}
+		logs := d.ReadLogs(dir)
+		for i, c := range d.Cases {
+			view.Cases = append(view.Cases, newCaseView(d, t, i, c, first(logs.Around[i], detail/20).Items))
+		}
+		if t.Verdict == history.Error || t.Verdict == history.Inconclusive {
+			view.Tails = first(logs.Tails, detail/50).Items
+		}
+		view.Properties, view.NotTried = properties(t)
+		var err error
+		if view.Windows, err = windows(j, 300*detail); err != nil {
+			return nil, err
+		}
+		view.Load, view.Figures, err = drawCharts(d)
+		return view, err
+	})
+}
+
+func headline(t history.Trial, d *digest.Digest) string {
+	switch t.Verdict {
+	case history.Pass:
+		return "No promise was broken"
+	case history.Inconclusive:
+		return "This trial proves nothing either way"
+	case history.Error:
+		return "The trial could not be carried out"
+	}
+	var broken []string
+	for _, c := range d.Cases {
+		if c.First {
+			broken = append(broken, c.Property)
+		}
+	}
+	if len(broken) == 1 {
+		return broken[0] + " was violated"
+	}
+	return words.List(broken) + " were violated"
+}
+
+func newCaseView(d *digest.Digest, t history.Trial, index int, c *digest.Case, log []digest.LogLine) caseView {
+	view := caseView{Case: c, Index: index, Beats: story.Tell(d, c), Log: log}
+	if !c.Exposure {
+		view.Fault = overview.Blame(c.Blame, overview.Culprit(t, c.Blame))
+		view.Count = t.Checks[slices.IndexFunc(t.Checks, func(check history.Check) bool { return check.Property == c.Property })].Violations
+	}
+	for i, e := range c.Proof {
+		view.Proofs = append(view.Proofs, proofRow{e, i + 1, story.Describe(e, d.Header.Workload), frame(e.Event)})
+	}
+	return view
+}
+
+// frame is an event as its line of the history has it.
+func frame(e history.Event) string {
+	const longest = 1200
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(e) // it came from JSON
+	return words.Clip(strings.TrimSpace(line.String()), longest)
+}
+
+// Meaning says what the case's property promises.
+func (c caseView) Meaning() string { return meaning(c.Property) }
+
+func meaning(name string) string {
+	for _, property := range checker.Properties() {
+		if property.Name == name {
+			return property.Promise
+		}
+	}
+	return ""
+}
+
+func properties(t history.Trial) (rows []propertyRow, notTried []string) {
+	for _, check := range t.Checks {
+		rows = append(rows, propertyRow{check, meaning(check.Property)})
+	}
+	for _, property := range checker.Properties() {
+		if !slices.ContainsFunc(t.Checks, func(c history.Check) bool { return c.Property == property.Name }) {
+			notTried = append(notTried, property.Name)
+		}
+	}
+	return rows, notTried
+}
+
+func longestFirst(exposures []history.Exposure) []history.Exposure {
+	return slices.SortedStableFunc(slices.Values(exposures), func(a, b history.Exposure) int { return cmp.Compare(b.MS, a.MS) })
+}
+
+func settings(t history.Trial, d *digest.Digest) [][2]string {
+	h := d.Header
+	rows := [][2]string{
+		{"workload", t.Workload}, {"seed", fmt.Sprint(t.Seed)}, {"runtime", t.Runtime},
+		{"server", t.Server}, {"client", t.Client}, {"planted bug", t.Bug},
+		{"random faults", strings.Join(t.Nemesis, ", ")}, {"expected violations", strings.Join(t.Expect, ", ")},
+		{"started", h.Started}, {"zkchaos", h.Version},
+	}
+	if h.TimeoutMS > 0 {
+		rows = append(rows,
+			[2]string{"session timeout", d.Timeout().String()},
+			[2]string{"tick", fmt.Sprintf("%v (syncLimit %d, initLimit %d)", time.Duration(h.TickMS)*time.Millisecond, h.SyncLimit, h.InitLimit)})
+	}
+	for _, server := range h.Servers {
+		rows = append(rows, [2]string{server, words.Clip(d.Software[server], 200)})
+	}
+	for _, client := range h.Clients {
+		software := words.Clip(cmp.Or(d.Software[client.Name], client.Use), 200)
+		rows = append(rows, [2]string{client.Name, software + "; reaches " + strings.Join(client.Reaches, ", ")})
+	}
+	return slices.DeleteFunc(rows, func(row [2]string) bool { return row[1] == "" })
+}

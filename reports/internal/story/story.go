@@ -1,0 +1,128 @@
+// Package story tells in plain sentences how a violation came about: which fault
+// was injected, what the servers did, and what the client went on believing.
+package story
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
+)
+
+// A story is read in a minute, so it has only the latest of each sort of background.
+const (
+	maxFaults  = 2
+	maxChanges = 3
+)
+
+// Beat is one sentence of a story.
+type Beat struct {
+	Time time.Duration
+	Text string
+	// Kind is "fault", "proof", "verdict", or empty for background.
+	Kind string
+	// Proof numbers the case's proof from 1, and is 0 for any other beat.
+	Proof int
+}
+
+// Tell gives the story of a case in order of time.
+func Tell(d *digest.Digest, c *digest.Case) []Beat {
+	var beats []Beat
+	since := c.From
+	for _, fault := range Faults(d, c) {
+		since = min(since, fault.From)
+		beats = append(beats, Beat{Time: fault.From, Text: faultSentence(fault), Kind: "fault"})
+	}
+	for _, e := range background(d, c, since) {
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, d.Header.Workload)})
+	}
+	for i, e := range c.Proof {
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, d.Header.Workload), Kind: "proof", Proof: i + 1})
+	}
+	beats = append(beats, beliefs(d, c)...)
+	slices.SortStableFunc(beats, func(a, b Beat) int { return cmp.Compare(a.Time, b.Time) })
+	return beats
+}
+
+// Recall tells the story of a property's first violation from the history in dir
+// alone, and so without the beliefs that only judging it again would give.
+func Recall(dir string, trial history.Trial, property string) []Beat {
+	d := digest.Read(dir, trial, nil, digest.FullDetail)
+	if i := slices.IndexFunc(d.Cases, func(c *digest.Case) bool { return c.Property == property }); i >= 0 {
+		return Tell(d, d.Cases[i])
+	}
+	return nil
+}
+
+// Faults picks the faults that may have led to a case: those on a server or on a node
+// of its proof that were in force, or lately healed, while the proof unfolded.
+func Faults(d *digest.Digest, c *digest.Case) []*digest.Fault {
+	nodes := c.Nodes()
+	var onClient, others []*digest.Fault
+	for _, fault := range d.Faults {
+		if !fault.Landed || fault.From > c.Time || fault.To < c.From-d.Timeout()/2 {
+			continue
+		}
+		if slices.Contains(fault.Targets, c.Client) {
+			onClient = append(onClient, fault)
+		} else if slices.ContainsFunc(fault.Targets, func(node string) bool {
+			return slices.Contains(nodes, node) || slices.Contains(d.Header.Servers, node)
+		}) {
+			others = append(others, fault)
+		}
+	}
+	return last(append(others, onClient...), maxFaults)
+}
+
+func faultSentence(f *digest.Fault) string {
+	sentence := join("Fault:", f.Verb, words.List(f.Targets))
+	if length := f.To - f.From; f.Healed && length >= 10*time.Millisecond {
+		sentence += " for " + words.Length(length)
+	}
+	return words.Clip(join(sentence, bracket(f.Text)), maxSentence)
+}
+
+// background finds the new leaders, and what became of the client's session.
+func background(d *digest.Digest, c *digest.Case, since time.Duration) []digest.Event {
+	var events []digest.Event
+	for _, e := range d.Changes {
+		isProof := slices.ContainsFunc(c.Proof, func(proof digest.Event) bool { return proof.N == e.N })
+		if e.Time < max(since, 0) || e.Time > c.To || isProof {
+			continue
+		}
+		elected := e.Kind == history.Role && e.State == history.Leader
+		died := e.Kind == history.Process && e.State == history.Exited
+		ofClient := e.Node == c.Client && (e.Kind == history.Session || e.State == history.Resumed ||
+			e.Kind == history.Lost && (e.Path == "" || e.Path == c.Subject))
+		if elected || died || ofClient {
+			events = append(events, e)
+		}
+	}
+	return last(events, maxChanges)
+}
+
+// beliefs sets what the client believed against what was so.
+func beliefs(d *digest.Digest, c *digest.Case) []Beat {
+	var beats []Beat
+	for _, span := range c.Spans {
+		length := words.Length(time.Duration(span.To - span.From))
+		beat := Beat{Time: d.Since(span.From), Kind: "verdict"}
+		switch string(span.Kind) {
+		case digest.Own:
+			beat = Beat{Time: d.Since(span.To), Text: join(span.Client, "no longer owns", span.Path)}
+		case digest.Exposure:
+			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
+		case digest.StaleView:
+			beat.Text = join("For", length, span.Client, "goes on believing an outdated state of", span.Path)
+		default:
+			beat.Text = join("For", length, span.Client, "goes on acting on a false belief about", span.Path)
+		}
+		beats = append(beats, beat)
+	}
+	return beats
+}
+
+func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
