@@ -30,7 +30,7 @@ var keys = []key{
 	textKey("runtime", "auto, docker or local.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
 	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
 	textKey("client", "reference, go-zk, kazoo, curator or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Client }),
-	textKey("bug", "A bug to plant.", document.Keyword, func(s *Scenario) *string { return &s.Bug }),
+	textKey("bug", "A bug to plant, or none.", bugName, func(s *Scenario) *string { return &s.Bug }),
 	{"servers", "1, 3, 5 or 7.", "count", setServers, func(s Scenario) string { return unlessZero(s.Servers, strconv.Itoa) }},
 	durationKey("session-timeout", "The session timeout that clients ask for: T.", MinTimeout, MaxTimeout, func(s *Scenario) *time.Duration { return &s.SessionTimeout }),
 	durationKey("tick", "The servers' tickTime; a tenth of the timeout unless given.", MinTick, MaxTick, func(s *Scenario) *time.Duration { return &s.Tick }),
@@ -114,6 +114,14 @@ func program(value string) string {
 		return document.Keyword(kind) + ":" + strings.TrimSpace(rest)
 	}
 	return document.Keyword(value)
+}
+
+// bugName lets "none" take the bug out of a saved scenario.
+func bugName(value string) string {
+	if value = document.Keyword(value); value != "none" {
+		return value
+	}
+	return ""
 }
 
 func setServers(s *Scenario, value string) (err error) {

@@ -33,7 +33,7 @@ func options() []option {
 		scalarOption("value", "text", func(s *Step, text string) error { s.Value = text; return nil }, writeValue),
 		{"members", "words", readMembers, writeMembers},
 		scalarOption("version", "count", readVersion, writeVersion),
-		choiceOption("barrier", []string{"write", "sync"}, func(s *Step) *string { return &s.Barrier }),
+		choiceOption("barrier", barriers, func(s *Step) *string { return &s.Barrier }),
 		optionalSpanOption("wait", func(s *Step) **Span { return &s.Wait }),
 		optionalSpanOption("work", func(s *Step) **Span { return &s.Work }),
 		scalarOption("by", "text", readBy, func(s Step) string { return s.How + unlessZero(s.By, Span.String) }),

@@ -80,6 +80,9 @@ func (s Scenario) validateKeys() error {
 	if _, err := choose("runtime", s.Runtime, []string{"auto", "docker", "local"}); err != nil {
 		return s.AtKey("runtime", err)
 	}
+	if len(s.Nemesis) > 1 && slices.Contains(s.Nemesis, "none") {
+		return s.AtKey("nemesis", errors.New("the nemesis none cannot be combined with others"))
+	}
 	for name, value := range s.ZooCfg {
 		if !settingName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
 			return s.AtKey("zoo.cfg", fmt.Errorf("%q: %q cannot be a line of zoo.cfg", shorten(name), shorten(value)))

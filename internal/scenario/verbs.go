@@ -75,6 +75,7 @@ var (
 	serverRoles = []string{RoleLeader, RoleFollower, RoleMajority, RoleMinority, RoleServers, RoleAll}
 	clientRoles = []string{RoleHolder, RoleClients, RoleAll}
 	shapes      = []string{"halves", "bridge", "ring"}
+	barriers    = []string{"write", "sync"}
 
 	// targetKeys all give a step's targets.
 	targetKeys = []string{"client", "clients", "server", "servers", "target", "targets", "from"}

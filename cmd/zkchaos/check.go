@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"math"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+func checkCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "check DIR or FILE...",
+		Short: "Judge a saved history again",
+		Long: `Judge a history file, a trial's folder, or every trial of a run, without starting
+a cluster. Nothing is written unless --out is given.`,
+		Example: `  zkchaos check zkchaos-out/20260101-020000/lock-7
+  zkchaos check history.jsonl --out judged`,
+		Args: takes(1, math.MaxInt, "a history, or the folder of a trial or a run"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var files []string
+			for _, path := range args {
+				more, err := batch.Histories(path)
+				if err != nil {
+					return err
+				}
+				files = append(files, more...)
+			}
+			result, err := check(cmd.Context(), files, out)
+			if err != nil {
+				return err
+			}
+			return show(cmd, result, out)
+		},
+	}
+	addOutFlag(cmd, &out, "also write the result and its reports to this new or empty `DIR`")
+	return cmd
+}
+
+// check judges histories and, unless out is empty, saves them there as a run's trials.
+func check(ctx context.Context, files []string, out string) (history.Result, error) {
+	r := history.Result{Format: history.Format, Version: runner.Version(), Trials: []history.Trial{}}
+	for i, file := range files {
+		judgement, err := batch.Judge(ctx, file)
+		if err = errors.Join(err, ctx.Err()); err != nil && (len(files) == 1 || ctx.Err() != nil) {
+			return r, err
+		}
+		if out != "" && i == 0 {
+			if _, err := batch.ClaimFolder(out, batch.ResultFile); err != nil {
+				return r, err
+			}
+		}
+		var trial history.Trial
+		switch {
+		case err != nil: // one unreadable history must not hide another's violation
+			trial = unreadable(file, err)
+		case out != "":
+			if trial, err = batch.Keep(out, file, judgement); err != nil {
+				return r, err
+			}
+		default:
+			trial = judgement.Trial
+			trial.Dir = filepath.Dir(file)
+		}
+		r.Trials = append(r.Trials, trial)
+	}
+	batch.WorstOfTrials(&r)
+	if out == "" {
+		return r, nil
+	}
+	return r, errors.Join(batch.WriteResult(out, r), reports.WriteIndex(out, r))
+}
+
+func unreadable(file string, err error) history.Trial {
+	return history.Trial{
+		Name: file, Dir: "unreadable", Pruned: true, Verdict: history.Error, Reasons: []string{err.Error()},
+		Nemesis: []string{}, Expect: []string{}, Faults: []history.FaultResult{}, Exposures: []history.Exposure{}, Checks: []history.Check{},
+	}
+}

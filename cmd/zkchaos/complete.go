@@ -1,0 +1,43 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/scenarios"
+)
+
+// completeKey completes a flag's value or, after a comma, the next of its values.
+func completeKey(key string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		var choices []entry
+		for _, t := range topics() {
+			if t.key == key {
+				choices = t.entries
+			}
+		}
+		if key == "nemesis" {
+			choices = append(choices, entry{"all", "every fault that ZooKeeper promises to survive"}, entry{"none", "no faults"})
+		}
+		earlier := typed[:strings.LastIndex(typed, ",")+1]
+		return matching(choices, earlier, typed), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeScenarios offers the built-in names; the shell offers files where none fits.
+func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return matching(entries(scenarios.Names(), describeScenario), "", typed), cobra.ShellCompDirectiveDefault
+}
+
+func matching(choices []entry, prefix, typed string) []cobra.Completion {
+	var matches []cobra.Completion
+	for _, choice := range choices {
+		// What follows a colon, as in exec:COMMAND, is for the user to write.
+		word := prefix + strings.SplitAfter(choice.name, ":")[0]
+		if strings.HasPrefix(word, typed) {
+			matches = append(matches, cobra.CompletionWithDesc(word, choice.about))
+		}
+	}
+	return matches
+}

@@ -1,0 +1,83 @@
+// Command zkchaos tests ZooKeeper, and the code that relies on it, under faults.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/runner"
+)
+
+// status is an exit status whose cause has already been printed.
+type status int
+
+const (
+	exitViolation    status = 1
+	exitTrouble      status = 2
+	exitInconclusive status = 3
+)
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// statusOf returns nil for a pass, and for nothing else.
+func statusOf(verdict history.Verdict) error {
+	switch verdict {
+	case history.Pass:
+		return nil
+	case history.Violation:
+		return exitViolation
+	case history.Inconclusive:
+		return exitInconclusive
+	default:
+		return exitTrouble
+	}
+}
+
+func main() {
+	node.Main()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A second Ctrl-C ends the process at once; the agents then take their own nodes down.
+	context.AfterFunc(ctx, stop)
+
+	err := rootCommand().ExecuteContext(ctx)
+	exit, printed := errors.AsType[status](err)
+	if err != nil && !printed {
+		fmt.Fprintln(os.Stderr, "zkchaos:", err)
+		exit = exitTrouble
+	}
+	os.Exit(int(exit))
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "zkchaos",
+		Short: "Test ZooKeeper, and the code that relies on it, under faults",
+		Long: `zkchaos starts a ZooKeeper cluster, runs lock, election, registry and config
+workloads on it under partitions, pauses and session expiry, and judges the history.
+
+Exit status: 0 pass, 1 violation, 2 bad input or the harness failed, 3 inconclusive.`,
+		Example: `  zkchaos run                  # the four workloads under random faults
+  zkchaos run --bug herd       # see a planted bug get caught
+  zkchaos list                 # the scenarios, faults, bugs and properties`,
+		Version:       runner.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(os.Stdout)
+	root.SetVersionTemplate(versionLine())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(
+		runCommand(), checkCommand(), reportCommand(), shrinkCommand(), suiteCommand(), selftestCommand(),
+		serverCommand(), listCommand(), doctorCommand(), cleanCommand(), versionCommand(),
+	)
+	return root
+}

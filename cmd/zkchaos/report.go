@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"math"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/runner/suite"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+func reportCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Write the reports again; merge several folders into one index",
+		Long: `Write report.html, junit.xml and summary.md again from the saved files of a run, or
+the page of one trial. Several folders, such as the shards of a suite, are copied into
+one, and a shard that is missing is named. The exit status is that of the whole result.`,
+		Example: `  zkchaos report zkchaos-out/20260101-020000
+  zkchaos report shard-1 shard-2 shard-3 --out night`,
+		Args:              takes(1, math.MaxInt, "the folders of runs, or of one trial"),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			result, dir, err := report(cmd.Context(), dirs, out)
+			if err != nil {
+				return err
+			}
+			return show(cmd, result, dir)
+		},
+	}
+	addOutFlag(cmd, &out, "write to this new or empty `DIR` (default in place, or a new one for a merge)")
+	return cmd
+}
+
+// report returns the result that it wrote, and where.
+func report(ctx context.Context, dirs []string, out string) (history.Result, string, error) {
+	inPlace := len(dirs) == 1 && (out == "" || filepath.Clean(out) == filepath.Clean(dirs[0]))
+	if file := filepath.Join(dirs[0], runner.HistoryFile); inPlace && batch.Exists(file) {
+		judgement, err := batch.Judge(ctx, file)
+		if err != nil {
+			return history.Result{}, "", err
+		}
+		trial := judgement.Trial
+		trial.Dir = "."
+		return history.Result{Verdict: trial.Verdict, Trials: []history.Trial{trial}}, dirs[0], reports.WriteTrial(dirs[0], judgement, trial)
+	}
+	parts := make([]suite.Part, len(dirs))
+	for i, dir := range dirs {
+		var err error
+		if parts[i], err = suite.ReadPart(ctx, dir); err != nil {
+			return history.Result{}, "", err
+		}
+	}
+	if inPlace {
+		return parts[0].Result, dirs[0], batch.Rebuild(ctx, dirs[0], parts[0].Result)
+	}
+	result, dir, err := suite.Merge(parts, out)
+	if err != nil {
+		return result, dir, err
+	}
+	return result, dir, batch.Rebuild(ctx, dir, result)
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [NAME or FILE]...",
+		Short: "Run scenarios; with none, the four workloads under random faults",
+		Long: `Run built-in scenarios by name, scenario files, or the folders of earlier trials.
+With none, run the four workloads under random faults.
+
+Flags override a file's keys of the same name. A file's steps run as they are.
+Any violation exits 1, even one that the scenario expects.`,
+		Example: `  zkchaos run
+  zkchaos run --server apache --workload lock --nemesis all --duration 1m
+  zkchaos run phantom-lock --repeat 10
+  zkchaos run bug.yaml --matrix session-timeout=2s,4s --matrix client=go-zk,kazoo
+  zkchaos run zkchaos-out/20260101-020000/lock-7/scenario.yaml`,
+		ValidArgsFunction: completeScenarios,
+	}
+	keys := addKeyFlags(cmd, allKeys...)
+	keys.addMatrix()
+	flags := addBatchFlags(cmd, "run each scenario `N` times, advancing the seed")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		axes, err := keys.axes()
+		if err != nil {
+			return err
+		}
+		given := make([]scenario.Scenario, len(args))
+		for i, name := range args {
+			if given[i], err = batch.Load(name); err != nil {
+				return err
+			}
+		}
+		jobs, err := newPlanner(cmd).Plan(cmd.Context(), given, axes, flags.repeat, batch.FreshSeed())
+		if err != nil {
+			return err
+		}
+		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		cmd.Printf("Running %s from seed %d, into %s\n", count(len(jobs), "trial"), jobs[0].Scenario.Seed, b.Dir)
+		b.RunAll(cmd.Context(), jobs)
+		return finish(cmd, b)
+	}
+	return cmd
+}
+
+func newPlanner(cmd *cobra.Command) *batch.Planner {
+	return &batch.Planner{Note: func(note string) { cmd.Println("Note:", note) }}
+}
+
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// finish reports a batch, and returns its exit status.
+func finish(cmd *cobra.Command, b *batch.Batch) error {
+	result, err := b.Finish(cmd.Context())
+	if err != nil {
+		cmd.PrintErrln("zkchaos:", err)
+		result.Verdict = result.Verdict.Worse(history.Error)
+	}
+	return show(cmd, result, b.Dir)
+}
+
+// show prints a result, and returns its exit status.
+func show(cmd *cobra.Command, r history.Result, dir string) error {
+	reports.Print(cmd.OutOrStdout(), r, dir)
+	if !outputsAreOne() {
+		var told []string
+		for _, t := range r.Trials {
+			if reasons := strings.Join(t.Reasons, "\n"); t.Verdict == history.Error && !slices.Contains(told, reasons) {
+				cmd.PrintErrf("zkchaos: %s: %s\n", cmp.Or(t.Dir, t.Name), reasons)
+				told = append(told, reasons)
+			}
+		}
+	}
+	return statusOf(r.Verdict)
+}
+
+// outputsAreOne reports whether an error on standard error would only repeat the result above it.
+func outputsAreOne() bool {
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	return os.SameFile(stdout, stderr)
+}

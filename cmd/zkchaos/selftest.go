@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/runner/selftest"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scenario/document"
+)
+
+func selftestCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "selftest [BUG]...",
+		Short: "Prove that each planted bug is caught, and that its fixed twin passes",
+		Long: fmt.Sprintf(`Plant each bug in turn, and try up to %d random schedules until the expected property
+catches it. Then run that schedule without the bug, which must pass. With no bugs named,
+every property must also catch one, so a check that cannot fail fails the selftest.`, selftest.Attempts),
+		Example: `  zkchaos selftest
+  zkchaos selftest herd early-expiry --repeat 5`,
+		ValidArgsFunction: completeKey("bug"),
+	}
+	named := cmd.Flags().StringSlice("bug", nil, "hunt only the bugs of these `NAMES`")
+	keys := addKeyFlags(cmd, "runtime", "servers", "clients", "duration", "session-timeout", "tick", "seed")
+	flags := addBatchFlags(cmd, "hunt each bug `N` times, and give its median time")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		bugs, err := bugsNamed(document.Split(document.Keyword(strings.Join(slices.Concat(args, *named), ","))))
+		if err != nil {
+			return err
+		}
+		base, err := keys.apply(scenario.Scenario{Seed: batch.FreshSeed()})
+		if err != nil {
+			return err
+		}
+		st, planner := &selftest.Selftest{Hunts: flags.repeat}, newPlanner(cmd)
+		for _, bug := range bugs {
+			if err := st.Add(cmd.Context(), planner, base, bug); err != nil {
+				return err
+			}
+		}
+		if len(bugs) == len(runner.Bugs()) {
+			for _, p := range checker.Properties() {
+				st.Properties = append(st.Properties, p.Name)
+			}
+		}
+		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		cmd.Printf("Hunting %s from seed %d, into %s\n", count(len(bugs), "planted bug"), base.Seed, b.Dir)
+		st.Run(cmd.Context(), b)
+		return finish(cmd, b)
+	}
+	return cmd
+}
+
+// bugsNamed returns every bug where none is named.
+func bugsNamed(names []string) ([]runner.Bug, error) {
+	var known []string
+	var bugs []runner.Bug
+	for _, bug := range runner.Bugs() {
+		if known = append(known, bug.Name); len(names) == 0 || slices.Contains(names, bug.Name) {
+			bugs = append(bugs, bug)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, scenario.Unknown("bug", name, known)
+		}
+	}
+	return bugs, nil
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/runner/shrink"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scenario/document"
+)
+
+func shrinkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "shrink DIR",
+		Short: "Cut a failing trial down to the fewest steps",
+		Long: `Cut steps, clients and time from a failing trial while the same property is still
+violated, measure how often the result fails, and write it as scenario.yaml.
+DIR is the folder of a trial, or of a run, whose first failing trial is taken.
+
+It exits 0 with a scenario that failed again, and 3 if none did.`,
+		Example: `  zkchaos shrink zkchaos-out/20260101-020000/lock-7 --out small
+  zkchaos run small/scenario.yaml --repeat 10`,
+		Args:              takes(1, 1, "the folder of a failing trial"),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	}
+	budget := timeFlag(4*time.Minute + 30*time.Second)
+	cmd.Flags().Var(&budget, "budget", "stop after this long, with the best so far")
+	property := cmd.Flags().String("property", "", "keep the violation of this `NAME` (default the earliest)")
+	keys := addKeyFlags(cmd, "runtime", "server")
+	flags := addBatchFlags(cmd, "")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if budget == 0 {
+			return errors.New("--budget must be longer than 0s")
+		}
+		failure, err := findFailure(cmd.Context(), args[0], document.Keyword(*property))
+		if err != nil {
+			return err
+		}
+		if failure.Scenario, err = keys.apply(failure.Scenario); err != nil {
+			return err
+		}
+		if failure.Scenario, err = newPlanner(cmd).Settle(cmd.Context(), failure.Scenario); err != nil {
+			return err
+		}
+		out, err := batch.ClaimFolder(flags.out, runner.ScenarioFile)
+		if err != nil {
+			return err
+		}
+		cmd.Printf("Shrinking %s that violate %s, for at most %s\n", count(len(failure.Scenario.Steps), "step"), failure.Check.Property, &budget)
+		result, err := shrink.Shrinker{
+			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial, Scratch: out,
+			Say: func(line string) { cmd.PrintErrln(line) },
+		}.Shrink(cmd.Context(), failure)
+		file := filepath.Join(out, runner.ScenarioFile)
+		if err != nil || result.Seen == 0 {
+			if err := errors.Join(err, os.Remove(file)); err != nil {
+				return err
+			}
+			cmd.PrintErrf("zkchaos: the violation of %s did not show again in the time given; try a longer --budget\n", failure.Check.Property)
+			return exitInconclusive
+		}
+		text := scenario.Marshal(result.Scenario)
+		cmd.Printf("\n%s\n", text)
+		if err := os.WriteFile(file, text, 0o644); err != nil {
+			return err
+		}
+		cmd.Printf("Shrunk to %s, seen %d of %d: %s\n", count(len(result.Scenario.Steps), "step"), result.Seen, result.Trials, file)
+		if cmd.Context().Err() != nil {
+			return exitInconclusive
+		}
+		return nil
+	}
+	return cmd
+}
+
+// findFailure returns the earliest violation, of that property if one is named, in the
+// first trial at path that has one.
+func findFailure(ctx context.Context, path, property string) (shrink.Failure, error) {
+	files, err := batch.Histories(path)
+	if err != nil {
+		return shrink.Failure{}, err
+	}
+	var violated []string
+	for _, file := range files {
+		judgement, err := batch.Judge(ctx, file)
+		if err != nil {
+			return shrink.Failure{}, err
+		}
+		var failures []shrink.Failure
+		for _, check := range batch.Violations(judgement.Trial) {
+			if violated = append(violated, check.Property); property == "" || property == check.Property {
+				failure, err := shrink.Open(file, judgement.Trial, check.Property)
+				if err != nil {
+					return failure, err
+				}
+				failures = append(failures, failure)
+			}
+		}
+		if len(failures) > 0 {
+			return slices.MinFunc(failures, func(a, b shrink.Failure) int { return int(a.At.Elapsed - b.At.Elapsed) }), nil
+		}
+	}
+	if len(violated) > 0 {
+		return shrink.Failure{}, fmt.Errorf("%s: %w", path, scenario.Unknown("violated property", property, slices.Compact(slices.Sorted(slices.Values(violated)))))
+	}
+	return shrink.Failure{}, fmt.Errorf("%s shows no violation, so there is nothing to shrink", path)
+}

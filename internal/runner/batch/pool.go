@@ -1,0 +1,86 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+const (
+	// MaxParallel is the most trials that may be asked for at once.
+	MaxParallel = 64
+	// core is the unit of a trial's cost.
+	core = 100
+	// mostCores keeps a large machine within the thirty or so networks that Docker has addresses for.
+	mostCores = 8
+)
+
+// Pool limits how many trials run at once. Its places are given out in order.
+type Pool struct {
+	places  *semaphore.Weighted
+	size    int64
+	fixed   bool
+	running sync.WaitGroup
+}
+
+// NewPool returns a pool of so many trials or, for 0, of as many as this machine's
+// processors can carry: an overloaded trial is inconclusive.
+func NewPool(parallel int) *Pool {
+	size := int64(cmp.Or(parallel, core*min(runtime.GOMAXPROCS(0), mostCores)))
+	return &Pool{places: semaphore.NewWeighted(size), size: size, fixed: parallel > 0}
+}
+
+// cost estimates half a core for a default trial, and a whole one where the servers are JVMs.
+func (p *Pool) cost(s scenario.Scenario) int64 {
+	if p.fixed {
+		return 1
+	}
+	s = s.WithDefaults()
+	cost := s.Servers * core / 12
+	if s.Server != "bundled" {
+		cost = s.Servers * core / 4
+	}
+	for _, c := range s.Clients {
+		switch cmp.Or(c.App, c.Use, s.Client) {
+		case "reference", "go-zk":
+			cost += core / 20
+		case "curator":
+			cost += core / 5
+		default:
+			cost += core / 10
+		}
+	}
+	return min(int64(max(cost, core/2)), p.size)
+}
+
+// Width returns how many trials of s fit side by side.
+func (p *Pool) Width(s scenario.Scenario) int { return int(p.size / p.cost(s)) }
+
+// Do calls run once there is room for a trial of s. It reports false if ctx ended first.
+func (p *Pool) Do(ctx context.Context, s scenario.Scenario, run func()) bool {
+	if p.places.Acquire(ctx, p.cost(s)) != nil {
+		return false
+	}
+	defer p.places.Release(p.cost(s))
+	run()
+	return true
+}
+
+// Go is like Do, but returns as soon as run has begun.
+func (p *Pool) Go(ctx context.Context, s scenario.Scenario, run func()) bool {
+	begun := make(chan bool)
+	p.running.Go(func() {
+		if !p.Do(ctx, s, func() { begun <- true; run() }) {
+			begun <- false
+		}
+	})
+	return <-begun
+}
+
+// Wait returns when all that Go began has finished.
+func (p *Pool) Wait() { p.running.Wait() }

@@ -1,0 +1,188 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+// Judge judges a saved history.
+func Judge(ctx context.Context, file string) (*checker.Judgement, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	judgement, err := checker.Judge(ctx, f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return judgement, nil
+}
+
+// Histories returns the histories that a path stands for: a file itself, a trial's,
+// or those of the trials of a result, but for the ones that were pruned.
+func Histories(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	if file := filepath.Join(path, runner.HistoryFile); Exists(file) {
+		return []string{file}, nil
+	}
+	r, err := ReadResult(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds neither %s nor %s: name the folder of a trial or of a run", path, runner.HistoryFile, ResultFile)
+	} else if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, t := range r.Trials {
+		if !t.Pruned {
+			files = append(files, filepath.Join(path, t.Dir, runner.HistoryFile))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("no trial in %s has kept its history", path)
+	}
+	return files, nil
+}
+
+// Exists reports whether there is a file or a folder of that name.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// Rebuild writes the pages of the result in dir again. A trial keeps the verdict
+// that it was given; its history is read only to draw it.
+func Rebuild(ctx context.Context, dir string, r history.Result) error {
+	for _, t := range r.Trials {
+		if t.Pruned {
+			continue
+		}
+		judgement, err := Judge(ctx, filepath.Join(dir, t.Dir, runner.HistoryFile))
+		if err != nil && t.Verdict != history.Error {
+			return err
+		}
+		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Join(dir, t.Dir), 0o755)); err != nil {
+			return err
+		}
+		if err := reports.WriteTrial(filepath.Join(dir, t.Dir), judgement, t); err != nil {
+			return err
+		}
+	}
+	return reports.WriteIndex(dir, r)
+}
+
+// Adopt copies a folder that a result in from names into the folder to, and returns
+// its name there. A folder that is missing is left empty.
+func Adopt(to, from, name string) (string, error) {
+	if !isFolderName(name) {
+		return "", fmt.Errorf("%s is damaged: it names the folder %q", filepath.Join(from, ResultFile), name)
+	}
+	unique, err := makeUnique(to, name)
+	if err != nil || !Exists(filepath.Join(from, name)) {
+		return unique, err
+	}
+	return unique, os.CopyFS(filepath.Join(to, unique), os.DirFS(filepath.Join(from, name)))
+}
+
+// Keep copies a history that was judged into a new trial's folder in out, beside its
+// scenario and its page, and returns the trial.
+func Keep(out, file string, judgement *checker.Judgement) (history.Trial, error) {
+	trial := judgement.Trial
+	var err error
+	if trial.Dir, err = makeUnique(out, fmt.Sprintf("%s-%d", folderName(trial.Name), trial.Seed)); err != nil {
+		return trial, err
+	}
+	dir := filepath.Join(out, trial.Dir)
+	return trial, errors.Join(
+		copyFile(filepath.Join(dir, runner.HistoryFile), file),
+		os.WriteFile(filepath.Join(dir, runner.ScenarioFile), []byte(judgement.Header.Scenario), 0o644),
+		reports.WriteTrial(dir, judgement, trial),
+	)
+}
+
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+// Moment is how far a trial's steps had got at some time.
+type Moment struct {
+	// Step counts the steps that had begun, and InStep is how long ago the last did.
+	Step   int
+	InStep time.Duration
+	// Elapsed is the time since the steps began.
+	Elapsed time.Duration
+}
+
+// MomentOf places the first violation of a check among the steps of a saved history.
+func MomentOf(file string, check history.Check) (Moment, error) {
+	if len(check.Findings) == 0 {
+		return Moment{}, fmt.Errorf("%s has no violation of %s", file, check.Property)
+	}
+	t := check.Findings[0].T
+	for _, finding := range check.Findings {
+		t = min(t, finding.T)
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return Moment{}, err
+	}
+	defer f.Close()
+	reader, err := history.NewReader(f)
+	if err != nil {
+		return Moment{}, err
+	}
+	var m Moment
+	// A history that is torn further on still says where its violation was.
+	for e := new(history.Event); reader.Next(e) == nil && (e.Node != history.Harness || e.T <= t); {
+		switch {
+		case e.Kind == history.Phase && e.State == history.PhaseSteps:
+			m.Elapsed = time.Duration(t - e.T)
+		case e.Kind == history.Step:
+			m.Step, m.InStep = int(e.ID), time.Duration(t-e.T)
+		}
+	}
+	return m, nil
+}
+
+// Violations returns the checks that a trial failed.
+func Violations(t history.Trial) []history.Check {
+	var violated []history.Check
+	for _, check := range t.Checks {
+		if check.Verdict == history.Violation {
+			violated = append(violated, check)
+		}
+	}
+	return violated
+}
+
+// Violation returns a trial's check of a property, and whether it was violated.
+func Violation(t history.Trial, property string) (history.Check, bool) {
+	for _, check := range Violations(t) {
+		if check.Property == property {
+			return check, true
+		}
+	}
+	return history.Check{}, false
+}

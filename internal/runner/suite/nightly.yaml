@@ -1,0 +1,40 @@
+# The suite that `zkchaos suite` runs when it is given no file.
+format: 1
+name: nightly
+cells:
+  # The correct recipes must survive every family of faults, and all of them together.
+  - matrix:
+      nemesis:
+        - partition+pause+expire
+        - cut+blackhole+flap+delay
+        - reset+refuse+trap
+        - kill+outage+rolling-restart
+        - freeze+stutter+edge
+        - all
+      workload: [lock, election, registry, config]
+      server: [bundled, apache]
+  - matrix:
+      workload: [lock, config]
+    nemesis: [slow-disk, full-disk, power-loss, clock-jump]
+  - matrix:
+      workload: [lock, config]
+      server: [bundled, apache]
+    servers: 5
+    nemesis: all
+
+  # The libraries pass with no faults. Under faults they have known weaknesses.
+  - matrix:
+      client: [go-zk, kazoo, curator]
+      workload: [lock, election, registry, config]
+      server: [bundled, apache]
+    nemesis: none
+  - matrix:
+      client: [go-zk, kazoo, curator]
+      workload: [lock, election, registry, config]
+      server: [bundled, apache]
+    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress, view-convergence]
+
+  # Every built-in scenario, held against its own expect.
+  - scenario: "*"
+    matrix:
+      server: [bundled, apache]
