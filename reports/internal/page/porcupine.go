@@ -22,7 +22,7 @@ func windows(j *checker.Judgement, room int) ([]windowView, error) {
 	var views []windowView
 	for _, window := range first(j.Windows, maxWindows).Items {
 		var page strings.Builder
-		if err := window.Write(&page); err != nil {
+		if err := window.WriteHTML(&page, nil); err != nil {
 			return nil, fmt.Errorf("drawing porcupine's view of %s: %w", window.Property, err)
 		}
 		view := windowView{Title: window.Title}
