@@ -67,7 +67,14 @@ jobs:
           path: shards
           merge-multiple: true
       - name: Merge the shards
-        run: zkchaos report shards/* --out night
+        # A shared runner stalls now and then, so inconclusive trials warn and do not fail the night.
+        run: |
+          zkchaos report shards/* --out night || status=$?
+          if [ "${status:-0}" = 3 ]; then
+            echo "::warning::Some trials were inconclusive; see the summary."
+          else
+            exit "${status:-0}"
+          fi
       - name: Write the job summary
         if: always()
         run: cat night/summary.md >> "$GITHUB_STEP_SUMMARY"

@@ -5,8 +5,31 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/scenarios"
 )
+
+// addHelpAndCompletion adds cobra's own two commands, which as they come exit 0 on a word that they do not know.
+func addHelpAndCompletion(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  zkchaos help shrink"
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.Example = "  source <(zkchaos completion bash)\n  zkchaos completion fish | source"
+			cmd.Args = takes(1, 1, "a shell: bash, zsh, fish or powershell")
+			cmd.RunE = func(_ *cobra.Command, args []string) error {
+				return scenario.Unknown("shell", args[0], []string{"bash", "zsh", "fish", "powershell"})
+			}
+		}
+	}
+}
 
 // completeKey completes a flag's value or, after a comma, the next of its values.
 func completeKey(key string) cobra.CompletionFunc {

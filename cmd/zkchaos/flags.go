@@ -94,6 +94,8 @@ func (k *keyFlags) axis(key string) (batch.Axis, error) {
 		return batch.NewAxis(key, document.Split(document.Keyword(strings.Join(values, ","))))
 	case key == "nemesis":
 		last = strings.Join(values, ",")
+	case strings.Contains(last, ",") && !strings.Contains(last, ":") && k.flags.Lookup("matrix") != nil:
+		return batch.Axis{}, fmt.Errorf("it takes one value; to try each, write --matrix %s=%s", key, last)
 	}
 	return batch.NewAxis(key, []string{last})
 }
@@ -174,6 +176,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		if nearest := scenario.Nearest(unknown.GetSpecifiedName(), known); nearest != "" && unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w: did you mean --%s?", err, nearest)
 		}
+	}
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok && bad.GetFlag().Value.Type() == "int" {
+		return fmt.Errorf("--%s is %q, but must be a whole number", bad.GetFlag().Name, bad.GetValue())
 	}
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }

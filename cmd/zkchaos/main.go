@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/node"
 	"github.com/zkchaos/zkchaos/internal/runner"
@@ -48,7 +49,12 @@ func main() {
 	// A second Ctrl-C ends the process at once; the agents then take their own nodes down.
 	context.AfterFunc(ctx, stop)
 
+	// Trials share one image, which goes when the command ends.
+	release := cluster.KeepImage()
 	err := rootCommand().ExecuteContext(ctx)
+	if err := release(); err != nil {
+		fmt.Fprintf(os.Stderr, "zkchaos: %v; zkchaos clean removes what is left\n", err)
+	}
 	exit, printed := errors.AsType[status](err)
 	if err != nil && !printed {
 		fmt.Fprintln(os.Stderr, "zkchaos:", err)
@@ -79,5 +85,6 @@ Exit status: 0 pass, 1 violation, 2 bad input or the harness failed, 3 inconclus
 		runCommand(), checkCommand(), reportCommand(), shrinkCommand(), suiteCommand(), selftestCommand(),
 		serverCommand(), listCommand(), doctorCommand(), cleanCommand(), versionCommand(),
 	)
+	addHelpAndCompletion(root)
 	return root
 }

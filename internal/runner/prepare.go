@@ -28,12 +28,12 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 		return s, err
 	}
 	if err := checkBug(s); err != nil {
-		return s, err
+		return s, s.AtKey("bug", err)
 	}
 	if len(s.Steps) == 0 {
 		var err error
 		if s.Steps, err = nemesis.Schedule(s); err != nil {
-			return s, err
+			return s, s.AtKey("nemesis", err)
 		}
 	}
 	if err := nemesis.Check(s, s.Steps...); err != nil {

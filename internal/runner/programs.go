@@ -45,7 +45,9 @@ func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, er
 	config := cluster.Config{Runtime: s.Runtime, Servers: s.Servers, Server: server, Tick: s.Tick, ZooCfg: s.ZooCfg}
 	for i, c := range s.Clients {
 		program, err := clientProgram(ctx, s, c)
-		if err != nil {
+		if err != nil && c.Use+c.App+c.Interpreter+c.ClassPath+c.Image == "" {
+			return config, s.AtKey("client", err)
+		} else if err != nil {
 			return config, s.AtKey("clients."+c.Name, fmt.Errorf("client %s: %w", c.Name, err))
 		}
 		config.Clients = append(config.Clients, cluster.Client{Name: c.Name, Program: program, Reaches: reaches(s, i)})

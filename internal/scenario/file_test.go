@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -28,11 +27,7 @@ func mustParse(t *testing.T, text string) Scenario {
 
 func fixture(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("testdata/format-1.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
+	return read(t, "testdata/format-1.yaml")
 }
 
 // The fixture stands for the files that users have kept. Never edit it to pass.
@@ -130,6 +125,13 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"clients:\n  a: {reach: s1}", `f.yaml:2: unknown client key "reach": did you mean "reaches"?`},
 		{"clients:\n  a: {app: x, claims: '('}", `f.yaml:2: error parsing regexp`},
 		{"zoo.cfg: {a: \"1\\nb=2\"}", `cannot be a line of zoo.cfg`},
+		{"name: x\nzoo.cfg: {clientPort: 2181}", `f.yaml:2: clientPort cannot be set`},
+		{"zoo.cfg: {tickTime: 500}", `f.yaml:1: tickTime has a key of its own: write tick: 500ms`},
+		{"steps:\n  - trap: {client: clients, reply: create, then: drop}", `f.yaml:2: a trap takes one client`},
+		{"steps:\n  - disconnect: {client: c1, to: s1}", `f.yaml:2: unknown disconnect option "to"`},
+		{"steps:\n  - stall: s1", `f.yaml:2: stall cannot be aimed at "s1"`},
+		{"name: x\nsteps:\n\t- heal\n\t- heal", `f.yaml:3: not valid YAML: a tab`},
+		{"name:\u00a0x\nworkload: lock", `f.yaml:1: not valid YAML: a tab or a no-break space`},
 		{"seed: 1\nSeed: 2", `f.yaml:2: "seed" is given twice`},
 		{"novel: 1\nformat: 2", `f.yaml:2: format 2 is newer`},
 		{"name: a\n---\nname: b", `f.yaml:3: a second YAML document`},

@@ -12,7 +12,7 @@ type schemaNode struct {
 	Description string                `json:"description,omitempty"`
 	Ref         string                `json:"$ref,omitempty"`
 	Type        []string              `json:"type,omitempty"`
-	Enum        []string              `json:"enum,omitempty"`
+	Enum        any                   `json:"enum,omitempty"`
 	Pattern     string                `json:"pattern,omitempty"`
 	Maximum     int                   `json:"maximum,omitempty"`
 	AnyOf       []schemaNode          `json:"anyOf,omitempty"`
@@ -55,6 +55,7 @@ func Schema() []byte {
 	for _, k := range keys {
 		root.Properties[k.name] = ref(k.schema).about(k.about)
 	}
+	root.Properties["servers"] = schemaNode{Enum: []int{1, 3, 5, 7}, Description: "How many servers there are."}
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "zkchaos scenario"
 	root.Definitions = map[string]schemaNode{
 		"text":         typed("string", "number", "boolean"),

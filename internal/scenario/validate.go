@@ -29,7 +29,11 @@ const (
 	maxRate     = 100
 )
 
-var settingName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+var (
+	settingName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	// placeSetting matches the settings that say where a server is.
+	placeSetting = regexp.MustCompile(`^(dataDir|dataLogDir|dynamicConfigFile|clientPort|clientPortAddress|server\.\d+)$`)
+)
 
 // Validate reports the first way in which s, with its defaults, makes no sense.
 // Whether this machine can run it is another question.
@@ -84,11 +88,24 @@ func (s Scenario) validateKeys() error {
 		return s.AtKey("nemesis", errors.New("the nemesis none cannot be combined with others"))
 	}
 	for name, value := range s.ZooCfg {
-		if !settingName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
-			return s.AtKey("zoo.cfg", fmt.Errorf("%q: %q cannot be a line of zoo.cfg", shorten(name), shorten(value)))
+		if err := validateSetting(name, value); err != nil {
+			return s.AtKey("zoo.cfg", err)
 		}
 	}
 	return s.AtKey("path", validatePath(s.Path))
+}
+
+func validateSetting(name, value string) error {
+	switch {
+	case !settingName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) || strings.HasSuffix(value, `\`):
+		return fmt.Errorf("%q: %q cannot be a line of zoo.cfg", shorten(name), shorten(value))
+	case placeSetting.MatchString(name):
+		return fmt.Errorf("%s cannot be set, since zkchaos chooses each server's folders and addresses", name)
+	case name == "tickTime":
+		// The checks take the tick from the scenario, and would judge expiry by the wrong one.
+		return fmt.Errorf("tickTime has a key of its own: write tick: %sms", shorten(value))
+	}
+	return nil
 }
 
 func validatePath(p string) error {
@@ -130,6 +147,8 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return fmt.Errorf("%s belongs in a trap's then", s.Verb)
 	case s.Verb == Trap && s.Frame == "":
 		return errors.New("a trap needs a request, a reply or a notification, as in trap: {client: a, reply: create, then: [drop]}")
+	case s.Verb == Trap && (len(s.Targets) > 1 || slices.Contains(s.Targets, RoleClients) || slices.Contains(s.Targets, RoleAll)):
+		return errors.New("a trap takes one client: write a trap for each")
 	case s.Verb == Trap && len(s.Then) == 0:
 		return errors.New("a trap needs actions, as in then: [drop, disconnect]")
 	case s.Verb == Until && s.Condition == "":

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/internal/runner"
@@ -55,6 +56,8 @@ func Load(name string) (scenario.Scenario, error) {
 		return scenario.Scenario{}, scenario.Unknown("scenario or file", name, slices.Concat(WorkloadNames(), scenarios.Names()))
 	case err != nil:
 		return scenario.Scenario{}, err
+	case !Exists(file):
+		return scenario.Scenario{}, fmt.Errorf("%s holds no %s: name a scenario, its file, or the folder of one trial", name, runner.ScenarioFile)
 	}
 	text, err := scenario.ReadText(file)
 	if err != nil {
@@ -71,13 +74,19 @@ type Planner struct {
 	// Note is told, once each, what the user should know of the choices made.
 	Note func(string)
 
-	runtimes map[string]pick
+	runtimes map[need]pick
 	noted    []string
 }
 
+// need is what a scenario asks of a runtime. On a Mac, containers cannot run the host's programs.
+type need struct {
+	runtime      string
+	hostPrograms bool
+}
+
 type pick struct {
-	runtime string
-	err     error
+	runtime, note string
+	err           error
 }
 
 // Settle returns s with its runtime picked and its defaults filled in, or says why
@@ -87,16 +96,31 @@ func (p *Planner) Settle(ctx context.Context, s scenario.Scenario) (scenario.Sce
 	if err := s.Validate(); err != nil {
 		return s, err
 	}
-	picked := p.pickRuntime(ctx, s.Runtime)
+	picked := p.pickRuntime(ctx, need{s.Runtime, usesHostPrograms(s)})
 	if picked.err != nil {
-		return s, fmt.Errorf("%w: %w", ErrNoRuntime, picked.err)
+		return s, s.AtKey("runtime", fmt.Errorf("%w: %w", ErrNoRuntime, picked.err))
 	}
 	s.Runtime = picked.runtime
 	if _, err := runner.Prepare(ctx, s); err != nil {
 		return s, err
 	}
+	p.note(picked.note)
 	p.note(runner.Clamped(s))
+	if best := WithBugDefaults(scenario.Scenario{Bug: s.Bug}).Workload; best != "" && best != s.Workload && len(s.Steps) == 0 {
+		p.note(fmt.Sprintf("the bug %s shows under the %s workload, and may not under %s", s.Bug, best, s.Workload))
+	}
 	return s, nil
+}
+
+// usesHostPrograms reports whether a node runs something that is neither zkchaos nor in an image.
+func usesHostPrograms(s scenario.Scenario) bool {
+	return s.Server == "apache" || strings.HasPrefix(s.Server, "exec:") ||
+		slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.Image == "" && !isGo(s, c) })
+}
+
+func isGo(s scenario.Scenario, c scenario.Client) bool {
+	use := cmp.Or(c.Use, s.Client)
+	return c.App == "" && (use == "reference" || use == "go-zk")
 }
 
 // WithBugDefaults gives a random scenario with a planted bug the workload and the
@@ -113,14 +137,13 @@ func WithBugDefaults(s scenario.Scenario) scenario.Scenario {
 	return s
 }
 
-func (p *Planner) pickRuntime(ctx context.Context, want string) pick {
+func (p *Planner) pickRuntime(ctx context.Context, want need) pick {
 	if p.runtimes == nil {
-		p.runtimes = map[string]pick{}
+		p.runtimes = map[need]pick{}
 	}
 	if _, known := p.runtimes[want]; !known {
-		runtime, note, err := cluster.PickRuntime(ctx, want)
-		p.runtimes[want] = pick{runtime, err}
-		p.note(note)
+		runtime, note, err := cluster.PickRuntime(ctx, want.runtime, cluster.Program{Command: []string{"any"}, Host: want.hostPrograms})
+		p.runtimes[want] = pick{runtime, note, err}
 	}
 	return p.runtimes[want]
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -99,13 +100,14 @@ func Read(text []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens := lexer.Tokenize(string(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	tokens := lexer.Tokenize(string(text))
 	if err := checkNesting(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, Errorf(syntax.GetToken().Position.Line, "not valid YAML: %s", syntax.GetMessage())
+		return nil, syntaxError(text, syntax)
 	} else if err != nil {
 		return nil, fmt.Errorf("not valid YAML: %w", err)
 	}
@@ -122,6 +124,20 @@ func Read(text []byte) (*Node, error) {
 		}
 	}
 	return root, nil
+}
+
+// unseenBlank matches what looks like a space where YAML needs one, but is not.
+var unseenBlank = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|[:-]\x{a0}`)
+
+// syntaxError blames a tab or a no-break space where there is one, since the parser
+// may stumble only lines later, and on something else.
+func syntaxError(text []byte, syntax yaml.Error) error {
+	if at := unseenBlank.FindIndex(text); at != nil {
+		if line := 1 + bytes.Count(text[:at[0]], []byte("\n")); line <= syntax.GetToken().Position.Line {
+			return Errorf(line, "not valid YAML: a tab or a no-break space stands where a plain space must")
+		}
+	}
+	return Errorf(syntax.GetToken().Position.Line, "not valid YAML: %s", syntax.GetMessage())
 }
 
 func checkNesting(tokens token.Tokens) error {
