@@ -1,0 +1,130 @@
+package libraries
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// debianCurator's manifest names the jars that it needs.
+	debianCurator   = "/usr/share/java/curator-recipes.jar"
+	debianClassPath = debianCurator + ":/usr/share/java/slf4j-simple.jar"
+
+	// javac is the compiler as java runs it, so that both are of one JDK.
+	javac = "jdk.compiler/com.sun.tools.javac.Main"
+)
+
+// quickJVM suits several short-lived clients that share a few cores.
+var quickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m", "-Djava.net.preferIPv4Stack=true"}
+
+// Curator returns how to start the Curator driver. With inImage, java and
+// classPath are in the client's image, and the driver is compiled there as it starts.
+func Curator(ctx context.Context, java, classPath string, inImage bool) (Launch, error) {
+	files, err := filesIn(sources, "curator_driver")
+	if err != nil {
+		return Launch{}, err
+	}
+	if home := os.Getenv("JAVA_HOME"); java == "" && home != "" && !inImage {
+		java = filepath.Join(home, "bin", "java")
+	}
+	java, classPath = cmp.Or(java, "java"), cmp.Or(classPath, debianClassPath)
+	run := slices.Concat([]string{java}, quickJVM, []string{"-cp", "@dir/driver:" + classPath, "CuratorDriver"})
+	if inImage {
+		// Run as a module, the compiler does not expand a class path's wildcards; the launcher does, and hands them on.
+		const script = `classes=$1 jars=$2; shift 2; "$1" -cp "$jars" -m ` + javac + ` -proc:none "$classes"/*.java >&2 && exec "$@"`
+		return Launch{Command: append([]string{"sh", "-c", script, "sh", "@dir/driver", classPath}, run...), Files: files}, nil
+	}
+	if _, err := os.Stat(debianCurator); err != nil && classPath == debianClassPath {
+		return Launch{}, fmt.Errorf("%s is missing: install Debian's libcurator-recipes-java, or give the client a classpath that has Curator", debianCurator)
+	}
+	classes, err := compiled(ctx, java, classPath, files)
+	return Launch{Command: run, Files: classes}, err
+}
+
+// builds has this process's compiled drivers by fingerprint, for when the user's cache cannot be written.
+var builds = struct {
+	sync.Mutex
+	classes map[string]map[string][]byte
+}{classes: map[string]map[string][]byte{}}
+
+// compiled returns the driver's classes, from the user's cache if they were compiled before.
+func compiled(ctx context.Context, java, classPath string, files map[string][]byte) (map[string][]byte, error) {
+	executable, err := exec.LookPath(java)
+	if err != nil {
+		return nil, fmt.Errorf("%s is missing: install default-jdk-headless, set JAVA_HOME, or give the client an interpreter", java)
+	}
+	name := "curator-" + fingerprint(append(filepath.SplitList(classPath), executable), files)
+	builds.Lock()
+	defer builds.Unlock()
+	if builds.classes[name] != nil {
+		return builds.classes[name], nil
+	}
+	cache := cacheFolder()
+	classes, err := filesIn(os.DirFS(cache), name)
+	if err != nil || len(classes) < len(files) {
+		classes, err = compile(ctx, java, classPath, cache, name)
+	}
+	builds.classes[name] = classes
+	return classes, err
+}
+
+// cacheFolder returns "" if there is none to write to.
+func cacheFolder() string {
+	cache, err := os.UserCacheDir()
+	cache = filepath.Join(cache, "zkchaos")
+	if err != nil || os.MkdirAll(cache, 0o700) != nil {
+		return ""
+	}
+	return cache
+}
+
+// fingerprint changes whenever a source or one of the tools does. A tool's name may end in a wildcard.
+func fingerprint(tools []string, files map[string][]byte) string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		hash.Write(files[name])
+	}
+	for _, tool := range tools {
+		matches, _ := filepath.Glob(tool)
+		for _, match := range matches {
+			if info, err := os.Stat(match); err == nil {
+				fmt.Fprintln(hash, match, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return fmt.Sprintf("%.12x", hash.Sum(nil))
+}
+
+// compile compiles the driver, and leaves the classes in the cache under name if it can.
+func compile(ctx context.Context, java, classPath, cache, name string) (map[string][]byte, error) {
+	work, err := os.MkdirTemp(cache, "zkchaos-compiling-")
+	if err != nil {
+		if work, err = os.MkdirTemp("", "zkchaos-compiling-"); err != nil {
+			return nil, err
+		}
+	}
+	defer os.RemoveAll(work)
+	if err := os.CopyFS(work, sources); err != nil {
+		return nil, err
+	}
+	from, to := filepath.Join(work, "curator_driver"), filepath.Join(work, "classes")
+	arguments := slices.Concat(quickJVM, []string{"-cp", classPath, "-m", javac, "-proc:none", "-sourcepath", from, "-d", to, filepath.Join(from, "CuratorDriver.java")})
+	if output, err := exec.CommandContext(ctx, java, arguments...).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%s cannot compile the driver (%s): it needs a JDK of version 11 or later, such as default-jdk-headless, and Curator 5 with its dependencies on the class path %s",
+			java, strings.TrimPrefix(complaint(output, err), from+"/"), classPath)
+	}
+	classes, err := filesIn(os.DirFS(to), ".")
+	if cache != "" {
+		_ = os.Rename(to, filepath.Join(cache, name)) // Another run may have been first.
+	}
+	return classes, err
+}

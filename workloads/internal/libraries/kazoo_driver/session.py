@@ -1,0 +1,83 @@
+"""One KazooClient, and what the application learns of its session."""
+
+import threading
+import time
+from typing import Any, Set
+
+from kazoo.client import KazooClient, KazooState
+
+from protocol import Fields, answer, choose, emit, spawn
+
+# The first value of each option is its default.
+OPTIONS = {
+    "fencing": ["off", "on"],
+    "loss": ["listener", "deadline"],
+    "traffic": ["none", "async"],
+    "watch": ["recipe", "plain"],
+}
+
+TRAFFIC_INTERVAL = 0.2
+
+
+class Session:
+    def __init__(self, init: Fields) -> None:
+        self.name: str = init["client"]
+        self.workload: str = init["workload"]
+        self.options = choose(init.get("options") or {}, OPTIONS)
+        self._timeout: float = init["timeout_ms"] / 1000
+        self._claims: Set[str] = set()
+        self._mutex = threading.Lock()
+        self._opened = threading.Event()
+
+        self.client = KazooClient(hosts=init["servers"], timeout=self._timeout)
+        self.client.add_listener(self._on_state)
+        self.client.start_async()
+        if self.options["traffic"] == "async":
+            spawn(self._send_traffic)
+        if self.options["loss"] == "deadline":
+            spawn(self._demand_answers)
+
+    def await_first(self) -> None:
+        """Waits as start() would: kazoo refuses every call until it has had a session."""
+        self._opened.wait()
+
+    def claims(self, path: str) -> bool:
+        with self._mutex:
+            return path in self._claims
+
+    def claim(self, command: Fields, **result: Any) -> None:
+        """Answers a granted acquire. A warning that came just before it is repeated after it."""
+        with self._mutex:
+            self._claims.add(command["path"])
+            answer(command, **result)
+        state = self.client.state
+        if state != KazooState.CONNECTED:
+            self._lose(state.lower())
+
+    def disclaim(self, path: str) -> None:
+        with self._mutex:
+            self._claims.discard(path)
+
+    def _lose(self, reason: str) -> None:
+        with self._mutex:
+            self._claims.clear()
+            emit("lost", reason=reason)
+
+    def _on_state(self, state: str) -> None:
+        if state == KazooState.CONNECTED:
+            self._opened.set()
+        else:
+            self._lose(state.lower())
+
+    def _send_traffic(self) -> None:
+        self.await_first()
+        while True:
+            self.client.exists_async("/")
+            time.sleep(TRAFFIC_INTERVAL)
+
+    def _demand_answers(self) -> None:
+        self.await_first()
+        while True:
+            if not self.client.exists_async("/").wait(self._timeout / 2):
+                self._lose("no answer")
+            time.sleep(self._timeout / 10)
