@@ -33,7 +33,7 @@ const width, height = 540, 170
 // SVG draws the chart.
 func (c Chart) SVG() (template.HTML, error) {
 	scale, yTicks := c.yAxis()
-	bottom, top := yTicks[0].Value, yTicks[len(yTicks)-1].Value
+	bottom, top := 0.0, yTicks[len(yTicks)-1].Value
 	axis := chart.Style{ClassName: "axis", StrokeWidth: 1}
 	drawing := chart.Chart{
 		Width: width, Height: height,
@@ -69,6 +69,7 @@ func (c Chart) SVG() (template.HTML, error) {
 }
 
 // yAxis gives the function that places a value, and ticks that enclose every value.
+// They begin at 0, since the library fills a shape as far as that.
 func (c Chart) yAxis() (func(float64) float64, []chart.Tick) {
 	least, most := math.Inf(1), 0.0
 	for _, line := range c.Lines {
@@ -80,9 +81,9 @@ func (c Chart) yAxis() (func(float64) float64, []chart.Tick) {
 	if c.Logarithmic && most > 0 {
 		low := math.Floor(math.Log10(max(least, 0.01)))
 		for power := low; power <= max(low+1, math.Ceil(math.Log10(most))); power++ {
-			ticks = append(ticks, chart.Tick{Value: power, Label: label(math.Pow(10, power))})
+			ticks = append(ticks, chart.Tick{Value: power - low, Label: label(math.Pow(10, power))})
 		}
-		return math.Log10, ticks
+		return func(y float64) float64 { return math.Log10(y) - low }, ticks
 	}
 	step := roundStep(max(most, 3) / 3)
 	for y := 0.0; y < max(most, 1)+step; y += step {
@@ -115,5 +116,5 @@ func label(y float64) string {
 	if y >= 1e5 {
 		return humanize.SIWithDigits(y, 1, "")
 	}
-	return humanize.CommafWithDigits(y, 2)
+	return humanize.Commaf(math.Round(y*100) / 100)
 }

@@ -50,16 +50,28 @@ type summary struct {
 	limit int
 	width time.Duration
 	bins  map[bin]*Bar
+	// cuts are the moments, in order, that no bin reaches across: a merged bar would
+	// hide the exact ones there.
+	cuts []time.Duration
 }
 
 type bin struct {
 	Track
 	kind  string
 	index time.Duration
+	cut   int
 }
 
-func newSummary(limit int) *summary {
-	return &summary{limit: limit, width: 50 * time.Millisecond, bins: map[bin]*Bar{}}
+func newSummary(limit int, cases []*Case) *summary {
+	s := &summary{limit: limit, width: 50 * time.Millisecond, bins: map[bin]*Bar{}}
+	for _, c := range cases {
+		s.cuts = append(s.cuts, c.Time)
+		for _, e := range c.Proof {
+			s.cuts = append(s.cuts, e.Time)
+		}
+	}
+	slices.Sort(s.cuts)
+	return s
 }
 
 // widest stops the widening where there are more tracks than the limit.
@@ -77,7 +89,8 @@ func (s *summary) add(b *Bar) {
 }
 
 func (s *summary) merge(b *Bar) {
-	key := bin{b.Track, b.Kind, b.From / s.width}
+	cut, _ := slices.BinarySearch(s.cuts, b.From)
+	key := bin{b.Track, b.Kind, b.From / s.width, cut}
 	into := s.bins[key]
 	if into == nil {
 		first := *b

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 // maxFaults is far above what a trial of hours injects.
@@ -112,6 +113,9 @@ func (d *Digest) NearestFaults(limit int) []Fault {
 	}
 	return slices.SortedStableFunc(slices.Values(faults.kept()), func(a, b Fault) int { return cmp.Compare(a.From, b.From) })
 }
+
+// What says what was done, and to whom.
+func (f Fault) What() string { return cmp.Or(f.Text, f.Verb+" "+words.List(f.Targets)) }
 
 // Length is how long the fault was in force.
 func (f Fault) Length() time.Duration { return f.To - f.From }

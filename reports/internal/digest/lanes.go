@@ -32,7 +32,7 @@ type lanes struct {
 
 func newLanes(d *Digest, detail int) *lanes {
 	l := &lanes{
-		d: d, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail),
+		d: d, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail, d.Cases),
 		newest: map[string]int64{}, conn: map[string]int{},
 	}
 	l.exact.evict = l.summary.add

@@ -1,31 +1,40 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/reports/internal/digest"
 )
 
 const maxWindows = 4
 
 // windowView is porcupine's own page, which the report puts in a sandboxed frame.
 // Page is empty where there was no room for it.
-type windowView struct{ Title, Page string }
+type windowView struct {
+	Title, Property, Page string
+	Failing               bool
+	From, To              time.Duration
+}
 
 // windows renders the judgement's first windows, as far as they fit in so many bytes.
-func windows(j *checker.Judgement, room int) ([]windowView, error) {
+func windows(j *checker.Judgement, d *digest.Digest, room int) ([]windowView, error) {
 	script, err := asset[string]("porcupine.js")
 	if err != nil {
 		return nil, err
 	}
 	var views []windowView
-	for _, window := range first(j.Windows, maxWindows).Items {
+	faults := annotations(d)
+	for _, window := range first(mostTelling(j.Windows, d), maxWindows).Items {
 		var page strings.Builder
-		if err := window.WriteHTML(&page, nil); err != nil {
+		if err := window.WriteHTML(&page, faults); err != nil {
 			return nil, fmt.Errorf("drawing porcupine's view of %s: %w", window.Property, err)
 		}
-		view := windowView{Title: window.Title}
+		view := windowView{Title: window.Title, Property: window.Property, Failing: window.Failing, From: d.Since(window.From), To: d.Since(window.To)}
 		if page.Len() <= room {
 			room -= page.Len()
 			view.Page = page.String() + "<script>" + script + "</script>"
@@ -33,4 +42,29 @@ func windows(j *checker.Judgement, room int) ([]windowView, error) {
 		views = append(views, view)
 	}
 	return views, nil
+}
+
+// mostTelling puts the failing windows first, in the order of the page's cases.
+func mostTelling(windows []checker.Window, d *digest.Digest) []checker.Window {
+	rank := func(w checker.Window) int {
+		if i := slices.IndexFunc(d.Cases, func(c *digest.Case) bool { return c.Property == w.Property }); w.Failing && i >= 0 {
+			return i
+		}
+		return len(d.Cases)
+	}
+	return slices.SortedStableFunc(slices.Values(windows), func(a, b checker.Window) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// annotations gives each fault that landed, on a row for its targets.
+func annotations(d *digest.Digest) []checker.Annotation {
+	var all []checker.Annotation
+	for _, f := range d.Faults {
+		if f.Landed {
+			all = append(all, checker.Annotation{
+				Lane: "fault on " + strings.Join(f.Targets, ", "), Text: f.What(),
+				From: d.Origin + int64(f.From), To: d.Origin + int64(f.To),
+			})
+		}
+	}
+	return all
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -37,6 +38,7 @@ type bar struct {
 	From    float64  `json:"from"`
 	To      float64  `json:"to"`
 	Label   string   `json:"label,omitempty"`
+	Short   string   `json:"short,omitempty"` // for where Label has no room
 	Text    string   `json:"text,omitempty"`
 	Merged  int      `json:"merged,omitempty"`
 	Targets []string `json:"targets,omitempty"`
@@ -82,15 +84,18 @@ func newTimeline(d *digest.Digest, detail int) *timeline {
 		}
 	}
 	for _, b := range d.Bars {
-		t.Bars = append(t.Bars, bar{b.Lane, b.Row, b.Path, b.Kind, seconds(b.From), seconds(b.To), b.Label, b.Text, b.Merged, nil})
+		t.Bars = append(t.Bars, bar{
+			Lane: b.Lane, Row: b.Row, Path: b.Path, Kind: b.Kind, From: seconds(b.From), To: seconds(b.To),
+			Label: b.Label, Text: b.Text, Merged: b.Merged,
+		})
 	}
 	for _, f := range d.NearestFaults(detail / 2) {
 		band := bar{
 			Kind: "fault", From: seconds(f.From), To: seconds(f.To), Targets: f.Targets,
-			Label: f.Verb + " " + words.List(f.Targets), Text: words.Clip(f.Text+"; "+f.Effect, 400),
+			Label: words.Clip(f.What(), 120), Short: f.Verb + " " + strings.Join(f.Targets, " "), Text: words.Clip(f.Effect, 400),
 		}
 		if !f.Landed {
-			band.Kind, band.Label = "missed", band.Label+" (missed)"
+			band.Kind, band.Label, band.Short = "missed", "no effect: "+band.Label, "no effect"
 		}
 		t.Faults = append(t.Faults, band)
 	}

@@ -54,7 +54,8 @@ type proofRow struct {
 
 type propertyRow struct {
 	history.Check
-	Meaning string
+	// Meaning is what the property promises, and Counted what its evidence is of.
+	Meaning, Counted string
 }
 
 // Trial renders the page of the trial that is saved in dir. The judgement may be nil.
@@ -78,7 +79,7 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 		}
 		view.Properties, view.NotTried = properties(t)
 		var err error
-		if view.Windows, err = windows(j, 300*detail); err != nil {
+		if view.Windows, err = windows(j, d, 300*detail); err != nil {
 			return nil, err
 		}
 		view.Load, view.Figures, err = drawCharts(d)
@@ -130,24 +131,26 @@ func frame(e history.Event) string {
 }
 
 // Meaning says what the case's property promises.
-func (c caseView) Meaning() string { return meaning(c.Property) }
+func (c caseView) Meaning() string { return property(c.Property).Promise }
 
-func meaning(name string) string {
-	for _, property := range checker.Properties() {
-		if property.Name == name {
-			return property.Promise
+// property gives nothing for a name that only another release knows.
+func property(name string) checker.Property {
+	for _, p := range checker.Properties() {
+		if p.Name == name {
+			return p
 		}
 	}
-	return ""
+	return checker.Property{}
 }
 
 func properties(t history.Trial) (rows []propertyRow, notTried []string) {
 	for _, check := range t.Checks {
-		rows = append(rows, propertyRow{check, meaning(check.Property)})
+		p := property(check.Property)
+		rows = append(rows, propertyRow{check, p.Promise, p.Evidence})
 	}
-	for _, property := range checker.Properties() {
-		if !slices.ContainsFunc(t.Checks, func(c history.Check) bool { return c.Property == property.Name }) {
-			notTried = append(notTried, property.Name)
+	for _, p := range checker.Properties() {
+		if !slices.ContainsFunc(t.Checks, func(c history.Check) bool { return c.Property == p.Name }) {
+			notTried = append(notTried, p.Name)
 		}
 	}
 	return rows, notTried

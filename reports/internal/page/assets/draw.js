@@ -116,17 +116,17 @@ function drawLane(scene, lane, focus) {
   const name = add(svg, 'text', { class: 'name', x: 10, y: lane.rows[0].top + 9 }, lane.name.length > 7 ? `${lane.name.slice(0, 6)}…` : lane.name);
   name.classList.toggle('accused', Boolean(focus) && !focus.exposure && focus.client === lane.name);
 
-  for (const fault of data.faults) {
-    if (lane.node && fault.kind === 'fault' && (fault.targets || []).includes(lane.name) && shows(fault.from, fault.to)) {
-      const left = Math.max(GUTTER, x(fault.from));
-      add(svg, 'rect', { class: 'band', x: left, width: Math.max(2, Math.min(width, x(fault.to)) - left), y: lane.top, height: lane.bottom - lane.top });
-    }
-  }
   for (const row of lane.rows) {
     add(svg, 'text', { class: 'caption', x: GUTTER - 6, y: row.top + row.height / 2 }, row.caption);
     const visible = row.bars.filter((bar) => shows(bar.from, bar.to));
     visible.sort((a, b) => ON_TOP.indexOf(a.kind) - ON_TOP.indexOf(b.kind));
     visible.forEach((bar) => drawBar(scene, lane, row, bar, visible));
+  }
+  for (const fault of data.faults) {
+    if (lane.node && fault.kind === 'fault' && (fault.targets || []).includes(lane.name) && shows(fault.from, fault.to)) {
+      const left = Math.max(GUTTER, x(fault.from));
+      add(svg, 'rect', { class: 'band', x: left, width: Math.max(2, Math.min(width, x(fault.to)) - left), y: lane.top, height: lane.bottom - lane.top });
+    }
   }
 }
 
@@ -141,7 +141,8 @@ function drawBar(scene, lane, row, bar, neighbours) {
   const group = add(svg, 'g', { class: `bar ${bar.kind}` });
   add(group, 'rect', length < 4 && !prominent ? { ...box, style: 'stroke-width: 0.3' } : box);
   scene.drawn.add(bar.kind);
-  let label = bar.label || word;
+  const fits = (text) => text.length * CHARACTER_WIDTH * 1.1 < length - 8;
+  let label = (bar.short && !fits(bar.label) ? bar.short : bar.label) || word;
   if (bar.merged) {
     add(group, 'rect', { ...box, class: 'stripes' });
     label = `${bar.merged} merged`;
@@ -149,7 +150,7 @@ function drawBar(scene, lane, row, bar, neighbours) {
     // A false belief covers the view that it is about, and so repeats it.
     const under = neighbours.find((other) => other.kind === 'view' && other.from <= bar.from && other.to > bar.from);
     const full = `${word}: ${under ? `still ${under.label}, ` : ''}${duration(bar.to - bar.from)}`;
-    label = full.length * CHARACTER_WIDTH * 1.1 < length - 8 ? full : word;
+    label = fits(full) ? full : word;
   }
   add(group, 'text', { x: left + 5, y: row.top + row.height / 2 }, fitText(label, length - 8));
 

@@ -1,0 +1,111 @@
+package reports_test
+
+import (
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+type junitReport struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Cases    []struct {
+		Name     string `xml:"name,attr"`
+		Outcomes []struct {
+			XMLName xml.Name
+			Message string `xml:"message,attr"`
+			Text    string `xml:",chardata"`
+		} `xml:",any"`
+	} `xml:"testsuite>testcase"`
+}
+
+func junitOf(t *testing.T, r history.Result) (report junitReport) {
+	t.Helper()
+	if err := xml.Unmarshal([]byte(read(saveIndex(t, r), "junit.xml")), &report); err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestJUnitGivesEachOutcomeItsElement(t *testing.T) {
+	known := violated("known", "stale claim", "as ever")
+	known.Expect = []string{"mutual-exclusion"}
+	suite := resultOf(known, violated("new", "two owners", "oh"))
+	suite.Suite = &history.Suite{Of: 2, Shards: []int{1}, Missing: []int{2}, NotRun: []history.NotRun{{Cell: "curator", Reason: "no JDK"}}}
+	interrupted := resultOf(passed("a"))
+	interrupted.Interrupted = true
+	planted := violated("planted", "stale claim", "caught")
+	planted.Bug = "ignores-expiry"
+	selftest := resultOf(planted, violated("twin", "stale claim", "false alarm"))
+	selftest.Selftest = &history.Selftest{Problems: []string{"barging was missed"}}
+
+	const ok = "system-out"
+	for name, test := range map[string]struct {
+		result history.Result
+		want   map[string]string
+	}{
+		"run": {
+			resultOf(passed("a"), known, undecided("c", history.Inconclusive, "overloaded"), undecided("d", history.Error, "no engine")),
+			map[string]string{"a": ok, "known": "failure", "c": "error", "d": "error"},
+		},
+		"suite":       {suite, map[string]string{"known": ok, "new": "failure", "shard 2/2": "error", "curator": "skipped"}},
+		"interrupted": {interrupted, map[string]string{"a": ok, "run": "error"}},
+		"selftest":    {selftest, map[string]string{"planted": ok, "twin": "failure", "problem 1": "failure"}},
+	} {
+		report, got, counts := junitOf(t, test.result), map[string]string{}, map[string]int{}
+		for _, c := range report.Cases {
+			got[c.Name] = c.Outcomes[0].XMLName.Local
+			counts[got[c.Name]]++
+		}
+		if !maps.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+		if report.Tests != len(got) || report.Failures != counts["failure"] || report.Errors != counts["error"] {
+			t.Errorf("%s: the totals disagree with the cases: %+v", name, report)
+		}
+	}
+}
+
+func TestJUnitStaysWellFormedWhateverASummaryHolds(t *testing.T) {
+	const summary = `read "]]></failure>&<x>"`
+	failure := junitOf(t, resultOf(violated("a", "cause", summary+"\x00\x1b\xff"))).Cases[0].Outcomes[0]
+	inOrder(t, failure.Message, summary)
+	inOrder(t, failure.Text, "the client (kazoo) is to blame", summary, "zkchaos run ", "a/scenario.yaml")
+}
+
+func TestMarkdownGroupsFailuresByCauseAndPutsThemFirst(t *testing.T) {
+	inOrder(t, read(saveIndex(t, resultOf(
+		passed("a"), violated("b", "two owners", "rare"), violated("c", "stale claim", "common"), violated("d", "stale claim", "again"),
+		undecided("e", history.Inconclusive, "overloaded"),
+	)), "summary.md"),
+		"# zkchaos: VIOLATION", "5 trials: 3 with a violation, 1 inconclusive, 1 passed",
+		"## mutual-exclusion: stale claim", "common", "seen 2 of 5", "c/scenario.yaml",
+		"## mutual-exclusion: two owners", "rare", "seen 1 of 5",
+		"## Trials that prove nothing", "overloaded", "## Repeats", "**seen 3 of 5**", "## Checks", "2,060")
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	const text = "<img src=x> [a](b) *c* | @all\n# heading"
+	summary := read(saveIndex(t, resultOf(violated("a", text, text), undecided("b", history.Error, text))), "summary.md")
+	if n := strings.Count(summary, `\<img src=x\> \[a\](b) \*c\* \| \@all \# heading`); n != 3 {
+		t.Errorf("the cause, summary and reason should each be escaped, but %d are:\n%s", n, summary)
+	}
+}
+
+func TestTheIndexOfALongNightStaysSmall(t *testing.T) {
+	var trials []history.Trial
+	for i := range 3000 {
+		trials = append(trials, violated(fmt.Sprint("lock-", i), fmt.Sprint("cause ", i%500), strings.Repeat("long ", 2000)))
+	}
+	dir := saveIndex(t, resultOf(trials...))
+	page, summary := read(dir, "report.html"), read(dir, "summary.md")
+	if len(page) >= maxPage || len(summary) >= 1<<20 {
+		t.Errorf("the index has %d bytes and the summary %d", len(page), len(summary))
+	}
+	inOrder(t, page, "3,000 with a violation", "more are left out here")
+}

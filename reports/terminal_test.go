@@ -1,0 +1,113 @@
+package reports_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+const columns = 70
+
+// onTerminal gives what write shows on a real pseudo-terminal.
+func onTerminal(t *testing.T, noColor string, write func(io.Writer)) string {
+	t.Setenv("TERM", "xterm")
+	t.Setenv("NO_COLOR", noColor)
+	screen, terminal, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer screen.Close()
+	if err := pty.Setsize(terminal, &pty.Winsize{Cols: columns, Rows: 24}); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer terminal.Close()
+		write(terminal)
+	}()
+	shown, _ := io.ReadAll(screen) // Linux ends it with an error
+	return strings.ReplaceAll(string(shown), "\r\n", "\n")
+}
+
+func printed(r history.Result, dir string) string {
+	var log strings.Builder
+	reports.Print(&log, r, dir)
+	return log.String()
+}
+
+func TestAPassSaysWhatWasTried(t *testing.T) {
+	inOrder(t, printed(resultOf(passed("a")), "out"),
+		"workload", "property", "evidence", "verdict", "lock", "mutual-exclusion", "412", "pass",
+		"PASS", "5,120 operations; 1 of 2 faults landed (pause)", "Report: out/report.html")
+}
+
+func TestAnUndecidedTrialNeverReadsAsAPass(t *testing.T) {
+	for _, verdict := range []history.Verdict{history.Inconclusive, history.Error} {
+		r := resultOf(passed("a"), undecided("b", verdict, "the machine is overloaded"))
+		for _, text := range []string{printed(r, "out"), read(saveIndex(t, r), "summary.md")} {
+			inOrder(t, text, strings.ToUpper(string(verdict)), "the machine is overloaded")
+			inOrder(t, text, "(the trial as a whole)", string(verdict)+" in 1 of 2")
+			lacks(t, text, "PASS")
+		}
+	}
+}
+
+func TestAMatrixShowsWhereTheBugLives(t *testing.T) {
+	trials := []history.Trial{violated("a", "x", "y"), violated("b", "x", "y"), passed("c"), undecided("d", history.Inconclusive, "z")}
+	for i := range trials {
+		trials[i].Matrix = map[string]string{"session-timeout": []string{"2s", "4s"}[i/2]}
+	}
+	inOrder(t, printed(resultOf(trials...), "out"), "Matrix", "session-timeout", "2s", "seen 2 of 2", "4s", "seen 0 of 2", "1 inconclusive")
+}
+
+func TestColourNeedsATerminalAndNoNO_COLOR(t *testing.T) {
+	r := resultOf(violated("a", "stale claim", strings.Repeat("a long story ", 20)))
+	show := func(w io.Writer) { reports.Print(w, r, "out") }
+	inOrder(t, onTerminal(t, "", show), "\x1b[31;1mVIOLATION")
+	lacks(t, printed(r, "out"), "\x1b")
+
+	plain := onTerminal(t, "1", show)
+	lacks(t, plain, "\x1b")
+	for line := range strings.Lines(plain) {
+		if len([]rune(line)) > columns {
+			t.Errorf("this line is wider than the terminal: %s", line)
+		}
+	}
+}
+
+func TestTextCannotDriveTheTerminalOrTheShell(t *testing.T) {
+	const text = "before\x1b[2J\x07\u009b\rafter"
+	log := printed(resultOf(violated("a; b", text, text), undecided("c", history.Error, text)), "my out")
+	lacks(t, log, "\x1b", "\x07", "\u009b", "\r")
+	inOrder(t, log, "before", "after", "zkchaos run 'my out/a; b/scenario.yaml'")
+}
+
+func showProgress(w io.Writer) {
+	progress := reports.NewProgress(w)
+	progress.Update("a", "starting")
+	progress.Update("b", strings.Repeat("wide ", columns))
+	progress.Update("a", "steps")
+	progress.Done(violated("a", "stale claim", "summary"))
+	progress.Close()
+	progress.Update("b", "too late")
+}
+
+func TestProgressInALogIsAFewPlainLines(t *testing.T) {
+	var log strings.Builder
+	showProgress(&log)
+	inOrder(t, log.String(), "a: starting\n", "b: wide", "a: violation of mutual-exclusion (5,120 operations, 1 of 2 faults landed")
+	lacks(t, log.String(), "\x1b", "\r", "steps", "too late")
+}
+
+func TestProgressOnATerminalRedrawsItsLinesAndErasesThem(t *testing.T) {
+	const eraseOne, eraseTwo = "\r\x1b[1A\x1b[J", "\r\x1b[2A\x1b[J"
+	shown := onTerminal(t, "1", showProgress)
+	inOrder(t, shown, "a: starting\n"+eraseOne, "…\n"+eraseTwo+"a: steps\n", eraseTwo+"a: violation of")
+	if !strings.HasSuffix(shown, eraseOne) {
+		t.Errorf("a live line is left behind: %q", shown)
+	}
+}
