@@ -111,7 +111,7 @@ func (p Program) forAgent(self []string) (resolved *agent.Program, err error) {
 	resolved = &agent.Program{Command: slices.Clone(p.Command), Env: p.Env, Files: p.Files, Terminal: p.Terminal, Control: p.Control}
 	switch first := p.Command[0]; {
 	case first == Self:
-		resolved.Command = slices.Concat(self, p.Command[1:])
+		resolved.Command, resolved.Own = slices.Concat(self, p.Command[1:]), true
 	case p.ofHost() && !strings.HasPrefix(first, "@dir"):
 		if resolved.Command[0], err = findExecutable(first); err != nil {
 			return nil, err

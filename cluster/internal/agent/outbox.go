@@ -12,7 +12,7 @@ import (
 
 const (
 	// batchTime is how long a line that nobody waits for may wait for company.
-	batchTime = 5 * time.Millisecond
+	batchTime = 20 * time.Millisecond
 	// outboxSize is how far the reader may fall behind before writers wait.
 	outboxSize = 8 << 20
 )
@@ -31,6 +31,7 @@ type Outbox struct {
 	pending bytes.Buffer
 	encoder *json.Encoder
 	flush   *time.Timer
+	urgent  chan struct{} // wakes the writer more cheaply than the timer does
 	done    chan struct{}
 	closed  bool
 }
@@ -38,7 +39,7 @@ type Outbox struct {
 // NewOutbox starts writing to w. Once that fails, lines are discarded: the end
 // of the stream in the other direction tells of the failure.
 func NewOutbox(w io.Writer) *Outbox {
-	o := &Outbox{flush: time.NewTimer(0), done: make(chan struct{})}
+	o := &Outbox{flush: time.NewTimer(0), urgent: make(chan struct{}, 1), done: make(chan struct{})}
 	o.room.L = &o.mu
 	o.encoder = json.NewEncoder(&o.pending)
 	go o.write(w)
@@ -59,7 +60,10 @@ func (o *Outbox) put(value any, stamp *int64, urgent bool) {
 		return
 	}
 	if urgent {
-		o.flush.Reset(0)
+		select {
+		case o.urgent <- struct{}{}:
+		default:
+		}
 	} else if o.pending.Len() == 0 {
 		o.flush.Reset(batchTime)
 	}
@@ -74,10 +78,12 @@ func (o *Outbox) write(w io.Writer) {
 	for {
 		select {
 		case <-o.flush.C:
+		case <-o.urgent:
 		case <-o.done:
 			return
 		}
 		o.mu.Lock()
+		o.flush.Stop()
 		batch, o.pending = o.pending, batch
 		o.room.Broadcast()
 		o.mu.Unlock()

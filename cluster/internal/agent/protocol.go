@@ -135,6 +135,8 @@ type Program struct {
 	WorkDir           string
 	Files             map[string][]byte
 	Terminal, Control bool
+	// Own marks a command that runs this binary.
+	Own bool
 }
 
 // Message is one line from an agent. It has one of these fields.

@@ -37,7 +37,7 @@ type run struct {
 }
 
 func startRun(a *agent, spec Program) (*run, error) {
-	group, err := process.Start(spec.Command, spec.Env, spec.Terminal)
+	group, err := process.Start(spec.Command, spec.Env, spec.Terminal, spec.Own)
 	if err != nil {
 		return nil, err
 	}

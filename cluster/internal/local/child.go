@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/slack"
 )
 
 // Child is an agent that runs as a child process. Reading gives its standard
@@ -30,7 +32,7 @@ func Spawn(binary string, args []string, stderr io.Writer) (*Child, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
 	}
-	if err := cmd.Start(); err != nil {
+	if err := slack.Start(cmd, true); err != nil {
 		return nil, err
 	}
 	return &Child{Reader: stdout, Writer: stdin, cmd: cmd}, nil

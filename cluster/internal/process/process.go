@@ -27,7 +27,8 @@ type Group struct {
 }
 
 // Start runs command with exactly the environment env, on pipes or on a pseudo-terminal.
-func Start(command, env []string, terminal bool) (*Group, error) {
+// own marks a program that is zkchaos itself.
+func Start(command, env []string, terminal, own bool) (*Group, error) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Env = env
 	// A session of its own also keeps the user's Ctrl-C away from the program.
@@ -44,7 +45,7 @@ func Start(command, env []string, terminal bool) (*Group, error) {
 		return nil, err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	untether, err := startTethered(cmd)
+	untether, err := startTethered(cmd, own)
 	if err != nil {
 		g.Close()
 		return nil, err

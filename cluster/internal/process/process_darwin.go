@@ -4,11 +4,15 @@ import (
 	"os/exec"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/slack"
 )
 
 // startTethered only starts cmd: macOS cannot tie a group to its parent's life,
 // so the harness kills the group of an agent that dies.
-func startTethered(cmd *exec.Cmd) (untether func(), err error) { return func() {}, cmd.Start() }
+func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
+	return func() {}, slack.Start(cmd, own)
+}
 
 // anyRunning reports whether a process of the group has yet to stop.
 func anyRunning(group int) (bool, error) {

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/zkchaos/zkchaos/cluster/internal/slack"
 )
 
 // startTethered starts cmd so that the kernel kills its whole group when this
@@ -17,7 +19,7 @@ import (
 //
 // Pdeathsig reaches only the direct child. For the rest we hold both ends of a pipe,
 // each set to send SIGKILL to the group when the other closes.
-func startTethered(cmd *exec.Cmd) (untether func(), err error) {
+func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("adopting orphans: %w", err)
 	}
@@ -27,7 +29,7 @@ func startTethered(cmd *exec.Cmd) (untether func(), err error) {
 	}
 	untether = func() { _, _ = unix.Close(tether[0]), unix.Close(tether[1]) }
 	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
-	if err := cmd.Start(); err != nil {
+	if err := slack.Start(cmd, own); err != nil {
 		untether()
 		return nil, err
 	}
