@@ -83,7 +83,7 @@ Exit status: 0 pass, 1 violation, 2 bad input or the harness failed, 3 inconclus
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		runCommand(), checkCommand(), reportCommand(), shrinkCommand(), suiteCommand(), selftestCommand(),
-		serverCommand(), listCommand(), doctorCommand(), cleanCommand(), versionCommand(),
+		upCommand(), serverCommand(), listCommand(), doctorCommand(), cleanCommand(), versionCommand(),
 	)
 	addHelpAndCompletion(root)
 	return root

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -49,32 +50,49 @@ func Run(ctx context.Context, s scenario.Scenario, dir string, in io.Reader, out
 	}
 	fmt.Fprintf(out, "The cluster is up: %d × %s, runtime %s, clients %s.\nConnect string: %s\nType help for help.\n",
 		s.Servers, s.Server, s.Runtime, strings.Join(s.ClientNames(), ", "), trial.ConnectString(runner.Host))
-	p, err := newPrompt(in, out, s)
-	if err != nil {
-		return errors.Join(err, trial.Finish())
-	}
+	p := newPrompt(in, out, s)
 	c := &console{scenario: s, trial: trial, out: p}
 	trial.Listen(c.tell)
 	for _, step := range s.Steps {
 		c.perform(step)
 	}
-	for line := range p.lines(trial.Done()) {
-		if line == "quit" || line == "exit" {
-			break
-		}
-		if err := c.obey(line); err != nil {
-			fmt.Fprintln(c.out, "error:", err)
-		}
-	}
+	c.obeyAll(p)
 	trial.Listen(nil)
-	err = p.close()
-	fmt.Fprintln(out, "Healing and removing the cluster.")
-	return errors.Join(err, trial.Finish())
+	fmt.Fprintln(out, "\nRemoving the cluster and judging its history.")
+	// The file that the trial began with lacks the steps that were typed.
+	saving := os.WriteFile(filepath.Join(dir, runner.ScenarioFile), scenario.Marshal(c.replay()), 0o644)
+	return errors.Join(trial.Finish(), saving)
 }
 
+// obeyAll lets a person try again after a mistake. A script ends there, since its
+// later steps rest on the one that failed.
+func (c *console) obeyAll(p *prompt) {
+	for number := 1; ; number++ {
+		line, err := p.next(c.trial.Done())
+		if err == nil {
+			if err = c.obey(line); err != nil && !errors.Is(err, errQuit) && p.interactive {
+				fmt.Fprintln(c.out, "error:", err)
+				continue
+			}
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, errQuit) {
+			return
+		} else if err != nil {
+			c.trial.Fail(fmt.Errorf("line %d of the input: %w", number, err))
+			return
+		}
+	}
+}
+
+var errQuit = errors.New("quit")
+
 func (c *console) obey(line string) error {
+	if line == "" || line[0] == '#' {
+		return nil
+	}
 	switch word, rest, _ := strings.Cut(line, " "); strings.ToLower(word) {
-	case "", "#":
+	case "quit", "exit":
+		return errQuit
 	case "help", "?":
 		fmt.Fprint(c.out, help)
 	case "status":
@@ -116,14 +134,12 @@ func (c *console) save(name string) error {
 	}
 	c.noteThought()
 	c.lastStep = time.Now()
-	s := c.scenario
-	s.Name, s.Steps = "", c.steps
-	aimsAtHost := slices.ContainsFunc(c.steps, namesHost)
-	if !aimsAtHost && len(s.Clients) > 1 {
-		s.Clients = slices.DeleteFunc(slices.Clone(s.Clients), func(client scenario.Client) bool { return client.Name == runner.Host })
-	}
+	s := c.replay()
+	s.Name = "" // so that it goes by its file's
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and is not replaced: save under another name", name)
+	} else if err != nil {
 		return err
 	}
 	_, err = file.Write(scenario.Marshal(s))
@@ -131,10 +147,24 @@ func (c *console) save(name string) error {
 		return err
 	}
 	fmt.Fprintf(c.out, "Saved %d steps to %s.\n", len(c.steps), name)
-	if aimsAtHost {
+	if slices.ContainsFunc(c.steps, namesHost) {
 		fmt.Fprintln(c.out, "To replay them, give the client host your program in that file, as host: {app: COMMAND}.")
 	}
 	return nil
+}
+
+// replay returns the steps so far as a scenario, without the host if they do not need it.
+func (c *console) replay() scenario.Scenario {
+	s := c.scenario
+	if s.Steps = c.steps; len(s.Steps) == 0 {
+		s.Steps = []scenario.Step{{Verb: scenario.Heal}} // No steps would mean random ones.
+	}
+	if !slices.ContainsFunc(c.steps, namesHost) && len(s.Clients) > 1 {
+		s.Clients = slices.DeleteFunc(slices.Clone(s.Clients), func(client scenario.Client) bool {
+			return client.Name == runner.Host && client.Use+client.App == ""
+		})
+	}
+	return s.WithDefaults()
 }
 
 func namesHost(step scenario.Step) bool {

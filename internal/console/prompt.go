@@ -2,8 +2,8 @@ package console
 
 import (
 	"bufio"
+	"cmp"
 	"io"
-	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -16,38 +16,33 @@ import (
 
 // prompt reads lines, with editing on a terminal, and writes without garbling the one being typed.
 type prompt struct {
-	read  func() (string, error)
-	close func() error
+	interactive bool
+	read        func() (string, error)
+	// edit readies the input for read, and returns what undoes that.
+	edit func() (undo func(), err error)
 
 	mu  sync.Mutex
 	out io.Writer
 }
 
-func newPrompt(in io.Reader, out io.Writer, s scenario.Scenario) (*prompt, error) {
+func newPrompt(in io.Reader, out io.Writer, s scenario.Scenario) *prompt {
 	file, isFile := in.(*os.File)
 	if !isFile || !term.IsTerminal(int(file.Fd())) {
 		scanner := bufio.NewScanner(in)
 		read := func() (string, error) {
 			if !scanner.Scan() {
-				return "", io.EOF
+				return "", cmp.Or(scanner.Err(), io.EOF)
 			}
-			return scanner.Text(), nil
+			return strings.TrimPrefix(scanner.Text(), "\ufeff"), nil
 		}
-		return &prompt{read: read, close: scanner.Err, out: out}, nil
+		return &prompt{read: read, edit: func() (func(), error) { return func() {}, nil }, out: out}
 	}
 
 	fd := int(file.Fd())
-	saved, err := term.MakeRaw(fd)
-	if err != nil {
-		return nil, err
-	}
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{in, out}, "zkchaos> ")
-	if width, height, err := term.GetSize(fd); err == nil && width > 0 {
-		_ = terminal.SetSize(width, height) // it fails only where writing does
-	}
 	terminal.AutoCompleteCallback = func(line string, at int, key rune) (string, int, bool) {
 		if key != '\t' {
 			return "", 0, false
@@ -55,7 +50,15 @@ func newPrompt(in io.Reader, out io.Writer, s scenario.Scenario) (*prompt, error
 		added := complete(line[:at], s)
 		return line[:at] + added + line[at:], at + len(added), true
 	}
-	return &prompt{read: terminal.ReadLine, close: func() error { return term.Restore(fd, saved) }, out: terminal}, nil
+	// The terminal is raw only while a line is typed, so that Ctrl-C can end a long step.
+	edit := func() (func(), error) {
+		if width, height, err := term.GetSize(fd); err == nil && width > 0 {
+			_ = terminal.SetSize(width, height) // it fails only where writing does
+		}
+		saved, err := term.MakeRaw(fd)
+		return func() { _ = term.Restore(fd, saved) }, err // a terminal that is gone needs no restoring
+	}
+	return &prompt{interactive: true, read: terminal.ReadLine, edit: edit, out: terminal}
 }
 
 func (p *prompt) Write(text []byte) (int, error) {
@@ -64,26 +67,30 @@ func (p *prompt) Write(text []byte) (int, error) {
 	return p.out.Write(text)
 }
 
-// lines yields each line until the input ends or done is closed. A line is not read before the last was obeyed.
-func (p *prompt) lines(done <-chan struct{}) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for {
-			next := make(chan string, 1)
-			go func() {
-				defer close(next)
-				if line, err := p.read(); err == nil {
-					next <- strings.TrimSpace(line)
-				}
-			}()
-			select {
-			case <-done:
-				return
-			case line, ok := <-next:
-				if !ok || !yield(line) {
-					return
-				}
-			}
-		}
+// next returns the next line, or io.EOF once the input has ended or done is closed.
+func (p *prompt) next(done <-chan struct{}) (string, error) {
+	select {
+	case <-done:
+		return "", io.EOF
+	default:
+	}
+	undo, err := p.edit()
+	if err != nil {
+		return "", err
+	}
+	defer undo()
+	var line string
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = p.read()
+		read <- err
+	}()
+	select {
+	case <-done:
+		return "", io.EOF
+	case err := <-read:
+		return strings.TrimSpace(line), err
 	}
 }
 

@@ -44,9 +44,11 @@ func Main() {
 func play(part string, args []string) error {
 	switch {
 	case part == "agent":
-		return cluster.Agent(os.Stdin, os.Stdout)
+		return cluster.Agent(frugalInput(), os.Stdout)
 	case part == "driver" && len(args) == 2:
-		return workloads.Serve(args[0], args[1], os.Stdin, os.Stdout, os.Stderr)
+		return workloads.Serve(args[0], args[1], frugalInput(), os.Stdout, os.Stderr)
+	case part == "own" && len(args) == 1 && own[args[0]] != nil:
+		return own[args[0]](frugalInput(), os.Stdout, os.Stderr)
 	case part == "server" && len(args) == 2:
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		defer stop()

@@ -92,6 +92,11 @@ func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) 
 		launch, lacks := workloads.Driver(ctx, kind, c.Interpreter, c.ClassPath, c.Image != "")
 		program = cluster.Program{Command: launch.Command, Files: launch.Files, Host: true}
 		err = unavailable(kind, lacks)
+	case "test":
+		var offered bool
+		if program, offered = node.Offered(rest); !offered {
+			err = fmt.Errorf("the recipe %q %w: it is part of a Go test, which can run this scenario with chaostest.Run", rest, ErrUnavailable)
+		}
 	case "exec":
 		program, err = command(rest, c.Image)
 	case "app":

@@ -52,6 +52,9 @@ func (t *Trial) Listen(listener func(history.Event)) {
 	t.listener = listener
 }
 
+// Fail makes the trial an error, unless it shows a violation, and lets it go on.
+func (t *Trial) Fail(err error) { t.record(history.Event{Kind: history.Failure, Text: err.Error()}) }
+
 func (t *Trial) enter(phase string) { t.record(history.Event{Kind: history.Phase, State: phase}) }
 
 func (t *Trial) doubt(format string, args ...any) {
@@ -83,7 +86,7 @@ func (t *Trial) supervise() {
 			t.abort(err)
 		case e := <-t.crashes:
 			// The trial goes on, since the history may yet show why.
-			t.record(history.Event{Kind: history.Failure, Text: t.withLog(e.Node, "server %s stopped by itself (%s)", e.Node, e.Text).Error()})
+			t.Fail(t.withLog(e.Node, "server %s stopped by itself (%s)", e.Node, e.Text))
 		case <-time.After(heartbeat):
 			if late := time.Since(last) - heartbeat; late > stallFrom {
 				t.record(history.Event{Kind: history.Stall, Nanos: int64(late)})

@@ -152,7 +152,7 @@ func (t *Trial) Finish() error {
 	case errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded):
 		t.doubt("the trial was interrupted")
 	default:
-		t.record(history.Event{Kind: history.Failure, Text: cause.Error()})
+		t.Fail(cause)
 	}
 	t.enter(history.PhaseTeardown)
 	t.faults.Wait()

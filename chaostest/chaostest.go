@@ -1,0 +1,119 @@
+// Package chaostest runs your own ZooKeeper lock or election under faults, from
+// "go test", and judges what it did.
+//
+// Wrap the code in a [Recipe], hand that to [Main] in TestMain, and call [Run] in a
+// test. Nothing but Go is needed: the test binary is also the servers and the clients.
+package chaostest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// Options say which trial to run. The zero value is the lock workload under random
+// faults from a fresh seed, as in "zkchaos run".
+type Options struct {
+	// Scenario is the text of a scenario file, such as "{workload: election, seed: 7}"
+	// or an earlier trial's scenario.yaml. Its workload is lock or election. Clients
+	// run the recipe unless they have a "use" or an "app" of their own.
+	Scenario string
+	// Out is a new or empty folder for the history, the logs and the report. Without
+	// it they go to a temporary folder, which is removed if the trial passes.
+	Out string
+}
+
+// Result is the judgement of one trial.
+type Result struct {
+	history.Trial
+	// Report is the path of the trial's HTML report, or "" if that was removed.
+	Report string
+}
+
+// Run runs one trial of a recipe that was given to [Main], and removes its cluster.
+// It is safe for concurrent use, but a trial on an overloaded machine is inconclusive.
+//
+// The error is nil only for a pass. For any other verdict it says what happened, with
+// the seed and the report's path. If the options were refused or ctx ended first,
+// the Result's Verdict is empty.
+func Run(ctx context.Context, recipe Recipe, options Options) (Result, error) {
+	s, err := plan(ctx, recipe, options.Scenario)
+	if err != nil {
+		return Result{}, err
+	}
+	out := options.Out
+	if out == "" {
+		if out, err = os.MkdirTemp("", "chaostest-"); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := try(ctx, s, out)
+	if options.Out == "" && (err == nil || result.Verdict == "") {
+		result.Report = ""
+		err = errors.Join(err, os.RemoveAll(out))
+	}
+	return result, err
+}
+
+func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, error) {
+	// Without Main, each node would run the tests again instead of playing its part.
+	if _, known := node.Offered(recipe.Name); !known {
+		return scenario.Scenario{}, fmt.Errorf("the recipe %q is unknown: pass it to chaostest.Main, first thing in TestMain", recipe.Name)
+	}
+	s, err := scenario.Parse("scenario", []byte(cmp.Or(text, "{}")))
+	if err != nil {
+		return s, err
+	}
+	s.Name, s.Client = cmp.Or(s.Name, recipe.Name), "test:"+recipe.Name
+	if !s.HasSeed() {
+		s = s.Seeded(batch.FreshSeed())
+	}
+	if s, err = new(batch.Planner).Settle(ctx, s); err != nil {
+		return s, err
+	}
+	if s.Workload != "lock" && s.Workload != "election" {
+		return s, s.AtKey("workload", fmt.Errorf("a recipe runs the lock or the election workload, not %s", s.Workload))
+	}
+	if !slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.App == "" && cmp.Or(c.Use, s.Client) == s.Client }) {
+		return s, s.AtKey("clients", fmt.Errorf("no client runs the recipe %q: leave one without use and app", recipe.Name))
+	}
+	return s, nil
+}
+
+func try(ctx context.Context, s scenario.Scenario, out string) (Result, error) {
+	b, err := batch.Open(out, 1, io.Discard)
+	if err != nil {
+		return Result{}, err
+	}
+	trial, finished := b.Try(ctx, batch.Job{Scenario: s})
+	_, err = b.Finish(ctx)
+	if !finished {
+		return Result{}, errors.Join(err, context.Cause(ctx))
+	}
+	result := Result{Trial: trial, Report: filepath.Join(b.Dir, trial.Dir, "report.html")}
+	return result, errors.Join(result.explain(), err)
+}
+
+func (r Result) explain() error {
+	if r.Verdict == history.Pass {
+		return nil
+	}
+	lines := []string{fmt.Sprintf("%s, seed %d: %s", r.Name, r.Seed, r.Verdict)}
+	for _, check := range r.Checks {
+		if check.Verdict == history.Violation {
+			lines = append(lines, check.Property+": "+check.Summary)
+		}
+	}
+	return errors.New(strings.Join(slices.Concat(lines, r.Reasons, []string{"report: " + r.Report}), "\n"))
+}

@@ -1,0 +1,90 @@
+package chaostest
+
+import (
+	"context"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/workloads"
+)
+
+// Recipe is a lock or an election to be tested.
+type Recipe struct {
+	// Name tells the recipe from the binary's others. A scenario knows it as the client "test:NAME".
+	Name string
+	// Connect is called once in each client's process. It opens the client's
+	// connection, and returns a function that is called once for each path that the
+	// client uses, perhaps concurrently. The paths exist. An error ends the trial.
+	Connect func(Client) (newLock func(path string) Lock, err error)
+}
+
+// Client is what one client of a trial is told.
+type Client struct {
+	// Name is unique in the trial. An election's candidate makes it its node's data.
+	Name string
+	// Servers are the only addresses that the client may dial, as host:port.
+	Servers        []string
+	SessionTimeout time.Duration
+	// Options are those that the scenario gives this client.
+	Options map[string]string
+}
+
+// Lock is one client's lock on one path, or its candidacy in one election. Its
+// contenders are ephemeral sequential children of the path.
+//
+// Calls on one Lock never overlap, and each Acquire that succeeds is followed by one
+// Release before the next Acquire, even after a loss. Different paths' locks are used
+// at the same time. ctx ends only when the client is told to stop.
+type Lock interface {
+	// Acquire blocks until the client holds the lock, or leads. An error means that
+	// it does not, and that it has left no node in the queue.
+	Acquire(ctx context.Context) (Grant, error)
+	// Release gives the lock up. The claim ends as Release is called.
+	Release(ctx context.Context) error
+}
+
+// Grant describes a lock while it is held. The zero Grant is that of a lock with
+// no fencing token, which never tells its holder of a loss.
+type Grant struct {
+	// Token is the Czxid of the holder's node, or 0 if the lock does not show it.
+	Token int64
+	// Lost, unless nil, is closed when the application would learn that the lock is
+	// or may be gone. That ends the claim.
+	Lost <-chan struct{}
+}
+
+// Main makes the recipes known to [Run]. Call it first in TestMain, before anything
+// is printed, and with the same recipes in every process.
+//
+// A trial starts the test binary again for each of its servers and clients. In those
+// processes Main never returns, so a recipe shares no memory with the test. What it
+// prints goes to its client's log. Main panics if a recipe lacks a Name or Connect,
+// or if two have one name.
+func Main(recipes ...Recipe) {
+	for _, r := range recipes {
+		if _, taken := node.Offered(r.Name); taken || r.Name == "" || r.Connect == nil {
+			panic("chaostest: the recipe " + strconv.Quote(r.Name) + " needs a Name of its own and a Connect")
+		}
+		node.Offer(r.Name, r.serve)
+	}
+	node.Main()
+}
+
+func (r Recipe) serve(in io.Reader, out, log io.Writer) error {
+	os.Stdout = os.Stderr // The real one carries the driver's protocol.
+	return workloads.ServeLocks(r.Name, func(c workloads.Config) (func(string) workloads.Lock, error) {
+		newLock, err := r.Connect(Client{Name: c.Name, Servers: c.Servers, SessionTimeout: c.Timeout, Options: c.Options})
+		return func(path string) workloads.Lock { return driven{newLock(path)} }, err
+	}, in, out, log)
+}
+
+// driven is a Lock as a driver takes it.
+type driven struct{ Lock }
+
+func (d driven) Acquire(ctx context.Context, _ time.Duration) (workloads.Grant, error) {
+	grant, err := d.Lock.Acquire(ctx)
+	return workloads.Grant(grant), err
+}
