@@ -98,6 +98,11 @@ func episodes(steps []scenario.Step) (opening []scenario.Step, rest [][]scenario
 	return opening, rest
 }
 
+func underLoad(s scenario.Scenario) bool {
+	opening, _ := episodes(s.Steps)
+	return slices.ContainsFunc(opening, func(step scenario.Step) bool { return step.Verb == scenario.Load })
+}
+
 // outlast adds the sleep that the last faults need to run their course, which the
 // steps that were cut used to give them.
 func outlast(s scenario.Scenario) scenario.Scenario {
@@ -124,8 +129,13 @@ func fewerSteps(s scenario.Scenario) []scenario.Scenario {
 		cuts = append(cuts, outlast(withSteps(s, opening, slices.Concat(slices.Concat(kept...)...))))
 	}
 	// Under load, one fault is often enough, and the last before the violation is the likeliest.
-	if slices.ContainsFunc(opening, func(step scenario.Step) bool { return step.Verb == scenario.Load }) {
-		keep([][]scenario.Step{sleep(inTimeouts(s, min(length(s), 3*s.SessionTimeout)))})
+	if underLoad(s) {
+		// A race may need no fault, but only time. That is cheap to try once s is short.
+		calm := 3 * s.SessionTimeout
+		if len(s.Steps) <= readableSteps {
+			calm = max(calm, length(s))
+		}
+		keep([][]scenario.Step{sleep(inTimeouts(s, min(length(s), calm)))})
 		for last := 1; last < n && last <= 3; last++ {
 			keep(rest[n-last:])
 		}
@@ -184,17 +194,27 @@ func lessTime(s scenario.Scenario) []scenario.Scenario {
 	return cuts
 }
 
-// moreChances repeats the faults of s as often as stays readable or, where it has
-// none, lets its load run longer.
+// moreChances repeats the faults of s as often as stays readable: all of them, and then
+// each alone. Where there are none, it lets the load run longer.
 func moreChances(s scenario.Scenario) []scenario.Scenario {
 	opening, rest := episodes(s.Steps)
-	body := slices.Concat(rest...)
-	if len(body) == 0 {
-		return []scenario.Scenario{tidy(withSteps(s, opening, sleep(inTimeouts(s, 2*length(s)))))}
-	}
-	times := min(3, (readableSteps-len(opening))/len(body))
-	if times < 2 || len(opening) == 0 {
+	if !underLoad(s) {
 		return nil
 	}
-	return []scenario.Scenario{withSteps(s, opening, slices.Repeat(body, times))}
+	if len(rest) == 0 {
+		return []scenario.Scenario{tidy(withSteps(s, opening, sleep(inTimeouts(s, length(s)))))}
+	}
+	bodies := [][]scenario.Step{slices.Concat(rest...)}
+	if len(rest) > 1 {
+		slices.Reverse(rest)
+		bodies = append(bodies, rest...)
+	}
+	var longer []scenario.Scenario
+	for _, body := range bodies {
+		body = outlast(withSteps(s, body)).Steps
+		if times := min(3, (readableSteps-len(opening))/len(body)); times > 1 {
+			longer = append(longer, withSteps(s, opening, slices.Repeat(body, times)))
+		}
+	}
+	return longer
 }

@@ -18,10 +18,7 @@ import (
 const (
 	// A candidate that fails once is run confirmations more times before it is kept.
 	confirmations = 3
-	// The rate that is reported comes from this many new trials, since those that
-	// chose the scenario were lucky by selection.
-	measurements = 10
-	// flakyTries is how often a candidate may miss while the best is itself flaky.
+	// flakyTries is how often a candidate may miss where the failure is not known to be steady.
 	flakyTries = 2
 )
 
@@ -53,26 +50,37 @@ func (s *search) best() Result { return s.trail[len(s.trail)-1] }
 
 func (r Result) steady() bool { return r.Trials > 0 && r.Seen == r.Trials }
 
+func (r Result) misses() int { return r.Trials - r.Seen }
+
+// plus adds more trials of the same scenario.
+func (r Result) plus(more Result) Result {
+	return Result{more.Scenario, r.Seen + more.Seen, r.Trials + more.Trials, slices.Concat(r.violated, more.violated)}
+}
+
 func (r Result) beats(other Result) bool {
 	return r.Seen > 0 && (other.Trials == 0 || r.Seen*other.Trials > other.Seen*r.Trials)
 }
 
 func (s *search) run(ctx context.Context) Result {
-	for s.improve(ctx, fewerSteps) {
+	for s.improve(ctx, fewerSteps, underLoad(s.best().Scenario)) {
+	}
+	if best := s.best(); best.Trials == 0 && s.hasTimeFor(ctx, []scenario.Scenario{best.Scenario}) {
+		s.trail[len(s.trail)-1] = s.measure(ctx, best.Scenario, 1+confirmations, 0)
 	}
 	// Clients and time are what make a race likely, so only a steady failure can spare them.
 	for _, cuts := range []func(scenario.Scenario) []scenario.Scenario{fewerClients, lessTime} {
-		for s.best().steady() && s.improve(ctx, cuts) {
+		for s.best().steady() && s.improve(ctx, cuts, false) {
 		}
 	}
 	return s.settle(ctx)
 }
 
 // improve tries the cuts of the best scenario, the boldest first, and keeps the first
-// that fails as often. It reports whether there is reason to go on.
-func (s *search) improve(ctx context.Context, cuts func(scenario.Scenario) []scenario.Scenario) bool {
+// that fails as often. It reports whether there is reason to go on. A lenient search
+// also keeps one that misses once, since repeating its faults can make up for that.
+func (s *search) improve(ctx context.Context, cuts func(scenario.Scenario) []scenario.Scenario, lenient bool) bool {
 	best, allowed := s.best(), flakyTries
-	if best.steady() {
+	if best.steady() && !lenient {
 		allowed = 1
 	}
 	var candidates []scenario.Scenario
@@ -94,10 +102,9 @@ func (s *search) improve(ctx context.Context, cuts func(scenario.Scenario) []sce
 			if r.Seen == 0 {
 				continue
 			}
-			again := s.try(ctx, []scenario.Scenario{r.Scenario}, confirmations)[0]
-			again.Seen, again.Trials = again.Seen+1, again.Trials+1
-			if ctx.Err() == nil && !best.beats(again) {
-				s.keep(again)
+			r = r.plus(s.try(ctx, []scenario.Scenario{r.Scenario}, confirmations)[0])
+			if ctx.Err() == nil && (!best.beats(r) || lenient && r.misses() <= 1) {
+				s.keep(r)
 				return true
 			}
 			if !s.hasTimeFor(ctx, round) {
@@ -124,54 +131,17 @@ func (s *search) hasTimeFor(ctx context.Context, round []scenario.Scenario) bool
 	longest := slices.MaxFunc(round, func(a, b scenario.Scenario) int { return int(length(a) - length(b)) })
 	deadline, _ := ctx.Deadline()
 	reserve := min(2*s.timeFor(s.best().Scenario, measurements), s.Budget*2/5)
-	return ctx.Err() == nil && time.Until(deadline) > reserve+s.timeFor(longest, 1)+s.timeFor(longest, confirmations)
+	return !s.over(ctx) && time.Until(deadline) > reserve+s.timeFor(longest, 1)+s.timeFor(longest, confirmations)
+}
+
+// over is also true where trials cannot run at all, as when no cluster forms.
+func (s *search) over(ctx context.Context) bool {
+	return ctx.Err() != nil || s.judged == 0 && s.trouble != nil
 }
 
 func (s *search) timeFor(c scenario.Scenario, trials int) time.Duration {
 	width := s.Pool.Width(c)
 	return time.Duration((trials+width-1)/width) * (length(c) + s.overhead)
-}
-
-// settle measures the best scenario. While it is flaky and time is left, it tries
-// ones that give the failure more chances, and then those that were kept before.
-func (s *search) settle(ctx context.Context) Result {
-	best := s.best()
-	options := []scenario.Scenario{best.Scenario}
-	for i := len(s.trail) - 2; i >= 0 && len(s.trail[i].Scenario.Steps) <= max(readableSteps, len(best.Scenario.Steps)); i-- {
-		options = append(options, s.trail[i].Scenario)
-	}
-	// The earliest scenario of a readable size has had the least taken from it.
-	fullest := options[len(options)-1]
-	options = slices.Concat(options[:1], moreChances(best.Scenario), options[1:], moreChances(fullest))
-	if best.Trials > 0 && !best.steady() && len(options) > 1 {
-		options[0], options[1] = options[1], options[0]
-	}
-
-	var measured Result
-	for _, option := range options {
-		deadline, _ := ctx.Deadline()
-		if measured.steady() || ctx.Err() != nil {
-			break
-		}
-		if measured.Seen > 0 && time.Until(deadline) < s.timeFor(option, measurements) {
-			continue
-		}
-		r := s.try(ctx, []scenario.Scenario{option}, measurements)[0]
-		if r.Trials == measurements || r.Trials > best.Trials && measured.Trials == 0 {
-			s.say("measured", r)
-			if r.beats(measured) || measured.Trials == 0 {
-				measured = r
-			}
-		}
-	}
-	if measured.Trials == 0 {
-		return best
-	}
-	if measured.Seen == 0 && best.Seen > 0 {
-		best.Trials += measured.Trials
-		return best
-	}
-	return measured
 }
 
 // try runs each candidate so many times, side by side.

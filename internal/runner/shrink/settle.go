@@ -1,0 +1,72 @@
+package shrink
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// The rate that is reported comes from this many new trials, since those that chose
+// the scenario were lucky by selection.
+const measurements = 10
+
+// settle measures the best scenario. While it is flaky and time is left, it tries
+// ones that give the failure more chances, and then those that were kept before.
+func (s *search) settle(ctx context.Context) Result {
+	deadline, _ := ctx.Deadline()
+	var measured Result
+	for options := s.options(); len(options) > 0 && !measured.steady() && !s.over(ctx); {
+		option := options[0]
+		if options = options[1:]; measured.Seen > 0 && time.Until(deadline) < s.timeFor(option, measurements) {
+			continue
+		}
+		r := s.measure(ctx, option, measurements, 1)
+		if r.Trials == 0 || r.Trials < measurements && ctx.Err() != nil && measured.Trials > 0 {
+			break
+		}
+		s.say("measured", r)
+		if r.beats(measured) || measured.Trials == 0 {
+			measured = r
+		}
+		if _, faults := episodes(option.Steps); r.Seen > 0 && len(faults) == 0 {
+			options = slices.Concat(moreChances(option), options)
+		}
+	}
+	if best := s.best(); measured.Seen == 0 {
+		if string(scenario.Marshal(best.Scenario)) == string(scenario.Marshal(measured.Scenario)) {
+			return best.plus(measured)
+		}
+		return best
+	}
+	return measured.plus(s.measure(ctx, measured.Scenario, measurements-measured.Trials, measurements))
+}
+
+// options returns the scenarios that are worth measuring, the likeliest first.
+func (s *search) options() []scenario.Scenario {
+	best := s.best()
+	var earlier []scenario.Scenario
+	for i := len(s.trail) - 2; i >= 0 && len(s.trail[i].Scenario.Steps) <= max(readableSteps, len(best.Scenario.Steps)); i-- {
+		earlier = append(earlier, s.trail[i].Scenario)
+	}
+	options := append([]scenario.Scenario{best.Scenario}, moreChances(best.Scenario)...)
+	if best.misses() > 0 && len(options) > 1 {
+		options[0], options[1] = options[1], options[0]
+	}
+	if len(earlier) > 0 {
+		// The earliest scenario of a readable size has had the least taken from it.
+		fullest := earlier[len(earlier)-1]
+		options = slices.Concat(options, moreChances(fullest), earlier)
+	}
+	return options
+}
+
+// measure runs a scenario so many times, or until it has missed more often than is allowed.
+func (s *search) measure(ctx context.Context, c scenario.Scenario, times, allowed int) Result {
+	r := Result{Scenario: c}
+	for r.Trials < times && r.misses() <= allowed && !s.over(ctx) {
+		r = r.plus(s.try(ctx, []scenario.Scenario{c}, min(s.Pool.Width(c), times-r.Trials))[0])
+	}
+	return r
+}
