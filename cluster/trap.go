@@ -37,6 +37,9 @@ func (c *Cluster) Arm(ctx context.Context, client string, trap Trap) (*Armed, er
 // Deliver passes on the trapped frame, and no other.
 func (a *Armed) Deliver(ctx context.Context) error { return a.act(ctx, agent.Deliver) }
 
+// DeliverLast passes on the trapped frame and closes its connection, as one event.
+func (a *Armed) DeliverLast(ctx context.Context) error { return a.act(ctx, agent.DeliverLast) }
+
 // Drop discards the trapped frame.
 func (a *Armed) Drop(ctx context.Context) error { return a.act(ctx, agent.Drop) }
 

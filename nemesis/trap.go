@@ -63,6 +63,10 @@ func actsOnTrappedClient(step scenario.Step) bool {
 	return len(step.Targets) == 0 && step.Shape == "" && len(step.Groups) == 0
 }
 
+func disconnectsFirst(actions []scenario.Step) bool {
+	return len(actions) > 0 && actions[0].Verb == scenario.Disconnect && actsOnTrappedClient(actions[0])
+}
+
 // trap's length bounds first the wait for its frame, and then what its actions leave in place.
 func trap(ctx context.Context, f *fault) error {
 	if len(f.targets) != 1 {
@@ -102,9 +106,11 @@ func trap(ctx context.Context, f *fault) error {
 func (f *fault) spring(ctx context.Context, client string, armed *cluster.Armed) error {
 	var gate history.Rule
 	stallsOnce := false
-	for _, action := range f.step.Then {
+	for i, action := range f.step.Then {
 		var err error
 		switch bare := actsOnTrappedClient(action); {
+		case action.Verb == scenario.Deliver && disconnectsFirst(f.step.Then[i+1:]):
+			err = armed.DeliverLast(ctx)
 		case action.Verb == scenario.Deliver:
 			err = armed.Deliver(ctx)
 		case action.Verb == scenario.Drop:

@@ -45,7 +45,7 @@ func (c *client) answer(_ context.Context, request Request) (reply Reply, err er
 		reply.Session = &sessions[len(sessions)-1]
 	case Arm:
 		err = c.arm(request.TrapID, *request.Trap)
-	case Deliver, Drop, Disconnect, Finish:
+	case Deliver, DeliverLast, Drop, Disconnect, Finish:
 		c.act(request.Verb, request.TrapID)
 	default:
 		err = c.cannot(request)
@@ -70,6 +70,8 @@ func (c *client) act(verb Verb, id int64) {
 	switch armed := found.(*tap.Armed); verb {
 	case Deliver:
 		armed.Deliver()
+	case DeliverLast:
+		armed.DeliverLast()
 	case Drop:
 		armed.Drop()
 	case Disconnect:

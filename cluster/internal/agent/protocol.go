@@ -57,12 +57,13 @@ const (
 	StallOnce Verb = "stall-once"
 	// LastSession gives Session.
 	LastSession Verb = "last-session"
-	// Arm takes Trap and a TrapID, by which the next four know it.
-	Arm        Verb = "arm"
-	Deliver    Verb = "deliver"
-	Drop       Verb = "drop"
-	Disconnect Verb = "disconnect"
-	Finish     Verb = "finish"
+	// Arm takes Trap and a TrapID, by which the next five know it.
+	Arm         Verb = "arm"
+	Deliver     Verb = "deliver"
+	DeliverLast Verb = "deliver-last"
+	Drop        Verb = "drop"
+	Disconnect  Verb = "disconnect"
+	Finish      Verb = "finish"
 )
 
 // The verbs of the probe.

@@ -43,6 +43,12 @@ func deafen(socket syscall.Conn, deaf bool) error {
 	})
 }
 
+// Cork keeps what is written to socket back until it is closed, so that the last
+// bytes and the end arrive in one packet.
+func Cork(socket syscall.Conn) {
+	_ = control(socket, func(fd int) error { return unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_CORK, 1) })
+}
+
 // drops returns how many packets for socket the kernel has discarded.
 func drops(socket syscall.Conn) int64 {
 	var info [unix.SK_MEMINFO_VARS]uint32

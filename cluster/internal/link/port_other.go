@@ -21,4 +21,7 @@ func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error
 // accepted, and goes unanswered until the rule is lifted.
 func deafen(syscall.Conn, bool) error { return nil }
 
+// Cork does nothing here, so the end of a connection may come a moment after its last bytes.
+func Cork(syscall.Conn) {}
+
 func drops(syscall.Conn) int64 { return 0 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
@@ -52,6 +53,22 @@ func (t *Tap) Arm(trap Trap, fired func(description string)) (*Armed, error) {
 // Deliver passes on the trapped frame, and no other. The frame arrives even if
 // Disconnect follows at once. It reports whether the frame was still held.
 func (a *Armed) Deliver() bool { return a.settle(history.Delivered) }
+
+// DeliverLast is Deliver and Disconnect at once: a client that reads the frame finds
+// the connection closed behind it, and cannot send another request in between.
+func (a *Armed) DeliverLast() {
+	a.tap.mu.Lock()
+	defer a.tap.mu.Unlock()
+	if !a.holds() {
+		return
+	}
+	if !a.settled {
+		a.settled = true
+		link.Cork(a.conn.client)
+		a.conn.settle(history.Delivered)
+	}
+	a.conn.close(history.ByFault)
+}
 
 // Drop discards the trapped frame. It reports whether the frame was still held.
 func (a *Armed) Drop() bool { return a.settle(history.Dropped) }
