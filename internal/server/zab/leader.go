@@ -38,6 +38,7 @@ type leader struct {
 	*Node
 	peers         []*peer
 	started, beat time.Duration
+	lenient       bool // the last beat came late, and dropped nobody
 
 	epoch    int64       // zero until a quorum has joined
 	promised map[ID]bool // the voters that accepted epoch from this leader
@@ -157,9 +158,12 @@ func (l *leader) flush() {
 func (l *leader) deadline() time.Duration { return l.beat }
 
 func (l *leader) tick() {
+	// A leader that was itself stalled has not yet read what its learners sent meanwhile.
+	// It gives them one more beat and, like Apache's, serves clients until then.
+	l.lenient = !l.lenient && l.cfg.Now()-l.beat > l.cfg.Tick
 	l.beat = l.nextBeat()
 	l.peers = slices.DeleteFunc(l.peers, func(p *peer) bool {
-		if l.isOverdue(p) {
+		if !l.lenient && l.isOverdue(p) {
 			l.cfg.Log.Info("dropping a learner that is silent or behind", "server", p.id)
 			p.link.Close()
 			return true
