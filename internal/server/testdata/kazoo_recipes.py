@@ -4,6 +4,7 @@ import queue
 import sys
 import threading
 import time
+from typing import Callable
 
 from kazoo.client import KazooClient
 from kazoo.recipe.cache import TreeCache
@@ -11,24 +12,24 @@ from kazoo.recipe.cache import TreeCache
 PATIENCE = 60
 
 
-def connect():
+def connect() -> KazooClient:
     client = KazooClient(sys.argv[1], timeout=PATIENCE)
     client.start(PATIENCE)
     return client
 
 
-def eventually(holds):
+def eventually(holds: Callable[[], object]) -> None:
     deadline = time.monotonic() + PATIENCE
     while not holds():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
 
 
-def in_background(work):
+def in_background(work: Callable[[], object]) -> None:
     threading.Thread(target=work, daemon=True).start()
 
 
-def lock_passes_on_when_its_session_ends(survivor):
+def lock_passes_on_when_its_session_ends(survivor: KazooClient) -> None:
     holder = connect()
     holder.Lock("/lock", "holder").acquire()
     waiter = survivor.Lock("/lock", "waiter")
@@ -41,10 +42,11 @@ def lock_passes_on_when_its_session_ends(survivor):
     print("lock")
 
 
-def leaders_take_turns(first, second):
-    leaders, resign = queue.Queue(), threading.Event()
+def leaders_take_turns(first: KazooClient, second: KazooClient) -> None:
+    leaders: "queue.Queue[str]" = queue.Queue()
+    resign = threading.Event()
 
-    def lead(name):
+    def lead(name: str) -> None:
         leaders.put(name)
         resign.wait()
 
@@ -59,7 +61,7 @@ def leaders_take_turns(first, second):
     print("election")
 
 
-def cache_follows_the_tree(reader, writer):
+def cache_follows_the_tree(reader: KazooClient, writer: KazooClient) -> None:
     cache = TreeCache(reader, "/cache")
     cache.start()
     writer.create("/cache/a/b", b"1", makepath=True)
@@ -71,7 +73,7 @@ def cache_follows_the_tree(reader, writer):
     print("cache")
 
 
-def main():
+def main() -> None:
     one, other = connect(), connect()
     lock_passes_on_when_its_session_ends(one)
     leaders_take_turns(one, other)

@@ -126,11 +126,14 @@ func (d *driver) dispatch(commands *json.Decoder, defaultPath string) (*protocol
 			p.watches.add(func() { d.answer(c, protocol.Message{}, d.watch(p, c.Path)) })
 		case history.Acquire:
 			p.operations.add(func() { d.acquire(p, c) })
-		default:
+		case history.Release, history.Register, history.Deregister, history.Stop, history.Set, history.Get:
 			p.operations.add(func() {
 				result, err := d.perform(p, c)
 				d.answer(c, result, err)
 			})
+		default:
+			// Not in the lane: the harness tells a blocked call from a hung driver by this answer.
+			d.answer(c, protocol.Message{}, errors.ErrUnsupported)
 		}
 	}
 }

@@ -12,6 +12,7 @@ from protocol import Fields, answer, choose, emit, spawn
 OPTIONS = {
     "fencing": ["off", "on"],
     "loss": ["listener", "deadline"],
+    "sync": ["wait", "pipelined"],
     "traffic": ["none", "async"],
     "watch": ["recipe", "plain"],
 }

@@ -14,6 +14,7 @@ UNREACHED_VERSION = 2**31 - 1
 class Store:
     def __init__(self, session: Session) -> None:
         self._client = session.client
+        self._pipelined = session.options["sync"] == "pipelined"
 
     def set(self, command: Fields) -> None:
         try:
@@ -24,10 +25,15 @@ class Store:
 
     def get(self, command: Fields) -> None:
         path, barrier = command["path"], command.get("barrier")
+        sync = None
         if barrier == "write":
             with suppress(BadVersionError):
                 self._client.set(path, b"", UNREACHED_VERSION)
         elif barrier == "sync":
-            self._client.sync(path)
+            sync = self._client.sync_async(path)
+            if not self._pipelined:
+                sync.get()
         data, stat = self._client.get(path)
+        if sync is not None:
+            sync.get()
         answer(command, value=(data or b"").decode(), version=stat.version)
