@@ -89,6 +89,9 @@ func describe(r Result, f Failure) scenario.Scenario {
 	if len(s.Name+"-shrunk") <= scenario.MaxName {
 		s.Name += "-shrunk"
 	}
+	if s.Tick == (scenario.Scenario{SessionTimeout: s.SessionTimeout}).WithDefaults().Tick {
+		s.Tick = 0 // so that it follows --session-timeout
+	}
 	s.About = fmt.Sprintf("Shrunk from %d steps. Violation of %s seen %d of %d times.", len(f.Scenario.Steps), f.Check.Property, r.Seen, r.Trials)
 	s.Expect = slices.Compact(slices.Sorted(slices.Values(append(r.violated, f.Check.Property))))
 	return s
