@@ -1,0 +1,12 @@
+about: An application that steps down when in doubt never leads beside its successor.
+workload: election
+clients:
+  a: &leader
+    app: /usr/bin/python3 examples/careful_leader.py $ZK_SERVERS $ZK_TIMEOUT_MS
+    claims: became leader
+    yields: stepped down
+  b: *leader
+steps:
+  - until: {holds: holder}
+  - isolate: {target: holder, for: 2T}
+  - sleep: 4T
