@@ -55,3 +55,10 @@ func (c *Cluster) SessionGone(ctx context.Context, client string, session int64)
 	reply, err := c.probe.call(ctx, agent.Request{Verb: agent.SessionGone, Session: &tap.Session{ID: session}})
 	return reply.OK, err
 }
+
+// Survey records server's role if that has changed, and returns its last zxid, or 0
+// if it does not serve. It opens no session, and so changes nothing.
+func (c *Cluster) Survey(ctx context.Context, server string) (zxid int64, err error) {
+	reply, err := call(ctx, c.servers, "server", server, agent.Request{Verb: agent.Survey})
+	return reply.Number, err
+}

@@ -3,6 +3,7 @@ package console
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -47,7 +48,10 @@ func newPrompt(in io.Reader, out io.Writer, s scenario.Scenario) *prompt {
 		if key != '\t' {
 			return "", 0, false
 		}
-		added := complete(line[:at], s)
+		added, choices := complete(line[:at], s)
+		if added == "" && len(choices) > 1 {
+			fmt.Fprintln(terminal, strings.Join(choices, " "))
+		}
 		return line[:at] + added + line[at:], at + len(added), true
 	}
 	// The terminal is raw only while a line is typed, so that Ctrl-C can end a long step.
@@ -94,8 +98,8 @@ func (p *prompt) next(done <-chan struct{}) (string, error) {
 	}
 }
 
-// complete returns what all the words that could end the text have in common.
-func complete(text string, s scenario.Scenario) string {
+// complete returns the words that could end the text, and what they would all add to it.
+func complete(text string, s scenario.Scenario) (added string, choices []string) {
 	start := strings.LastIndexAny(text, " [{,") + 1
 	words := s.Targets()
 	if start == 0 {
@@ -106,11 +110,11 @@ func complete(text string, s scenario.Scenario) string {
 	}
 	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, text[start:]) })
 	if len(words) == 0 {
-		return ""
+		return "", nil
 	}
 	common, last := slices.Min(words), slices.Max(words)
 	for !strings.HasPrefix(last, common) {
 		common = common[:len(common)-1]
 	}
-	return common[len(text)-start:]
+	return common[len(text)-start:], words
 }

@@ -46,6 +46,9 @@ func printStatus(out io.Writer, status runner.Status) error {
 		}
 		fmt.Fprintf(table, "%s\t%.40q\t%s\n", node.Path, node.Data, owner)
 	}
+	if status.TreeErr != nil {
+		fmt.Fprintf(table, "The tree could not be read: %v\n", status.TreeErr)
+	}
 	if more := len(status.Tree) - mostNodes; more > 0 {
 		fmt.Fprintf(table, "and %d more\n", more)
 	}

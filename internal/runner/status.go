@@ -16,6 +16,7 @@ type Status struct {
 	Servers     []ServerStatus
 	Connections []Connection
 	Tree        []history.Znode // as the server that is furthest ahead has it
+	TreeErr     error
 }
 
 // ServerStatus is one server's state. Zxid is 0 if it does not serve.
@@ -66,23 +67,19 @@ func (r *roster) observe(e *history.Event) {
 	}
 }
 
-// Status asks each server for its tree, and gives it a second to answer.
-func (t *Trial) Status() Status {
+// Status asks each server for its zxid, and the one furthest ahead for its tree.
+func (t *Trial) Status() (status Status) {
 	names := t.scenario.ServerNames()
-	trees, zxids := make([][]history.Znode, len(names)), make([]int64, len(names))
-	ctx, cancel := context.WithTimeout(t.ctx, time.Second)
+	zxids := make([]int64, len(names))
+	ctx, cancel := context.WithTimeout(t.ctx, 2*time.Second)
 	defer cancel()
-	var reads sync.WaitGroup
+	var surveys sync.WaitGroup
 	for i, name := range names {
-		reads.Go(func() {
-			if tree, zxid, err := t.cluster.ReadTree(ctx, name); err == nil {
-				trees[i], zxids[i] = tree, zxid
-			}
-		})
+		surveys.Go(func() { zxids[i], _ = t.cluster.Survey(ctx, name) }) // no answer shows as no zxid
 	}
-	reads.Wait()
+	surveys.Wait()
+	status.Tree, _, status.TreeErr = t.cluster.ReadTree(ctx, names[slices.Index(zxids, slices.Max(zxids))])
 
-	status := Status{Tree: trees[slices.Index(zxids, slices.Max(zxids))]}
 	t.roster.mu.Lock()
 	defer t.roster.mu.Unlock()
 	for i, name := range names {

@@ -119,7 +119,7 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 	case Control:
 		reply.Text, err = s.program.control(ctx, request.Text)
 	case Survey:
-		s.survey(ctx)
+		reply.Number = s.survey(ctx)
 	case Reset:
 		reply.Number = int64(s.links.Reset(request.Text))
 	default:

@@ -45,8 +45,8 @@ func (s *server) ask(ctx context.Context, word string) string {
 	return answer
 }
 
-// survey records the server's role if it has changed.
-func (s *server) survey(ctx context.Context) {
+// survey records the server's role if it has changed, and returns its zxid.
+func (s *server) survey(ctx context.Context) int64 {
 	s.surveying.Lock()
 	defer s.surveying.Unlock()
 	now := parseSrvr(s.ask(ctx, "srvr"))
@@ -54,6 +54,7 @@ func (s *server) survey(ctx context.Context) {
 		s.seen = now
 		s.emit(history.Event{Kind: history.Role, State: now.state, Zxid: now.zxid, Text: now.version})
 	}
+	return now.zxid
 }
 
 func (s *server) measure() {

@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,6 +34,9 @@ var bugs = map[string]func(*seams){
 	"read-then-watch": func(s *seams) { s.reload = readThenWatch },
 	"no-reread":       func(s *seams) { s.reload = keepViewAcrossLinks },
 }
+
+// BugNames returns the bugs that Open can plant, sorted.
+func BugNames() []string { return slices.Sorted(maps.Keys(bugs)) }
 
 // choose applies the options, which give the variants that any client may have.
 func (s *seams) choose(config driver.Config) error {
