@@ -17,7 +17,10 @@ type property struct {
 }
 
 // properties are in the order in which reports show them.
-var properties = []property{}
+var properties = []property{
+	mutualExclusion, fairness, singleLeader, linearizability, watchDelivery, sessionOrder, fencing,
+	viewConvergence, sessionExpiry, lossNotice, progress, replicaAgreement, noHerd,
+}
 
 // Properties returns every property, in the order in which reports show them.
 func Properties() []Property {

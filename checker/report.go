@@ -44,6 +44,17 @@ func (r *report) violation(finding history.Finding) bool {
 	return true
 }
 
+// blameServer and blameClient record a violation with a summary in the manner of fmt.
+func (r *report) blameServer(finding history.Finding, format string, args ...any) bool {
+	finding.Blame, finding.Summary = history.BlameServer, fmt.Sprintf(format, args...)
+	return r.violation(finding)
+}
+
+func (r *report) blameClient(finding history.Finding, format string, args ...any) bool {
+	finding.Blame, finding.Summary = history.BlameClient, fmt.Sprintf(format, args...)
+	return r.violation(finding)
+}
+
 // contradiction records a finding that no further event could excuse.
 func (r *report) contradiction(finding history.Finding) {
 	r.violations++

@@ -8,6 +8,7 @@
 package index
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -35,11 +36,13 @@ type Index struct {
 	// Writes are the answered writes that took effect or were refused for the state
 	// of the tree, in order of zxid.
 	Writes []*Op
+	// Queues are the paths that have contenders or claims.
+	Queues []*Queue
 
 	Faults   []*Fault
 	Rules    []Rule
 	Stalls   []Stall
-	Counters []history.Event // CounterRead and CounterWrite
+	Counters []Access
 	Replicas []history.Event
 	Doubts   []history.Event
 	Failures []history.Event
@@ -48,7 +51,9 @@ type Index struct {
 	nodes    map[string]*Node
 	sessions map[int64]*Session
 	paths    map[string]*Path
+	queues   map[string]*Queue
 	clock    clock
+	turmoil  []Interval // see Calm
 }
 
 // Phase returns when the trial entered a phase, or Never.
@@ -115,7 +120,8 @@ type Node struct {
 	Losses []Loss
 	Views  []View
 
-	last int64 // the time of its latest event
+	last  int64      // the time of its latest event
+	stops []Interval // see RunFor
 }
 
 // State is a Process or Role event.
@@ -158,6 +164,12 @@ type Claim struct {
 	EndedBy history.Kind
 }
 
+// Began is when the claim was made, by the driver's own stamp if it gave one.
+func (c *Claim) Began() int64 { return cmp.Or(c.FromAt, c.From) }
+
+// Ended is when the claim was given up, in the same way.
+func (c *Claim) Ended() int64 { return cmp.Or(c.ToAt, c.To) }
+
 // Loss is a Lost event. An empty Path stands for every path.
 type Loss struct {
 	N, T, At    int64
@@ -169,6 +181,13 @@ type View struct {
 	N, T, At                  int64
 	Path, Cause, Value, Token string
 	Members                   []string
+}
+
+// Access is a read or a write of the harness's counter.
+type Access struct {
+	N, T, Count         int64
+	Write, OK           bool
+	Client, Path, Token string
 }
 
 // Fault gathers the events of one fault. Times that did not come are Never.

@@ -115,7 +115,10 @@ func (b *builder) add(e *history.Event) (damage string) {
 	case history.Links:
 		b.addLinks(e)
 	case history.CounterRead, history.CounterWrite:
-		b.Counters = append(b.Counters, *e)
+		b.Counters = append(b.Counters, Access{
+			N: e.N, T: e.T, Count: e.Count, Write: e.Kind == history.CounterWrite, OK: e.Outcome == history.OK,
+			Client: b.intern(e.Client), Path: b.intern(e.Path), Token: strings.Clone(e.Token),
+		})
 	case history.Replica:
 		b.Replicas = append(b.Replicas, *e)
 	case history.Doubt:
@@ -214,7 +217,10 @@ func (b *builder) finish() {
 	slices.SortStableFunc(b.Stalls, func(a, b Stall) int { return cmp.Compare(a.From, b.From) })
 	b.finishWire()
 	b.buildClock()
+	b.findTurmoil()
+	b.findStops()
 	b.buildLedger()
+	b.buildQueues()
 }
 
 func (b *builder) node(name string) *Node {
@@ -253,7 +259,8 @@ func (b *builder) path(name string) *Path {
 		}
 	}
 	for _, name := range slices.Backward(missing) {
-		parent = &Path{ID: len(b.Paths), Name: name, Parent: parent}
+		private := name == "/zookeeper" || parent != nil && parent.Private
+		parent = &Path{ID: len(b.Paths), Name: name, Parent: parent, Private: private, Unseen: Never, UnseenChild: Never}
 		b.paths[name] = parent
 		b.Paths = append(b.Paths, parent)
 	}

@@ -220,6 +220,10 @@ func (b *builder) finishWire() {
 	for _, conn := range b.Conns {
 		conn.Ops = slices.DeleteFunc(conn.Ops, func(op *Op) bool { return op.Sent > b.End })
 		conn.Notifications = slices.DeleteFunc(conn.Notifications, func(n Notification) bool { return n.T > b.End })
+		conn.firstLoss = Never
+		if i := slices.IndexFunc(conn.Notifications, func(n Notification) bool { return n.Seen == Never }); i >= 0 {
+			conn.firstLoss = conn.Notifications[i].T
+		}
 		for _, op := range conn.Ops {
 			if op.Answered != Never && op.Answered > b.End {
 				op.ReplyN, op.Answered, op.Seen, op.Zxid = 0, Never, Never, 0

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,20 +13,20 @@ type Path struct {
 	ID     int // its place in Index.Paths
 	Name   string
 	Parent *Path // nil for the root
-	// Judged is false where others than the tapped clients may write, as under
-	// /zookeeper. The ledger holds nothing for such a path.
-	Judged bool
+	// Private is set under /zookeeper, where the servers write. The ledger holds nothing there.
+	Private bool
 
-	// These are in order of zxid.
-	Znodes       []*Znode  // its incarnations
-	Children     []*Znode  // every incarnation of every child
-	Changes      []*Change // of the path itself
-	ChildChanges []*Change // creations and deletions of children
-	Facts        []Fact
+	Znodes       []*Znode  // its incarnations, in order
+	Children     []*Znode  // every incarnation of every child, in the order found
+	Changes      []*Change // of the path itself, in order
+	ChildChanges []*Change // creations and deletions of children, in order of By
+	Facts        []Fact    // in order of zxid
 
-	// Doubtful are the writes of unknown outcome that name this path, and
-	// DoubtfulChildren those that would create or delete a child, in the order sent.
-	Doubtful, DoubtfulChildren []*Doubtful
+	// Doubtful are the writes of unknown outcome that name this path, in the order sent.
+	Doubtful []*Doubtful
+	// Unseen and UnseenChild are the first times from which the path, or its list of
+	// children, may have changed without the ledger showing it, or Never.
+	Unseen, UnseenChild int64
 }
 
 // Base is the path's last element.
@@ -63,42 +64,51 @@ type Moment struct {
 	N                int64 // the event that shows that it happened
 }
 
+// Admits reports whether the transaction may have had that zxid.
+func (m Moment) Admits(zxid int64) bool { return m.After < zxid && zxid <= m.By }
+
+// Happened reports whether the transaction was seen to happen.
+func (m Moment) Happened() bool { return m.By != Never }
+
 // Znode is one incarnation of a path.
 type Znode struct {
-	Path  *Path
-	Czxid int64 // 0 if no reply gave it away
-	// Owner is nil for a znode that is not ephemeral, and for one that any of several
-	// writes of unknown outcome may have made; MaybeOwners has their sessions then.
-	Owner       *Session
-	MaybeOwners []*Session
-	// Reapable marks what may be a container or have a time to live.
-	Reapable bool
-	// Create and Delete are the requests that made and removed it, where known.
-	Create, Delete   *Op
-	Created, Deleted Moment
-	// Outlived is a reply that showed the znode after its session had ended, or nil.
-	Outlived *Op
+	Path *Path
+	// Created and Deleted are never nil, though Deleted may not have Happened.
+	Created, Deleted *Change
+	// Owner is nil for a znode that is not ephemeral, and for one that writes of
+	// unknown outcome from several sessions may have made.
+	Owner *Session
+	// Maker is the node whose request made it, or one whose request may have.
+	Maker                           *Node
+	Ephemeral, Sequential, Reapable bool
+	// LastSeen is the reply with the highest zxid that showed it.
+	LastSeen *Op
+	// Outlived is set if that was after its session had ended.
+	Outlived bool
 }
 
-// Ephemeral reports whether the znode is, or may be, tied to a session.
-func (z *Znode) Ephemeral() bool { return z.Owner != nil || len(z.MaybeOwners) > 0 }
+// Contested reports whether what was seen of it may have been another session's znode
+// of the same name, made by a write of unknown outcome.
+func (z *Znode) Contested() bool {
+	return slices.ContainsFunc(z.Path.Doubtful, func(d *Doubtful) bool { return d.Call.Verb == Create && d.Op.Conn.Session != z.Owner })
+}
 
 // Change is the creation, update or deletion of a znode.
 type Change struct {
 	Moment
 	Verb  Verb // Create, SetData or Delete
 	Cause Cause
-	// Exact is set where By is known to be the very zxid.
-	Exact bool
 	// HasData is set where Data is known.
 	HasData bool
-	Version int32 // of the znode afterwards, or AnyVersion if unknown
+	// guessed is set where the only sign of the change is a refused condition.
+	guessed bool
+	Version int32 // of the znode afterwards
 	Data    string
 	Znode   *Znode
-	// Op and Call are the request behind it. If the Cause is Settled and several
-	// requests fit, they are one of those.
-	Op   *Op
-	Call *Call
+	// Op is the request behind it, if any. Where several fit, it is one of those.
+	Op *Op
+	// Witness is the reply that first showed it.
+	Witness *Op
 }
 
 // Cause says why a change is in the ledger.
@@ -106,32 +116,30 @@ type Cause uint8
 
 // The causes of a change.
 const (
-	Acknowledged Cause = iota // a reply said so
+	Unexplained  Cause = iota // its effect was seen, but no request is left to account for it
+	Acknowledged              // a reply said so
 	Settled                   // a write of unknown outcome, whose effect was seen
-	SessionEnd                // an ephemeral went, as it may when its session ends
+	SessionEnd                // an ephemeral went, and only the end of its session explains that
 	Reaped                    // a container, or a znode with a time to live, went
 	Inherited                 // it was there before the history began
-	Unexplained               // its effect was seen, but no request is left to account for it
 )
 
 // Doubtful is a write, or one part of a multi, whose outcome the wire did not show.
 type Doubtful struct {
 	Op   *Op
 	Call *Call
-	// Floor is the highest zxid that anyone had seen when it was sent.
-	Floor int64
-	// Change is what the write is taken to have done, or nil. Certain is set if
-	// nothing else could have done that.
-	Change  *Change
-	Certain bool
+	// floor is the highest zxid that anyone had seen when it was sent.
+	floor int64
+	// spent is set once it accounts for a change, and certain if no other could have.
+	spent, certain bool
 }
 
 // Fact is one step in the story of a path: a change, or what a reply showed.
 type Fact struct {
 	Kind   FactKind
-	Change *Change // for Changed and ChildChanged
-	Op     *Op     // for the others
-	Call   *Call
+	Change *Change // for Changed
+	Op     *Op     // whose reply showed it
+	Call   *Call   // nil for a change that no reply acknowledged
 }
 
 // FactKind says what a fact states.
@@ -139,13 +147,11 @@ type FactKind uint8
 
 // The kinds of fact.
 const (
-	Changed      FactKind = iota
-	ChildChanged          // a child was created or deleted
-	Present               // with the Call's Stat, Data and Children, as far as its verb gives them
+	Changed FactKind = iota
+	Present          // with the Call's Stat and Data, as far as its verb gives them
 	Absent
 	VersionIs    // the Call's condition held
 	VersionIsNot // it did not
-	HasChildren
 )
 
 // NotificationType is what a watch on the changed path is told of the change.

@@ -24,6 +24,8 @@ type Conn struct {
 	Ops           []*Op // in the order sent, pings too
 	Notifications []Notification
 	Strays        []State // replies that answer no request
+
+	firstLoss int64 // when a notification was first kept from the client
 }
 
 // Notification is a watch's event.
@@ -48,8 +50,8 @@ type Session struct {
 	// Close is the first closeSession that anyone sent for it, or nil.
 	Close *Op
 	// Ended bounds the transaction that ended it, as shown by a closeSession or by
-	// its ephemerals; its After is the last zxid at which the session surely lived.
-	// A refusal sets only Latest and N, since it carries no zxid.
+	// its ephemerals. A refusal sets only Latest and N, since it carries no zxid.
+	// Earliest is the first time at which a correct server could have ended it.
 	Ended Moment
 	// LastWrite is the last of Index.Writes that was made in the session, or nil.
 	LastWrite  *Op
@@ -218,6 +220,10 @@ func (op *Op) Ordered() bool {
 	}
 	return false
 }
+
+// Strong reports whether the operation must be linearizable: it is a write that the
+// leader put in order, or a read behind one.
+func (op *Op) Strong() bool { return op.Ordered() || op.Barrier != nil && op.Barrier.Ordered() }
 
 // Calls yields the parts of a multi or a multiRead, and otherwise the operation's own call.
 func (op *Op) Calls(yield func(*Call) bool) {

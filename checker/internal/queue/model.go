@@ -22,14 +22,21 @@ type Interval struct{ Call, Return int64 }
 
 // Node is one contender's znode.
 type Node struct {
-	Name string // as drawn
-	Seq  int64
+	Maker string // the client's name
+	Seq   int64  // -1 if it has no sequence number
 	// Restarts says that the parent may have been made again since the node before,
 	// so that Seq may fall.
 	Restarts bool
 	Create   Interval
 	// Remove has Call Never for a node that nobody deleted and whose session never ended.
 	Remove Interval
+}
+
+func (n Node) String() string {
+	if n.Seq < 0 {
+		return n.Maker
+	}
+	return fmt.Sprintf("%s#%d", n.Maker, n.Seq)
 }
 
 // Grant is a claim that rests on the node with that index.
@@ -114,12 +121,12 @@ func (r Rules) Model(from State) porcupine.Model {
 		},
 		DescribeOperation: func(input, _ any) string {
 			op := input.(Op)
-			return fmt.Sprintf("%s %s", [...]string{"create", "claim", "remove"}[op.Kind], r.nodes[op.Node].Name)
+			return fmt.Sprintf("%s %s", [...]string{"create", "claim", "remove"}[op.Kind], r.nodes[op.Node])
 		},
 		DescribeState: func(state any) string {
 			var names []string
 			for _, node := range state.(State).Ahead {
-				names = append(names, r.nodes[node].Name)
+				names = append(names, r.nodes[node].String())
 			}
 			return "[" + strings.Join(names, ", ") + "]"
 		},

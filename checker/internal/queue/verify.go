@@ -76,7 +76,7 @@ func (p Plan) Confirm(r Refusal) porcupine.CheckResult {
 func unpinned(ops []Op) []porcupine.Operation {
 	operations := make([]porcupine.Operation, len(ops))
 	for i, op := range ops {
-		operations[i] = porcupine.Operation{Input: op, Call: op.Call, Return: op.Return}
+		operations[i] = porcupine.Operation{ClientId: op.Node, Input: op, Call: op.Call, Return: op.Return}
 	}
 	return operations
 }
