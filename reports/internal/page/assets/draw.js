@@ -152,7 +152,10 @@ function drawBar(scene, lane, row, bar, neighbours) {
     const full = `${word}: ${under ? `still ${under.label}, ` : ''}${duration(bar.to - bar.from)}`;
     label = fits(full) ? full : word;
   }
-  add(group, 'text', { x: left + 5, y: row.top + row.height / 2 }, fitText(label, length - 8));
+  label = fitText(label, length - 8);
+  if (label) {
+    add(group, 'text', { x: left + 5, y: row.top + row.height / 2 }, label);
+  }
 
   const when = bar.to > bar.from ? `${moment(bar.from)} to ${moment(bar.to)} (${duration(bar.to - bar.from)})` : moment(bar.from);
   const what = bar.merged ? `${bar.merged} bars merged: ${meaning || bar.kind}` : bar.label || meaning || bar.kind;
