@@ -18,3 +18,4 @@ steps:
   - acquire: a # waits on the same latch
   - until: {holds: a}
   - until: {holds: b}
+  - sleep: 1s # both lead
