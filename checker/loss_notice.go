@@ -84,12 +84,18 @@ func checkHush(session *index.Session, quiet hush, r *report) {
 // and reports whether one failed.
 func checkClaimsEnd(session *index.Session, sign warning, cause string, until int64, r *report) (failed bool) {
 	ix, node := r.ix, session.Node
+	// A client that has opened another session knows that this one is over. What it
+	// claims from then on is for the check of ownership to judge.
+	replaced := int64(index.Never)
+	if next := slices.Index(node.Sessions, session) + 1; next < len(node.Sessions) {
+		replaced = node.Sessions[next].Conns[0].AnswerSeen
+	}
 	for _, znode := range session.Ephemerals {
 		if znode.Deleted.Cause == index.Acknowledged && znode.Deleted.Latest < sign.t-session.Timeout {
 			continue
 		}
 		claim := claimOn(ix, znode)
-		if claim == nil || claim.Ended() < sign.t-session.Timeout || claim.Began() > until {
+		if claim == nil || claim.Ended() < sign.t-session.Timeout || claim.Began() > min(until, replaced) {
 			continue
 		}
 		r.evidence++

@@ -85,8 +85,9 @@ func checkNotLate(session *index.Session, r *report) {
 		if !ok || alive.t < part.To {
 			continue
 		}
+		// The silence says nothing of a session that was opened after it.
 		heard := lastAnswered(session, part.To)
-		if heard.t > part.From {
+		if heard.n == 0 || heard.t > part.From {
 			continue
 		}
 		cause := "late expiry"

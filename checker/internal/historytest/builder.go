@@ -28,8 +28,8 @@ type Builder struct {
 	Tree *Tree
 
 	events  []*history.Event
+	flushed int64 // how many came before those
 	now     int64
-	start   int64
 	clients map[string]*Client
 	serial  int64 // numbers sessions, operations and faults
 }
@@ -63,7 +63,7 @@ func New(workload string, clients ...string) *Builder {
 		b.Client(name).Connect(b.Header.Servers[i%len(b.Header.Servers)])
 		b.Add(name, history.Event{Kind: history.Ready, Text: "reference"})
 	}
-	b.start = b.Phase(history.PhaseSteps).T
+	b.Phase(history.PhaseSteps)
 	return b
 }
 
@@ -78,7 +78,7 @@ func (b *Builder) Client(name string) *Client {
 // Add records any event on a node, now.
 func (b *Builder) Add(node string, e history.Event) *history.Event {
 	b.now += int64(Beat)
-	e.N, e.Node, e.T = int64(len(b.events)+1), node, b.now
+	e.N, e.Node, e.T = b.flushed+int64(len(b.events)+1), node, b.now
 	b.events = append(b.events, &e)
 	return &e
 }
@@ -86,11 +86,11 @@ func (b *Builder) Add(node string, e history.Event) *history.Event {
 // Last returns the latest event.
 func (b *Builder) Last() *history.Event { return b.events[len(b.events)-1] }
 
+// Event returns the event with that number.
+func (b *Builder) Event(n int64) *history.Event { return b.events[n-1-b.flushed] }
+
 // Now returns the time on the history's clock.
 func (b *Builder) Now() int64 { return b.now }
-
-// Elapsed returns the time since PhaseSteps.
-func (b *Builder) Elapsed() time.Duration { return time.Duration(b.now - b.start) }
 
 // Sleep lets time pass with nothing on the wire.
 func (b *Builder) Sleep(d time.Duration) *Builder {
@@ -207,12 +207,3 @@ func (b *Builder) Settle() *Builder {
 
 // Finish completes a history in which nothing happens at the last call.
 func (b *Builder) Finish() *Builder { return b.Drain().Settle() }
-
-// Events returns a copy of the events so far.
-func (b *Builder) Events() []history.Event {
-	events := make([]history.Event, len(b.events))
-	for i, e := range b.events {
-		events[i] = *e
-	}
-	return events
-}

@@ -15,6 +15,7 @@ const (
 	Ephemeral           = 1
 	Sequential          = 2
 	EphemeralSequential = 3
+	Container           = 4
 )
 
 // ZooKeeper's codes for the refusals that a Tree gives.

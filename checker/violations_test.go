@@ -1,0 +1,326 @@
+package checker_test
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
+	"github.com/zkchaos/zkchaos/history"
+)
+
+const (
+	client = history.BlameClient
+	server = history.BlameServer
+)
+
+// crimes are named for the cause that their finding must have.
+var crimes = []struct {
+	property, blame string
+	story
+}{
+	{"mutual-exclusion", client, story{"claim out of turn", "lock", func(_ *Builder, a, b, _ *Client) {
+		first, second := a.Enqueue().Grant(), b.Enqueue().Grant()
+		first.Release()
+		second.Release()
+	}}},
+	{"mutual-exclusion", client, story{"claim without a node", "lock", func(_ *Builder, a, _, _ *Client) {
+		a.Enqueue().Grant().Release()
+		a.Return(a.Invoke(history.Acquire, Path), history.OK)
+	}}},
+	{"mutual-exclusion", client, story{"claim outlasted its node", "lock", func(h *Builder, a, b, _ *Client) {
+		a.Enqueue().Grant()
+		sleepThroughExpiry(h, a)
+		b.Enqueue().Grant().Release()
+		h.Process("a", history.Resumed)
+		a.Close(history.ByServer).LearnExpiry("s1").Connect("s1")
+	}}},
+	{"mutual-exclusion", server, story{"claim out of turn", "lock", func(_ *Builder, a, b, _ *Client) {
+		first, second := a.Enqueue().Grant(), b.Enqueue()
+		listing := b.Children(Path, false)
+		listing.Children = listing.Children[1:]
+		b.Return(second.Invoke, history.OK)
+		first.Release()
+		second.Release()
+	}}},
+	{"single-leader", client, story{"claim out of turn", "election", func(_ *Builder, a, b, _ *Client) {
+		first, second := a.Enqueue().Grant(), b.Enqueue().Grant()
+		first.Release()
+		second.Release()
+	}}},
+	{"single-leader", client, story{"term fell", "election", func(_ *Builder, a, b, c *Client) {
+		old := a.Enqueue().Grant()
+		old.Release()
+		c.View(history.ViewWatch, "b").Token = b.Enqueue().Grant().Token
+		c.View(history.ViewWatch, "a").Token = old.Token
+	}}},
+	{"fairness", client, story{"waiter overtaken", "lock", func(_ *Builder, a, b, c *Client) {
+		holder := a.Enqueue().Grant()
+		patient := b.Enqueue().WaitFor(holder)
+		c.Enqueue().Grant().Release()
+		b.Notify(history.Deleted, holder.Node)
+		patient.Grant().Release()
+	}}},
+	{"fairness", server, story{"sequence number reused", "lock", func(h *Builder, a, b, _ *Client) {
+		a.Enqueue().Grant().Release()
+		b.Create(Path+"/b-0000000000", "", Ephemeral)
+		request := h.Event(h.Last().N - 1)
+		request.Path, request.Flags = Path+"/b-", EphemeralSequential
+	}}},
+	{"linearizability", server, story{"acknowledged write lost", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Set(Path, "one")
+		b.Set(Path, "two").Stat.Version = 1
+	}}},
+	{"linearizability", server, story{"condition ignored", "config", func(h *Builder, a, b, _ *Client) {
+		a.Set(Path, "one")
+		b.Set(Path, "two")
+		h.Event(h.Last().N - 1).Version = new(int32(0))
+	}}},
+	{"linearizability", server, story{"condition wrongly refused", "config", func(h *Builder, a, _, _ *Client) {
+		setIf(a, "one", 7)
+		h.Event(h.Last().N - 1).Version = new(int32(0))
+	}}},
+	{"linearizability", server, story{"node vanished", "config", func(h *Builder, a, _, _ *Client) {
+		h.Tree.Apply(0, history.Call{Op: "delete", Path: Path})
+		a.Set(Path, "one")
+	}}},
+	{"linearizability", server, story{"order against real time", "config", func(_ *Builder, a, b, _ *Client) {
+		refused := setIf(b, "one", 7)
+		a.Set(Root, "two")
+		setIf(b, "three", 7).Zxid = refused.Zxid
+	}}},
+	{"linearizability", client, story{"result that the wire does not bear out", "config", func(_ *Builder, a, _, _ *Client) {
+		invoke := a.Invoke(history.Set, Path)
+		invoke.Value = "never sent"
+		a.Return(invoke, history.OK)
+	}}},
+	{"watch-delivery", server, story{"lost notification", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Get(Path, true)
+		b.Set(Path, "one")
+	}}},
+	{"watch-delivery", server, story{"lost notification", "registry", func(_ *Builder, a, b, _ *Client) {
+		a.Children(Path, true)
+		register(b)
+	}}},
+	{"watch-delivery", server, story{"lost notification", "config", func(_ *Builder, a, b, _ *Client) {
+		armed := a.Get(Path, true)
+		a.Close(history.ByFault)
+		b.Set(Path, "one")
+		a.Reconnect("s2").Answer(setWatches(a, armed.Zxid, history.Watches{Data: []string{Path}}))
+	}}},
+	{"watch-delivery", server, story{"late notification", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Get(Path, true)
+		b.Set(Path, "one")
+		a.Get(Path, false)
+		a.Notify(history.DataChanged, Path)
+	}}},
+	{"watch-delivery", server, story{"late notification", "config", func(h *Builder, a, b, _ *Client) {
+		a.Get(Path, true)
+		a.Get(Root, true)
+		b.Set(Path, "one")
+		b.Set(Root, "two")
+		a.Notify(history.DataChanged, Root)
+		a.Notify(history.DataChanged, Path)
+	}}},
+	{"watch-delivery", server, story{"doubled notification", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Get(Path, true)
+		b.Set(Path, "one")
+		a.Notify(history.DataChanged, Path)
+		a.Notify(history.DataChanged, Path)
+	}}},
+	{"watch-delivery", server, story{"invented notification", "config", func(_ *Builder, a, _, _ *Client) {
+		a.Get(Path, true)
+		a.Notify(history.Deleted, Path)
+	}}},
+	{"session-order", server, story{"read went back", "config", func(_ *Builder, a, _, _ *Client) {
+		old := a.Get(Path, false)
+		a.Set(Path, "one")
+		answerWith(a, old)
+	}}},
+	{"session-order", server, story{"server behind its client", "config", func(_ *Builder, a, _, _ *Client) {
+		old := a.Get(Path, false)
+		a.Set(Path, "one")
+		answerWith(a.Close(history.ByFault).Reconnect("s2"), old)
+	}}},
+	{"session-order", server, story{"state that the node never had", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Set(Path, "one")
+		b.Get(Path, false).Data = "other"
+	}}},
+	{"fencing", client, story{"lost update", "lock", func(h *Builder, _, _, _ *Client) {
+		h.Counter(history.CounterRead, "a", "", 0, history.OK)
+		h.Counter(history.CounterRead, "b", "", 0, history.OK)
+		h.Counter(history.CounterWrite, "b", "", 1, history.OK)
+		h.Counter(history.CounterWrite, "a", "", 1, history.OK)
+	}}},
+	{"view-convergence", client, story{"stale view", "config", func(_ *Builder, a, b, _ *Client) {
+		watchKey(a, "")
+		b.Set(Path, "one")
+		a.Notify(history.DataChanged, Path)
+	}}},
+	{"view-convergence", client, story{"change found only by a refresh", "config", func(h *Builder, a, b, _ *Client) {
+		watchKey(a, "")
+		b.Set(Path, "one")
+		a.Notify(history.DataChanged, Path)
+		h.Idle(Timeout)
+		a.Get(Path, false)
+		a.View(history.ViewRefresh, "one")
+	}}},
+	{"view-convergence", client, story{"stale view", "registry", func(_ *Builder, a, b, _ *Client) {
+		watchKey(a, "")
+		register(b)
+	}}},
+	{"view-convergence", client, story{"live provider unlisted", "registry", func(h *Builder, a, b, _ *Client) {
+		register(a)
+		sleepThroughExpiry(h, a)
+		b.Children(Path, false)
+		h.Process("a", history.Resumed)
+		a.Close(history.ByServer).LearnExpiry("s1").Connect("s1")
+	}}},
+	{"view-convergence", client, story{"stopped while listed", "registry", func(_ *Builder, a, _, _ *Client) {
+		register(a)
+		provide(a, history.Stop, func() {})
+		a.Delete(Path + "/a")
+	}}},
+	{"session-expiry", server, story{"early expiry", "registry", func(h *Builder, a, b, _ *Client) {
+		register(a)
+		h.Sleep(Timeout / 4)
+		a.Expire().Close(history.ByServer).LearnExpiry("s1")
+		b.Children(Path, false)
+	}}},
+	{"session-expiry", server, story{"late expiry", "registry", func(h *Builder, a, _, _ *Client) {
+		h.Process("a", history.Paused)
+		h.Idle(3 * Timeout)
+		h.Process("a", history.Resumed)
+		register(a)
+	}}},
+	{"session-expiry", server, story{"ephemeral outlived its session", "registry", func(h *Builder, a, b, _ *Client) {
+		register(a)
+		a.Frame(history.Event{Kind: history.Reply, Xid: a.Request(history.Call{Op: "closeSession"}).Xid, Zxid: h.Tree.Zxid + 1})
+		a.Close(history.ByServer)
+		h.Tree.Zxid++
+		b.Children(Path, false)
+	}}},
+	{"session-expiry", server, story{"another session", "registry", func(h *Builder, a, _, _ *Client) {
+		a.Close(history.ByFault).Reconnect("s2")
+		h.Last().Session++
+	}}},
+	{"loss-notice", client, story{"silence unnoticed", "lock", func(h *Builder, a, _, _ *Client) {
+		a.Enqueue().Grant()
+		a.Close(history.ByFault)
+		h.Idle(2 * Timeout)
+		a.Expire().Lost()
+	}}},
+	{"progress", client, story{"call never returned", "lock", func(_ *Builder, a, _, _ *Client) {
+		a.Invoke(history.Acquire, Path)
+	}}},
+	{"progress", server, story{"request never answered", "config", func(h *Builder, a, _, _ *Client) {
+		h.Drain()
+		a.Invoke(history.Set, Path)
+		a.Request(history.Call{Op: "setData", Path: Path})
+		h.Idle(2 * Timeout).Settle()
+	}}},
+	{"progress", client, story{"call failed after healing", "config", func(h *Builder, a, _, _ *Client) {
+		h.Drain()
+		a.Return(a.Invoke(history.Set, Path), history.Fail)
+		h.Settle()
+	}}},
+	{"progress", client, story{"orphan node", "lock", func(_ *Builder, a, b, _ *Client) {
+		orphan := a.Enqueue()
+		a.Return(orphan.Invoke, history.Unknown)
+		b.Enqueue().WaitFor(orphan)
+	}}},
+	{"progress", client, story{"holder waits behind itself", "lock", func(_ *Builder, a, _, _ *Client) {
+		a.Enqueue().Grant()
+		a.Enqueue()
+	}}},
+	{"progress", client, story{"session lost with a server in reach", "lock", func(h *Builder, a, _, _ *Client) {
+		a.Close(history.ByFault).Dial("s2")
+		h.Idle(Timeout + Tick)
+		a.Expire().Close(history.ByClient).LearnExpiry("s3")
+	}}},
+	{"replica-agreement", server, story{"replicas differ", "config", func(h *Builder, a, _, _ *Client) {
+		a.Set(Path, "one")
+		h.Finish().Event(h.Last().N - 2).Tree[2].Data = "other"
+	}}},
+	{"no-herd", client, story{"herd", "lock", func(_ *Builder, a, b, c *Client) {
+		a.Enqueue().Grant()
+		b.Enqueue()
+		b.Children(Path, true)
+		c.Enqueue()
+		c.Children(Path, true)
+	}}},
+}
+
+func TestEachViolationIsFoundAndExplained(t *testing.T) {
+	for _, crime := range crimes {
+		t.Run(crime.property+"/"+crime.name, func(t *testing.T) {
+			h := crime.build()
+			judgement := judge(t, h.Bytes())
+			check := checkOf(judgement.Trial, crime.property)
+			at := slices.IndexFunc(check.Findings, func(f history.Finding) bool { return f.Cause == crime.name })
+			if at < 0 || check.Verdict != history.Violation || judgement.Trial.Verdict != history.Violation {
+				t.Fatalf("not found: %+v", judgement.Trial.Checks)
+			}
+			finding := check.Findings[at]
+			t.Log(finding.Summary)
+			if finding.Blame != crime.blame {
+				t.Errorf("blames the %s, want the %s", finding.Blame, crime.blame)
+			}
+			if !strings.HasSuffix(finding.Summary, ".") || strings.Contains(finding.Summary, "%!") {
+				t.Errorf("the summary is no sentence: %s", finding.Summary)
+			}
+			if n := len(finding.Events); n == 0 || n > 8 || finding.Events[n-1] > h.Last().N {
+				t.Errorf("the proof is events %v of %d", finding.Events, h.Last().N)
+			}
+			for _, window := range judgement.Windows {
+				if err := window.WriteHTML(io.Discard, nil); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryPropertyCanFail(t *testing.T) {
+	for _, property := range checker.Properties() {
+		convicts := false
+		for _, crime := range crimes {
+			convicts = convicts || crime.property == property.Name
+		}
+		if !convicts {
+			t.Errorf("no history violates %s", property.Name)
+		}
+	}
+}
+
+func TestChecksDoNotReadThePlantedBug(t *testing.T) {
+	h := crimes[0].build()
+	unnamed := judge(t, h.Bytes()).Trial.Checks
+	h.Header.Bug, h.Header.Expect = "herd", []string{"no-herd"}
+	if named := judge(t, h.Bytes()).Trial.Checks; !slices.EqualFunc(unnamed, named, func(a, b history.Check) bool { return a.Summary == b.Summary }) {
+		t.Errorf("got %+v, and without the name %+v", named, unnamed)
+	}
+}
+
+func TestAWaivedPropertyPasses(t *testing.T) {
+	judgement, err := checker.Judge(checker.Waive(t.Context(), crimes[0].property), bytes.NewReader(crimes[0].build().Bytes()))
+	if err != nil || checkOf(judgement.Trial, crimes[0].property).Verdict != history.Pass {
+		t.Errorf("got %+v, %v", judgement, err)
+	}
+}
+
+func TestAViolationStandsWhateverElseWentWrong(t *testing.T) {
+	trial := judge(t, story{workload: "lock", tell: func(h *Builder, a, b, _ *Client) {
+		a.Enqueue().Grant()
+		b.Enqueue().Grant()
+		h.Stall(history.Harness, 2*time.Second)
+		h.Add(history.Harness, history.Event{Kind: history.Failure, Text: "a driver crashed"})
+	}}.build().Bytes()).Trial
+	if trial.Verdict != history.Violation {
+		t.Errorf("got %s", trial.Verdict)
+	}
+}
