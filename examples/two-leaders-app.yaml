@@ -10,4 +10,4 @@ steps:
   - until: {holds: holder}
   - isolate: {target: holder, for: 2T}
   - sleep: 4T
-expect: [single-leader]
+expect: [single-leader, loss-notice]

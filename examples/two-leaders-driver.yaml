@@ -11,4 +11,4 @@ steps:
   - until: {holds: b}
   - heal: all
   - sleep: 2T
-expect: [single-leader]
+expect: [single-leader, loss-notice]
