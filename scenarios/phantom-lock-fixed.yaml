@@ -14,3 +14,4 @@ steps:
   - until: {holds: b, within: 3T}
   - heal: a
   - until: {idle: a}
+  - sleep: 1s

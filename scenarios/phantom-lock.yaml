@@ -3,7 +3,9 @@ about: go-zookeeper's Lock succeeds with no node of its own, when its session ex
 link: https://github.com/go-zookeeper/zk/blob/v1.0.4/lock.go
 workload: lock
 client: go-zk
-clients: [a, b]
+clients:
+  a: {options: {unlock: retry}} # or stuck-unlock would follow
+  b: {}
 expect: [mutual-exclusion]
 steps:
   - trap: {client: a, reply: create, then: [deliver, disconnect, stall]}
@@ -13,3 +15,4 @@ steps:
   - until: {holds: b, within: 3T}
   - heal: a
   - until: {idle: a}
+  - sleep: 1s # a false claim is only an exposure until the client has had time to notice
