@@ -41,8 +41,8 @@ var crimes = []struct {
 	}}},
 	{"mutual-exclusion", server, story{"claim out of turn", "lock", func(_ *Builder, a, b, _ *Client) {
 		first, second := a.Enqueue().Grant(), b.Enqueue()
-		listing := b.Children(Path, false)
-		listing.Children = listing.Children[1:]
+		second.WaitFor(first)
+		b.Notify(history.Deleted, first.Node)
 		b.Return(second.Invoke, history.OK)
 		first.Release()
 		second.Release()
@@ -234,8 +234,8 @@ var crimes = []struct {
 		b.Enqueue().WaitFor(orphan)
 	}}},
 	{"progress", client, story{"holder waits behind itself", "lock", func(_ *Builder, a, _, _ *Client) {
-		a.Enqueue().Grant()
-		a.Enqueue()
+		held := a.Enqueue().Grant()
+		a.Enqueue().WaitFor(held)
 	}}},
 	{"progress", client, story{"session lost with a server in reach", "lock", func(h *Builder, a, _, _ *Client) {
 		a.Close(history.ByFault).Dial("s2")
@@ -249,8 +249,8 @@ var crimes = []struct {
 	{"no-herd", client, story{"herd", "lock", func(_ *Builder, a, b, c *Client) {
 		a.Enqueue().Grant()
 		b.Enqueue()
-		b.Children(Path, true)
 		c.Enqueue()
+		b.Children(Path, true)
 		c.Children(Path, true)
 	}}},
 }

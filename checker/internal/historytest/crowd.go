@@ -31,7 +31,7 @@ type member struct {
 	request *history.Event  // sent, and not yet carried out
 	outbox  []history.Event // what the server has yet to send it
 	waiting bool            // for a notification
-	last    *history.Call   // the last reply, or nil if it was lost
+	last    *history.Call   // the last reply, or nil if it was lost or is outdated
 }
 
 const (
@@ -100,7 +100,7 @@ func (m *member) receive() {
 	if m.outbox = m.outbox[1:]; frame.Kind == history.Reply {
 		m.last, m.lastZxid = &frame.Call, frame.Zxid
 	} else {
-		m.waiting = false
+		m.waiting, m.last = false, nil
 	}
 }
 

@@ -54,8 +54,18 @@ func (l *ledger) advance(path *Path, version int32, by int64) bool {
 	if gap <= 0 || gap > int64(len(path.Doubtful)) || by <= s.stated {
 		return false
 	}
+	earlier := path.Facts
 	for s.last.Version < version {
 		l.update(path, s.last.Version+1, Moment{After: s.stated, By: by})
+	}
+	// Conditions that were refused since then met this version, and not the one before.
+	for _, fact := range slices.Backward(earlier) {
+		if fact.Op == nil || fact.Op.Zxid < by {
+			break
+		}
+		if fact.Kind == VersionIsNot && fact.Call.Version == version {
+			path.Facts = append(path.Facts, fact)
+		}
 	}
 	return true
 }

@@ -164,6 +164,8 @@ func (f *follower) notify(n *index.Notification) {
 		}
 	}
 	switch {
+	case excused && fired != nil && fired.PassedN == 0 && fired.Change != nil:
+		f.tell(fired, Arm, Trigger, Deliver)
 	case excused || fired != nil && fired.PassedN != 0:
 	case fired == nil:
 		f.tell(&Life{Path: n.Path, Children: n.Type == history.ChildrenChanged, Notification: n}, Deliver)
