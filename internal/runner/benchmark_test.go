@@ -11,7 +11,7 @@ import (
 )
 
 // BenchmarkMemory sets the harness's live heap at the end of a minute's trial against
-// that after its first sixth. It leaves out the checker, which runs afterwards.
+// that after its first tenth. It leaves out the checker, which runs afterwards.
 func BenchmarkMemory(b *testing.B) {
 	for _, w := range workloads.All() {
 		b.Run(w.Name, func(b *testing.B) {
@@ -50,7 +50,7 @@ func measureTrial(b *testing.B, s scenario.Scenario) (early, late usage) {
 			b.Error(err)
 			break
 		}
-		if late = measure(); early == (usage{}) && time.Since(began) > s.Duration/6 {
+		if late = measure(); early == (usage{}) && time.Since(began) > s.Duration/10 {
 			early = late
 		}
 	}

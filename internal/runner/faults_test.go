@@ -120,6 +120,38 @@ func TestAClientsLinkFaultsAreSeenFromOutside(t *testing.T) {
 	})
 }
 
+func TestAServersLinkFaultsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, onlyHost)
+		o.try("black hole", func(o outsider) {
+			leader := o.leader()
+			o.seesLeaderReplaced("isolate: leader")
+			o.seesConnectTimeOut(leader)
+		})
+		o.try("reset", func(o outsider) {
+			c := o.connect("s1")
+			o.step("disconnect: s1")
+			if _, err := c.Do(o.within(patience), write); err == nil || timedOut(err) {
+				o.Errorf("a write gave %v, want a closed connection", err)
+			}
+		})
+		o.try("refusal", func(o outsider) {
+			o.step("refuse: s1")
+			if refused, other := o.tcp("s1"), o.tcp("s2"); !errors.Is(refused, syscall.ECONNREFUSED) || other != nil {
+				o.Errorf("a connect gave %v at s1 and %v at s2, want a refusal at s1 alone", refused, other)
+			}
+		})
+		o.try("delay", func(o outsider) {
+			c := o.connect(o.leader())
+			o.step("delay: {target: leader, by: 100ms}")
+			if took := o.timed(c, write); took < 200*time.Millisecond {
+				o.Errorf("a write reached a quorum in %v", took)
+			}
+		})
+	})
+}
+
 func (o outsider) seesConnectTimeOut(server string) {
 	if err := o.tcp(server); runtime.GOOS == "linux" && !timedOut(err) {
 		o.Errorf("a connect gave %v, want a time-out", err)
@@ -177,6 +209,32 @@ func TestProcessFaultsAreSeenFromOutside(t *testing.T) {
 				o.seesClosed(c)
 			}
 		})
+	})
+}
+
+func TestAClientsProcessFaultsAreSeenFromOutside(t *testing.T) {
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		t.Parallel()
+		o := startOutsider(t, runtime, "clients: [host, a, b, c, d]\nservers: 1")
+		for client, step := range map[string]string{
+			"a": "pause: a",
+			"b": "pause: {target: b, machine: true}",
+			"c": "stutter: {target: c, every: 2T}",
+			"d": "kill: d",
+		} {
+			o.try(step, func(o outsider) {
+				lock := "/locks/" + client
+				contenders := func() int {
+					c := o.connect("s1")
+					defer c.Close()
+					return len(o.do(c, wire.Request{Op: wire.OpGetChildren, Path: lock}).Children)
+				}
+				o.step("acquire: {client: " + client + ", path: " + lock + "}")
+				o.eventually("its node is there", func() bool { return contenders() == 1 })
+				o.step(step)
+				o.eventually("its node has gone with its session", func() bool { return contenders() == 0 })
+			})
+		}
 	})
 }
 
