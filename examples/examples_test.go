@@ -1,0 +1,70 @@
+package examples
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	node.Main()
+	defer cluster.KeepImage()()
+	m.Run()
+}
+
+func TestEachScenarioShowsWhatItExpects(t *testing.T) {
+	testenv.Need(t, testenv.Kazoo)
+	t.Chdir("..")
+	files, _ := filepath.Glob("examples/*.yaml")
+	if len(files) == 0 {
+		t.Fatal("found no scenarios")
+	}
+	for _, file := range files {
+		for _, runtime := range []string{cluster.Local, cluster.Docker} {
+			t.Run(filepath.Base(file)+"/"+runtime, func(t *testing.T) {
+				t.Parallel()
+				if runtime == cluster.Docker {
+					testenv.Need(t, testenv.Docker)
+				}
+				s, err := batch.Load(file)
+				if err != nil {
+					t.Fatal(err)
+				}
+				s.Runtime = runtime
+				trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
+				var violated []string
+				for _, check := range trial.Checks {
+					if check.Verdict == history.Violation {
+						violated = append(violated, check.Property)
+					}
+				}
+				if !slices.Equal(violated, s.Expect) || len(s.Expect) == 0 && trial.Verdict != history.Pass {
+					t.Errorf("got %s %q with the checks %+v", trial.Verdict, trial.Reasons, trial.Checks)
+				}
+			})
+		}
+	}
+}
+
+func TestTheDocsShowTheFilesAsTheyAre(t *testing.T) {
+	read := func(name string) string {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	for file, page := range map[string]string{"driver.py": "drivers.md", "leader.py": "own-client.md", "two-leaders-app.yaml": "own-client.md"} {
+		if !strings.Contains(read("../docs/"+page), "\n"+read(file)+"```\n") {
+			t.Errorf("%s does not show %s", page, file)
+		}
+	}
+}
