@@ -1,45 +1,24 @@
+//go:build linux
+
 package checker_test
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/zkchaos/zkchaos/checker"
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
 )
-
-// judgeVariable names a history for the test binary to judge, in a process whose
-// peak memory is the checker's alone.
-const judgeVariable = "ZKCHAOS_TEST_JUDGE"
-
-func TestMain(m *testing.M) {
-	name := os.Getenv(judgeVariable)
-	if name == "" {
-		m.Run()
-		return
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		panic(err)
-	}
-	judgement, err := checker.Judge(context.Background(), file)
-	if err != nil {
-		panic(err)
-	}
-	status, _ := os.ReadFile("/proc/self/status")
-	fmt.Printf("%s %s", judgement.Trial.Verdict, status)
-}
 
 // writeCrowd saves a history of 50 clients with 1% unknown outcomes. A failing one
 // has a stale write and a claim without a node every 100,000 operations.
@@ -68,32 +47,32 @@ func writeCrowd(b *testing.B, operations int, failing bool) string {
 	return file.Name()
 }
 
-func judgeApart(b *testing.B, file string, want history.Verdict) (took time.Duration, peakMiB float64) {
-	judge := exec.CommandContext(b.Context(), os.Args[0])
-	judge.Env = append(os.Environ(), judgeVariable+"="+file)
+// runCheck runs the command as a user would, and returns its time and peak memory.
+func runCheck(b *testing.B, zkchaos, file string, wantStatus int) (took time.Duration, peakMiB float64) {
+	check := exec.CommandContext(b.Context(), zkchaos, "check", file)
 	began := time.Now()
-	said, err := judge.CombinedOutput()
-	if err != nil || !strings.HasPrefix(string(said), string(want)) {
-		b.Fatalf("want %s, got %v: %.200s", want, err, said)
+	if said, err := check.CombinedOutput(); check.ProcessState.ExitCode() != wantStatus {
+		b.Fatalf("want exit status %d, got %v: %s", wantStatus, err, said)
 	}
-	took = time.Since(began)
-	_, peak, _ := strings.Cut(string(said), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &peakMiB) // It stays 0 where there is no /proc.
-	return took, peakMiB / 1024
+	return time.Since(began), float64(check.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 }
 
 // BenchmarkMillion times the judging of a million operations, reading included,
 // beside a tenth of them.
 func BenchmarkMillion(b *testing.B) {
-	for _, verdict := range []history.Verdict{history.Pass, history.Violation} {
+	zkchaos := filepath.Join(b.TempDir(), "zkchaos")
+	if said, err := exec.CommandContext(b.Context(), "go", "build", "-o", zkchaos, "../cmd/zkchaos").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, said)
+	}
+	for status, verdict := range []history.Verdict{history.Pass, history.Violation} {
 		b.Run(string(verdict), func(b *testing.B) {
 			tenth, million := writeCrowd(b, 100_000, verdict != history.Pass), writeCrowd(b, 1_000_000, verdict != history.Pass)
 			var short, long time.Duration
 			var peak float64
 			for b.Loop() {
-				took, _ := judgeApart(b, tenth, verdict)
+				took, _ := runCheck(b, zkchaos, tenth, status)
 				short += took
-				took, peak = judgeApart(b, million, verdict)
+				took, peak = runCheck(b, zkchaos, million, status)
 				long += took
 			}
 			b.ReportMetric(0, "ns/op")

@@ -56,31 +56,28 @@ func checkStory(path *index.Path, r *report) {
 		fact, before := &story[done], reached.(register.State)
 		flaw, next := register.Step(before, fact)
 		// What only a plain read showed is for session-order to object to.
-		if state = next; fact.Op.Strong() && r.blameServer(flawFinding(path, before, fact, flaw)) {
+		if state = next; fact.Op.Strong() && reportFlaw(path, before, fact, flaw, r) {
 			drawStory(r, path, story, done, true)
 			return
 		}
 	}
 }
 
-// flawFinding words a fact that the register refused, for blameServer.
-func flawFinding(path *index.Path, before register.State, fact *index.Fact, flaw register.Flaw) (history.Finding, string, string) {
+// reportFlaw words a fact that the register refused, and reports whether it counts.
+func reportFlaw(path *index.Path, before register.State, fact *index.Fact, flaw register.Flaw, r *report) bool {
 	op := fact.Op
 	finding := history.Finding{Cause: string(flaw), Client: op.Conn.Node.Name, Path: path.Name, T: op.Answered, Events: []int64{op.N, op.ReplyN}}
-	was := "no request had made it"
+	was := "Nobody had made " + path.Name
 	if last := before.Last; last != nil {
 		finding.Events = append(finding.Events, last.N)
-		was = fmt.Sprintf("the %s before it had left the node %s", last.Verb, before)
+		was = fmt.Sprintf("By %s, %s was %s", r.at(last.Latest), path.Name, before)
 		if last.Cause == index.Acknowledged {
 			finding.Events = append(finding.Events, last.Op.N)
-			was = fmt.Sprintf("%s had acknowledged %s's %s, which left it %s", last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, before)
+			was = fmt.Sprintf("At %s %s acknowledged %s's %s of %s, which left it %s",
+				r.at(last.Op.Answered), last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, path.Name, before)
 		}
 	}
-	told := fmt.Sprintf("%s answered %s on %s with “%s”", op.Conn.Server, finding.Client, path.Name, register.Describe(fact))
-	if fact.Call == nil {
-		told = fmt.Sprintf("%s showed %s that %s had been %s, which no request explains", op.Conn.Server, finding.Client, path.Name, fact.Change.NotificationType())
-	}
-	return finding, "%s.", told + ", though " + was
+	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, register.Tell(fact, finding.Client))
 }
 
 // drawStory offers the facts that lead up to story[last] as a window, in which

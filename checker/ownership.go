@@ -152,7 +152,7 @@ func checkLapse(q *index.Queue, grant index.Grant, r *report, words office) {
 		r.exposure(name, q.Name, from, to, story+". It had no fair chance to know.", grant.N, gone.N, rivalN, grant.EndN)
 		return
 	}
-	finding := history.Finding{Cause: "claim outlasted its node", Client: name, Path: q.Name, T: due, Events: []int64{grant.N, gone.N, sign.n, rivalN, grant.EndN}}
+	finding := history.Finding{Cause: "claim kept after its node was gone", Client: name, Path: q.Name, T: due, Events: []int64{grant.N, gone.N, sign.n, rivalN, grant.EndN}}
 	if r.blameClient(finding, "%s. It could have known: %s at %s.", story, sign.what, r.at(sign.t)) {
 		r.span(Span{Client: name, Path: q.Name, Kind: SpanViolation, From: from, To: to, Text: finding.Cause})
 	}

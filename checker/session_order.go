@@ -56,7 +56,7 @@ func checkPlainReads(path *index.Path, r *report) {
 	for i := range path.Facts {
 		fact := &path.Facts[i]
 		flaw, next := register.Step(state, fact)
-		if flaw != "" && fact.Op != nil && !fact.Op.Strong() && r.blameServer(flawFinding(path, state, fact, flaw)) {
+		if flaw != "" && fact.Op != nil && !fact.Op.Strong() && reportFlaw(path, state, fact, flaw, r) {
 			return
 		}
 		state = next

@@ -32,7 +32,7 @@ var crimes = []struct {
 		a.Enqueue().Grant().Release()
 		a.Return(a.Invoke(history.Acquire, Path), history.OK)
 	}}},
-	{"mutual-exclusion", client, story{"claim outlasted its node", "lock", func(h *Builder, a, b, _ *Client) {
+	{"mutual-exclusion", client, story{"claim kept after its node was gone", "lock", func(h *Builder, a, b, _ *Client) {
 		a.Enqueue().Grant()
 		sleepThroughExpiry(h, a)
 		b.Enqueue().Grant().Release()

@@ -89,10 +89,14 @@ func reportMissedWatch(conn *index.Conn, life *watch.Life, finding history.Findi
 	finding.Cause = "lost notification"
 	if n != nil && n.N > life.PassedN {
 		finding.Cause, finding.Events = "late notification", append(finding.Events, n.N)
-		ending, until = "before it sent the notification", n.T
+		ending, until = "and sent the notification only afterwards", n.T
 	}
-	if !r.blameServer(finding, "%s was watching %s when the %s of %s was done at %s; %s showed it a later state at %s %s.",
-		finding.Client, finding.Path, change.Verb, change.Znode.Path.Name, r.at(change.Latest), conn.Server, r.at(life.PassedT), ending) {
+	what := "it"
+	if change.Znode.Path != life.Path {
+		what = "its child " + change.Znode.Path.Base()
+	}
+	if !r.blameServer(finding, "%s was watching %s, and %s was %s at %s; %s answered %s from after that change at %s, %s.",
+		finding.Client, finding.Path, what, change.NotificationType(), r.at(change.Latest), conn.Server, finding.Client, r.at(life.PassedT), ending) {
 		return false
 	}
 	r.span(Span{Client: finding.Client, Path: finding.Path, Kind: SpanViolation, From: min(change.Latest, until), To: until, Text: finding.Cause})

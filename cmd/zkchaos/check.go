@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,9 @@ a cluster. Nothing is written unless --out is given.`,
   zkchaos check history.jsonl --out judged`,
 		Args: takes(1, math.MaxInt, "a history, or the folder of a trial or a run"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// Nearly all that judging allocates stays live, so the collector's usual headroom
+			// of as much again would only double the memory that a long history needs.
+			debug.SetGCPercent(40)
 			var files []string
 			for _, path := range args {
 				more, err := batch.Histories(path)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"io"
 	"slices"
 	"strings"
@@ -24,23 +25,21 @@ func Read(ctx context.Context, from io.Reader) (*Index, error) {
 		return nil, err
 	}
 	b := newBuilder(reader.Header)
-	var event history.Event
-	for {
-		err := reader.Next(&event)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if damage, ok := errors.AsType[*history.DamageError](err); ok && damage.Torn {
+	for l := range decoded(reader) {
+		if damage, ok := errors.AsType[*history.DamageError](l.err); ok && damage.Torn {
 			b.Torn = damage
 			break
 		}
-		if err != nil {
-			return nil, err
+		if errors.Is(l.err, io.EOF) {
+			break
 		}
-		if reason := b.add(&event); reason != "" {
-			return nil, &history.DamageError{Line: reader.Line(), Reason: reason}
+		if l.err != nil {
+			return nil, l.err
 		}
-		if event.N%4096 == 0 && ctx.Err() != nil {
+		if reason := b.add(&l.Event); reason != "" {
+			return nil, &history.DamageError{Line: l.number, Reason: reason}
+		}
+		if l.N%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -58,6 +57,7 @@ type builder struct {
 	strings map[string]string
 	ops     []Op // allocated in bulk
 	first   int64
+	recent  [1024]string // see data
 	scratch []byte
 }
 
@@ -274,6 +274,18 @@ func (b *builder) child(parent *Path, name string) *Path {
 	}
 	return b.path(string(b.scratch))
 }
+
+// data is intern for a znode's data. Most of that is read soon after it is written and
+// never again, so a small cache shares it as well as a map of it all would.
+func (b *builder) data(text string) string {
+	slot := &b.recent[maphash.String(dataSeed, text)%uint64(len(b.recent))]
+	if *slot != text {
+		*slot = strings.Clone(text)
+	}
+	return *slot
+}
+
+var dataSeed = maphash.MakeSeed()
 
 // intern returns a shared copy of text, which lets go of the line that it was read from.
 func (b *builder) intern(text string) string {

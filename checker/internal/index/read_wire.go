@@ -137,7 +137,7 @@ func (b *builder) addRequest(c *tap, e *history.Event) {
 func (b *builder) asked(call *history.Call) Call {
 	asked := Call{
 		Verb: verbsByName[call.Op], Watch: call.Watch, Version: AnyVersion, Flags: call.Flags,
-		Path: b.path(call.Path), Data: b.intern(call.Data),
+		Path: b.path(call.Path), Data: b.data(call.Data),
 	}
 	if call.Version != nil {
 		asked.Version = *call.Version
@@ -188,7 +188,7 @@ func (b *builder) told(call *Call, reply *history.Call) {
 	case Create:
 		call.Made = cmp.Or(b.path(reply.Path), call.Path)
 	case GetData:
-		call.Data = b.intern(reply.Data)
+		call.Data = b.data(reply.Data)
 	case GetChildren:
 		call.Children = make([]*Path, len(reply.Children))
 		for i, name := range reply.Children {

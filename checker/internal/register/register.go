@@ -3,12 +3,9 @@
 package register
 
 import (
-	"fmt"
-
 	"github.com/anishathalye/porcupine"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
-	"github.com/zkchaos/zkchaos/history"
 )
 
 // State is a path that was made by Created and last changed by Last. It is absent if
@@ -112,46 +109,4 @@ func Model(from State) porcupine.Model {
 		DescribeOperation: func(input, _ any) string { return Describe(input.(*index.Fact)) },
 		DescribeState:     func(state any) string { return state.(State).String() },
 	}
-}
-
-func (s State) String() string {
-	switch {
-	case s.Created == nil:
-		return "absent"
-	case s.Last.HasData:
-		return fmt.Sprintf("%q at version %d", s.Last.Data, s.Last.Version)
-	}
-	return fmt.Sprintf("version %d", s.Last.Version)
-}
-
-// Describe gives a fact as a request and its answer.
-func Describe(fact *index.Fact) string {
-	call := fact.Call
-	if call == nil {
-		return fmt.Sprintf("%s, unacknowledged", fact.Change.Verb)
-	}
-	asked := call.Verb.String()
-	if call.Verb == index.SetData {
-		asked += fmt.Sprintf(" %q", call.Data)
-	}
-	if call.Version != index.AnyVersion {
-		asked += fmt.Sprintf(" if version %d", call.Version)
-	}
-	return asked + " → " + answer(call)
-}
-
-func answer(call *index.Call) string {
-	switch {
-	case call.Err == index.NoNode:
-		return "no node"
-	case call.Err == index.NodeExists:
-		return "node exists"
-	case call.Err != 0:
-		return "refused"
-	case call.Stat == nil:
-		return string(history.OK)
-	case call.Verb == index.GetData:
-		return fmt.Sprintf("%q at version %d", call.Data, call.Stat.Version)
-	}
-	return fmt.Sprintf("version %d", call.Stat.Version)
 }
