@@ -6,8 +6,8 @@ path: /elections/a
 session-timeout: 4s
 client: curator
 clients:
-  a: {options: {latch: verify}}
-  b: {options: {latch: verify}}
+  a: {options: {node: verify}}
+  b: {options: {node: verify}}
 steps:
   - acquire: a
   - until: {holds: a}

@@ -79,9 +79,7 @@ final class Contender {
     }
 
     private void take(Command command) throws Exception {
-        if (!recipe.take(command.number("wait_ms", FOREVER))) {
-            throw new Command.Failed("gave up waiting");
-        }
+        awaitTurn(command.number("wait_ms", FOREVER));
         if (session.chose("fencing", "on")) {
             readToken();
         }
@@ -91,6 +89,23 @@ final class Contender {
                 session.lose(path, "not leader");
             }
         }
+    }
+
+    private void awaitTurn(long waitMs) throws Exception {
+        while (recipe.take(waitMs)) {
+            if (!session.chose("node", "verify") || ownsNode()) {
+                return;
+            }
+            recipe.give();
+        }
+        throw new Command.Failed("gave up waiting");
+    }
+
+    /** Both recipes know their node by its name alone, even when an earlier session made it. */
+    private boolean ownsNode() throws Exception {
+        Stat stat = session.client().checkExists().forPath(recipe.node());
+        long current = session.client().getZookeeperClient().getZooKeeper().getSessionId();
+        return stat != null && stat.getEphemeralOwner() == current;
     }
 
     private void readToken() throws Exception {

@@ -2,7 +2,6 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.apache.curator.framework.recipes.leader.LeaderLatch;
 import org.apache.curator.framework.recipes.leader.LeaderLatchListener;
-import org.apache.zookeeper.data.Stat;
 
 /** A candidacy through LeaderLatch. A latch stays in the election after a loss, until it is closed. */
 final class Latch implements Contender.Recipe, LeaderLatchListener {
@@ -20,16 +19,6 @@ final class Latch implements Contender.Recipe, LeaderLatchListener {
         if (waitMs == 0) {
             throw new UnsupportedOperationException("a latch starts in the background, so it has no try");
         }
-        while (campaign(waitMs)) {
-            if (!session.chose("latch", "verify") || ownsNode()) {
-                return true;
-            }
-            give();
-        }
-        return false;
-    }
-
-    private boolean campaign(long waitMs) throws Exception {
         if (!taken()) {
             latch = new LeaderLatch(session.client(), path, session.name());
             latch.addListener(this);
@@ -41,12 +30,6 @@ final class Latch implements Contender.Recipe, LeaderLatchListener {
             give();
         }
         return taken();
-    }
-
-    private boolean ownsNode() throws Exception {
-        Stat stat = session.client().checkExists().forPath(node());
-        long current = session.client().getZookeeperClient().getZooKeeper().getSessionId();
-        return stat != null && stat.getEphemeralOwner() == current;
     }
 
     @Override

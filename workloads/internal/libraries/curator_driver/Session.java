@@ -14,7 +14,7 @@ final class Session {
     /** The first value of each option is its default. */
     private static final Map<String, List<String>> OPTIONS = Map.of(
         "fencing", List.of("off", "on"),
-        "latch", List.of("trust", "verify"),
+        "node", List.of("trust", "verify"),
         "watch", List.of("cache", "persistent"));
 
     /** The retry policy of Curator's guide for getting started. */
