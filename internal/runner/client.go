@@ -164,7 +164,8 @@ func (c *client) observe(e *history.Event) {
 		if e.Op != "ping" {
 			c.trial.operations.Add(1)
 		}
-		if e.Watch {
+		// Curator watches the ensemble's configuration of its own accord, which is not waiting in a queue.
+		if e.Watch && e.Path != "/zookeeper/config" {
 			c.watching[e.Xid] = e.T
 		}
 	case history.Reply:
