@@ -30,20 +30,16 @@ type Case struct {
 	// Subject is the lock, election, service or key that it concerns, if any.
 	Subject string
 	Proof   []Event
-	// Spans are its client's false belief, and the ownership that ended before that.
+	// Spans are the ownership that its client lost, and its false belief after that.
 	Spans []checker.Span
 
 	length time.Duration // of an exposure
 }
 
-// casesOf puts the checks' first findings first, the earliest leading, since later
-// ones are often its consequences.
+// casesOf puts the checks' first findings first, the most telling one leading.
 func casesOf(trial history.Trial, detail int) []*Case {
 	var first, later []*Case
-	for _, check := range trial.Checks {
-		if check.Verdict != history.Violation {
-			continue
-		}
+	for _, check := range MostTellingFirst(trial) {
 		lead := history.Finding{Blame: check.Blame}
 		if len(check.Findings) > 0 {
 			lead = check.Findings[0]
@@ -54,7 +50,6 @@ func casesOf(trial history.Trial, detail int) []*Case {
 			later = append(later, &Case{Finding: check.Findings[i], Property: check.Property})
 		}
 	}
-	slices.SortStableFunc(first, func(a, b *Case) int { return cmp.Compare(a.T, b.T) })
 	if detail < FullDetail {
 		return first
 	}
@@ -70,6 +65,32 @@ func casesOf(trial history.Trial, detail int) []*Case {
 		}
 	}
 	return append(first, later...)
+}
+
+// MostTellingFirst gives a trial's violated checks in the order in which to tell them.
+// A server's wrong answer explains what clients then do; a missed warning says less than
+// the harm that follows it; and otherwise later violations often follow from earlier ones.
+func MostTellingFirst(trial history.Trial) []history.Check {
+	rank := func(c history.Check) int {
+		switch {
+		case c.Blame == history.BlameServer:
+			return 0
+		case c.Property == "loss-notice":
+			return 2
+		}
+		return 1
+	}
+	when := func(c history.Check) int64 {
+		if len(c.Findings) == 0 {
+			return 0
+		}
+		return c.Findings[0].T
+	}
+	violated := slices.DeleteFunc(slices.Clone(trial.Checks), func(c history.Check) bool { return c.Verdict != history.Violation })
+	slices.SortStableFunc(violated, func(a, b history.Check) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(when(a), when(b)))
+	})
+	return violated
 }
 
 // locate reads as far as the first step and the last proof, and places the cases in time.
@@ -121,7 +142,7 @@ func (d *Digest) place(c *Case, spans []checker.Span) {
 		if span.Client != c.Client || span.Path != c.Subject || span.From > c.T {
 			continue
 		}
-		if kind := string(span.Kind); isFalseBelief(kind) && span.To >= c.T {
+		if kind := string(span.Kind); isFalseBelief(kind) && span.To >= c.T && c.concerns(span) {
 			c.Spans = append(c.Spans, span)
 			c.From, c.To = min(c.From, d.Since(span.From)), max(c.To, min(d.Since(span.To), c.Time+d.Timeout()))
 		} else if kind == Own && span.To <= c.T && span.To > owned.To {
@@ -129,8 +150,14 @@ func (d *Digest) place(c *Case, spans []checker.Span) {
 		}
 	}
 	if len(c.Spans) > 0 && owned.To != 0 && d.Since(owned.To) >= c.From {
-		c.Spans = append(c.Spans, owned)
+		c.Spans = slices.Insert(c.Spans, 0, owned)
 	}
+}
+
+// concerns leaves out what another property found about the same client and path.
+// A stale view stays, as the visible result of a server's wrong answer.
+func (c *Case) concerns(span checker.Span) bool {
+	return span.Property == "" || span.Property == c.Property || string(span.Kind) == StaleView
 }
 
 // enclosing finds the one of paths that path is, or lies under.

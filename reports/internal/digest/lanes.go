@@ -73,8 +73,12 @@ func (l *lanes) addSpan(span checker.Span) {
 		bar.Row = RowOwns
 	case bar.Kind == StaleView:
 		bar.Row = RowView
-	case isFalseBelief(bar.Kind) && (span.Property == "view-convergence" || span.Property == "linearizability"):
+	case isFalseBelief(bar.Kind) && span.Property == "watch-delivery":
+		bar.Row = RowWatch
+	case isFalseBelief(bar.Kind) && slices.Contains([]string{"view-convergence", "linearizability", "session-order"}, span.Property):
 		bar.Row = RowView
+	case isFalseBelief(bar.Kind) && span.Property == "loss-notice":
+		bar.Row, bar.Label = RowSession, "✕ no warning"
 	}
 	l.keep(bar)
 }

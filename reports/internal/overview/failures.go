@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/digest"
 )
 
 // Failure is the violations that share a property, a cause and a culprit.
@@ -75,10 +76,7 @@ func firstFinding(c history.Check) history.Finding {
 func failures(r history.Result) []Failure {
 	var single []Failure
 	for _, t := range r.Trials {
-		// The earliest violation leads, since later ones are often its consequences.
-		violated := Violated(t)
-		slices.SortStableFunc(violated, func(a, b history.Check) int { return cmp.Compare(firstFinding(a).T, firstFinding(b).T) })
-		for _, check := range violated {
+		for _, check := range digest.MostTellingFirst(t) {
 			if Counts(r, t, check.Property) {
 				single = append(single, Failure{
 					Property: check.Property, Cause: firstFinding(check).Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),

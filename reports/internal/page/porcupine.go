@@ -47,8 +47,13 @@ func windows(j *checker.Judgement, d *digest.Digest, room int) ([]windowView, er
 // mostTelling puts the failing windows first, in the order of the page's cases.
 func mostTelling(windows []checker.Window, d *digest.Digest) []checker.Window {
 	rank := func(w checker.Window) int {
-		if i := slices.IndexFunc(d.Cases, func(c *digest.Case) bool { return c.Property == w.Property }); w.Failing && i >= 0 {
-			return i
+		if !w.Failing {
+			return len(d.Cases) + 1
+		}
+		for i, c := range d.Cases {
+			if c.Property == w.Property && strings.Contains(w.Title, c.Subject) {
+				return i
+			}
 		}
 		return len(d.Cases)
 	}

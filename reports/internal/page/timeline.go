@@ -57,7 +57,8 @@ type focus struct {
 	Title    string  `json:"title"`
 	Property string  `json:"property"`
 	Exposure bool    `json:"exposure,omitempty"`
-	Client   string  `json:"client,omitempty"`
+	Cause    string  `json:"cause,omitempty"`
+	Accused  string  `json:"accused,omitempty"`
 	Path     string  `json:"path,omitempty"`
 	T        float64 `json:"t"`
 	From     float64 `json:"from"`
@@ -126,18 +127,21 @@ func newFocus(d *digest.Digest, c *digest.Case) focus {
 	// A fault that led up to the case is worth the room, unless it would dwarf the proof.
 	from, extent := c.From, max(c.To-c.From, 2*time.Millisecond)
 	for _, fault := range story.Faults(d, c) {
-		if c.From-fault.From < 4*extent {
+		if c.From-fault.From < 12*extent {
 			from = min(from, fault.From)
 		}
 	}
 	margin := max(c.To-from, extent) / 6
 	f := focus{
 		Title: c.Property + " at " + words.Moment(c.Time), Property: c.Property, Exposure: c.Exposure,
-		Client: c.Client, Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
+		Cause: c.Cause, Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
 		Proof: []mark{},
 	}
 	if c.Exposure {
 		f.Title = "exposure at " + words.Moment(c.Time)
+	}
+	if c.Blame == history.BlameClient {
+		f.Accused = c.Client
 	}
 	for _, e := range c.Proof {
 		f.Proof = append(f.Proof, newMark(d, e))

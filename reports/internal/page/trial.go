@@ -96,16 +96,14 @@ func headline(t history.Trial, d *digest.Digest) string {
 	case history.Error:
 		return "The trial could not be carried out"
 	}
-	var broken []string
-	for _, c := range d.Cases {
-		if c.First {
-			broken = append(broken, c.Property)
-		}
+	if len(d.Cases) == 0 {
+		return "A promise was broken"
 	}
-	if len(broken) == 1 {
-		return broken[0] + " was violated"
+	lead := d.Cases[0]
+	if lead.Cause == "" {
+		return lead.Property + " was violated"
 	}
-	return words.List(broken) + " were violated"
+	return lead.Property + " was violated: " + lead.Cause
 }
 
 func newCaseView(d *digest.Digest, t history.Trial, index int, c *digest.Case, log []digest.LogLine) caseView {

@@ -43,6 +43,10 @@ func Tell(d *digest.Digest, c *digest.Case) []Beat {
 		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, d.Header.Workload), Kind: "proof", Proof: i + 1})
 	}
 	beats = append(beats, beliefs(d, c)...)
+	concluded := slices.ContainsFunc(beats, func(b Beat) bool { return b.Kind == "verdict" })
+	if !c.Exposure && c.Cause != "" && (!concluded || c.Property == "watch-delivery") {
+		beats = append(beats, Beat{Time: c.Time, Text: "This breaks the promise: " + c.Cause, Kind: "verdict"})
+	}
 	slices.SortStableFunc(beats, func(a, b Beat) int { return cmp.Compare(a.Time, b.Time) })
 	return beats
 }
@@ -78,22 +82,26 @@ func Faults(d *digest.Digest, c *digest.Case) []*digest.Fault {
 }
 
 func faultSentence(f *digest.Fault) string {
-	sentence := join("Fault:", f.Verb, words.List(f.Targets))
+	sentence := "Fault: " + f.What()
 	if length := f.To - f.From; f.Healed && length >= 10*time.Millisecond {
-		sentence += " for " + words.Length(length)
+		sentence += ", for " + words.Length(length)
 	}
-	return words.Clip(join(sentence, bracket(f.Text)), maxSentence)
+	return words.Clip(sentence, maxSentence)
 }
 
-// background finds the new leaders, and what became of the client's session.
+// background finds the new leaders, and what became of the client's session. Where
+// the servers are to blame after a fault, it starts with the one that led them.
 func background(d *digest.Digest, c *digest.Case, since time.Duration) []digest.Event {
-	var events []digest.Event
+	var events, ruling []digest.Event
 	for _, e := range d.Changes {
+		elected := e.Kind == history.Role && e.State == history.Leader
+		if elected && e.Time < since && since < c.From && c.Blame == history.BlameServer {
+			ruling = []digest.Event{e}
+		}
 		isProof := slices.ContainsFunc(c.Proof, func(proof digest.Event) bool { return proof.N == e.N })
 		if e.Time < max(since, 0) || e.Time > c.To || isProof {
 			continue
 		}
-		elected := e.Kind == history.Role && e.State == history.Leader
 		died := e.Kind == history.Process && e.State == history.Exited
 		ofClient := e.Node == c.Client && (e.Kind == history.Session || e.State == history.Resumed ||
 			e.Kind == history.Lost && (e.Path == "" || e.Path == c.Subject))
@@ -101,7 +109,7 @@ func background(d *digest.Digest, c *digest.Case, since time.Duration) []digest.
 			events = append(events, e)
 		}
 	}
-	return last(events, maxChanges)
+	return append(ruling, last(events, maxChanges)...)
 }
 
 // beliefs sets what the client believed against what was so.
@@ -110,15 +118,21 @@ func beliefs(d *digest.Digest, c *digest.Case) []Beat {
 	for _, span := range c.Spans {
 		length := words.Length(time.Duration(span.To - span.From))
 		beat := Beat{Time: d.Since(span.From), Kind: "verdict"}
-		switch string(span.Kind) {
-		case digest.Own:
-			beat = Beat{Time: d.Since(span.To), Text: join(span.Client, "no longer owns", span.Path)}
-		case digest.Exposure:
+		switch kind := string(span.Kind); {
+		case kind == digest.Own:
+			beat = Beat{Time: d.Since(span.To), Text: join(span.Client+"'s znode is gone, so it no longer owns", span.Path)}
+		case kind == digest.Exposure:
 			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
-		case digest.StaleView:
+		case kind == digest.StaleView:
 			beat.Text = join("For", length, span.Client, "goes on believing an outdated state of", span.Path)
+		case span.Property == "loss-notice":
+			beat.Text = join("For", length, span.Client, "is not warned that its session may be gone")
+		case span.Property == "mutual-exclusion":
+			beat.Text = join("For", length, span.Client, "believes that it holds", span.Path+", and does not")
+		case span.Property == "single-leader":
+			beat.Text = join("For", length, span.Client, "believes that it leads", span.Path+", and does not")
 		default:
-			beat.Text = join("For", length, span.Client, "goes on acting on a false belief about", span.Path)
+			continue
 		}
 		beats = append(beats, beat)
 	}

@@ -28,7 +28,7 @@ func onTheWire(e digest.Event) string {
 		if e.Session == 0 {
 			return join(server, "tells", who, "that its session has expired")
 		}
-		return fmt.Sprintf("%s gives %s session %#x", server, who, uint64(e.Session))
+		return fmt.Sprintf("%s is now connected to %s (session %#x)", who, server, uint64(e.Session))
 	case history.Request:
 		return join(who, "asks", server+":", request(e.Call))
 	case history.Reply:
@@ -38,6 +38,9 @@ func onTheWire(e digest.Event) string {
 	case history.Settle:
 		return fmt.Sprintf("The %s that was held between %s and %s is settled", e.Cause, who, server)
 	case history.Close:
+		if e.Cause == history.ByClient {
+			return join(who, "closes its connection to", server)
+		}
 		return join(who+"'s connection to", server, "is closed by", cmp.Or(closers[e.Cause], e.Cause))
 	}
 	return ""
@@ -50,7 +53,7 @@ var notifications = map[string]string{
 	history.ChildrenChanged: "has other children",
 }
 
-var closers = map[string]string{history.ByClient: "the client", history.ByServer: "the server", history.ByFault: "a fault"}
+var closers = map[string]string{history.ByServer: "the server", history.ByFault: "a fault"}
 
 // refusals names the error codes that a recipe meets.
 var refusals = map[int32]string{

@@ -83,7 +83,7 @@ function drawTimeline(data, view, width) {
   lanes.forEach((lane) => drawLane(scene, lane, focus));
   drawEvents(scene, lanes);
   if (focus && !focus.exposure) {
-    drawMoment(scene, focus.t, 'violation', `✕ ${focus.property} violated`);
+    drawMoment(scene, focus.t, 'violation', `✕ ${focus.cause || focus.property}`);
   } else if (data.healing) {
     drawMoment(scene, data.healing, 'healing', 'all faults healed');
   }
@@ -114,7 +114,7 @@ function drawLane(scene, lane, focus) {
   const { svg, data, width, x, shows } = scene;
   add(svg, 'line', { class: 'divider', x1: 0, x2: width, y1: lane.top + 0.5, y2: lane.top + 0.5 });
   const name = add(svg, 'text', { class: 'name', x: 10, y: lane.rows[0].top + 9 }, lane.name.length > 7 ? `${lane.name.slice(0, 6)}…` : lane.name);
-  name.classList.toggle('accused', Boolean(focus) && !focus.exposure && focus.client === lane.name);
+  name.classList.toggle('accused', Boolean(focus) && focus.accused === lane.name);
 
   for (const row of lane.rows) {
     add(svg, 'text', { class: 'caption', x: GUTTER - 6, y: row.top + row.height / 2 }, row.caption);
@@ -149,8 +149,8 @@ function drawBar(scene, lane, row, bar, neighbours) {
   } else if (prominent && bar.to > bar.from) {
     // A false belief covers the view that it is about, and so repeats it.
     const under = neighbours.find((other) => other.kind === 'view' && other.from <= bar.from && other.to > bar.from);
-    const full = `${word}: ${under ? `still ${under.label}, ` : ''}${duration(bar.to - bar.from)}`;
-    label = fits(full) ? full : word;
+    const full = `${label}: ${under ? `still ${under.label}, ` : ''}${duration(bar.to - bar.from)}`;
+    label = fits(full) ? full : label;
   }
   label = fitText(label, length - 8);
   if (label) {
@@ -178,7 +178,7 @@ function drawEvents({ svg, data, view, x, shows }, lanes) {
 
 function drawMoment({ svg, width, height, x, shows }, t, kind, label) {
   if (shows(t)) {
-    const flip = x(t) > width - 200 !== (kind === 'cursor' && x(t) > GUTTER + 60);
+    const flip = x(t) > width - 300 !== (kind === 'cursor' && x(t) > GUTTER + 60);
     add(svg, 'line', { class: `moment ${kind}`, x1: x(t), x2: x(t), y1: 4, y2: height });
     add(svg, 'text', { class: `flag ${kind}`, x: x(t) + (flip ? -5 : 5), y: 11, 'text-anchor': flip ? 'end' : 'start' }, label);
   }

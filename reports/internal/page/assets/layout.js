@@ -28,13 +28,16 @@ function layOut(data, path, focus) {
       row(client, 'session', 'session'),
     ];
   };
-  const serverRows = (server) => [row(server, 'role', '')];
+  const serverRows = (server) => [row(server, 'role', 'server')];
   const node = (name, rows) => ({ name, node: true, rows: [...rows, ...filled([row(name, 'process', 'process')])] });
+  // The clients that the proof names come first, so that a laptop's screen holds them.
+  const involved = (client) => Number(Boolean(focus) && focus.proof.some((proof) => proof.lane === client));
+  const clients = [...data.clients].sort((a, b) => involved(b) - involved(a));
   const lanes = [
     { name: 'faults', rows: stackFaults(data.faults) },
     ...data.servers.map((server) => node(server, serverRows(server))),
     { name: 'truth', rows: contended ? [] : filled([row('', 'truth', data.workload === 'registry' ? 'members' : 'value')]) },
-    ...data.clients.map((client) => node(client, clientRows(client))),
+    ...clients.map((client) => node(client, clientRows(client))),
     { name: 'harness', rows: [] },
   ];
 
