@@ -31,8 +31,13 @@ func (f Failure) Title() string {
 	return f.Property + ": " + f.Cause
 }
 
-// Fault says who is to blame.
-func (f Failure) Fault() string { return Blame(f.Blame, f.Culprit) }
+// Fault says who is to blame, and whether a bug was planted in the trials.
+func (f Failure) Fault() string {
+	if bug := f.Trials[0].Bug; bug != "" {
+		return Blame(f.Blame, f.Culprit) + "; planted bug: " + bug
+	}
+	return Blame(f.Blame, f.Culprit)
+}
 
 // Seen says how often the failure showed.
 func (f Failure) Seen() string { return fmt.Sprintf("seen %d of %d", len(f.Trials), f.Of) }

@@ -128,6 +128,14 @@ func frame(e history.Event) string {
 	return words.Clip(strings.TrimSpace(line.String()), longest)
 }
 
+// Trouble says why the history could not be read, unless the verdict's reasons already do.
+func (v trialView) Trouble() string {
+	if err := v.Digest.Trouble; err != nil && !slices.Contains(v.Reasons, err.Error()) {
+		return err.Error()
+	}
+	return ""
+}
+
 // Meaning says what the case's property promises.
 func (c caseView) Meaning() string { return property(c.Property).Promise }
 
