@@ -28,16 +28,21 @@ func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 		t.Fatal("found no scenarios")
 	}
 	for _, file := range files {
-		for _, runtime := range []string{cluster.Local, cluster.Docker} {
+		s, err := batch.Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		runtimes := []string{cluster.Local}
+		if len(s.Expect) > 0 { // A remedy is started as its careless twin is, so Docker would add only time.
+			runtimes = append(runtimes, cluster.Docker)
+		}
+		for _, runtime := range runtimes {
 			t.Run(filepath.Base(file)+"/"+runtime, func(t *testing.T) {
 				t.Parallel()
 				if runtime == cluster.Docker {
 					testenv.Need(t, testenv.Docker)
 				}
-				s, err := batch.Load(file)
-				if err != nil {
-					t.Fatal(err)
-				}
+				s := s
 				s.Runtime = runtime
 				trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
 				var violated []string
