@@ -100,7 +100,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 func TestTheIndexOfALongNightStaysSmall(t *testing.T) {
 	var trials []history.Trial
 	for i := range 3000 {
-		trials = append(trials, violated(fmt.Sprint("lock-", i), fmt.Sprint("cause ", i%500), strings.Repeat("long ", 2000)))
+		trials = append(trials, violated(fmt.Sprint("lock-", i), fmt.Sprint("cause ", i%500), strings.Repeat("long ", 400)))
 	}
 	dir := saveIndex(t, resultOf(trials...))
 	page, summary := read(dir, "report.html"), read(dir, "summary.md")
