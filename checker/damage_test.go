@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/zkchaos/zkchaos/checker"
-	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
 )
 

@@ -70,6 +70,9 @@ func placeOf(q *index.Queue, grant index.Grant) int {
 	if grant.Acquire == nil || made.Cause != index.Acknowledged {
 		return place
 	}
+	if conn := made.Op.Conn; conn != grant.Node.Conns[0] && conn.AnswerSeen > grant.Since()-index.Grace {
+		return place
+	}
 	for _, i := range slices.Backward(q.MadeBy(grant.Node, made.Latest)) {
 		if i >= grant.Contender {
 			continue
@@ -100,8 +103,12 @@ func reportReusedNumber(q *index.Queue, at int, r *report) bool {
 
 func reportOvertaking(q *index.Queue, grant index.Grant, refusal queue.Refusal, r *report) bool {
 	own, passed := q.Contenders[refusal.Op.Node], q.Contenders[refusal.Blocker]
+	how := ""
+	if passed.Deleted.Earliest < grant.Began() {
+		how = ", but had given up its place and queued again"
+	}
 	return r.blameClient(history.Finding{
 		Cause: "waiter overtaken", Client: grant.Node.Name, Path: q.Name, T: grant.Began(), Events: []int64{passed.Created.N, own.Created.N, grant.N},
-	}, "%s was granted %s at %s ahead of %s, which had queued before it (number %d against %d) and was still waiting.",
-		grant.Node.Name, q.Name, r.at(grant.Began()), makerName(passed.Znode), passed.Path.Sequence(), own.Path.Sequence())
+	}, "%s was granted %s at %s ahead of %s, which had queued before it (number %d against %d) and was still waiting%s.",
+		grant.Node.Name, q.Name, r.at(grant.Began()), makerName(passed.Znode), passed.Path.Sequence(), own.Path.Sequence(), how)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
 )
 

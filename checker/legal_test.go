@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -51,7 +51,7 @@ var unpromised = []struct {
 		setIf(a.Close(history.ByFault).Reconnect("s2"), "one", 0)
 		a.Return(invoke, history.Fail)
 	}}},
-	{"session-order", 0, story{"a process's new session is behind its old one", "config", func(h *Builder, a, _, _ *Client) {
+	{"session-order", 0, story{"a process's new session is behind its old one", "config", func(_ *Builder, a, _, _ *Client) {
 		old := a.Get(Path, false)
 		a.Set(Path, "one")
 		a.Do(history.Call{Op: "closeSession"})
@@ -119,6 +119,17 @@ var unpromised = []struct {
 		h.Idle(2 * Timeout)
 		h.Process("a", history.Resumed)
 		register(a.Close(history.ByServer).LearnExpiry("s1").Connect("s1"))
+	}}},
+	{"fairness", 0, story{"a waiter starts again, twice, after a reconnect", "lock", func(_ *Builder, a, b, c *Client) {
+		holder := a.Enqueue().Grant()
+		invoke := b.Invoke(history.Acquire, Path)
+		first := b.Close(history.ByFault).Reconnect("s1").Create(Path+"/b-", "", EphemeralSequential)
+		other := c.Enqueue()
+		second := b.Create(Path+"/b-", "", EphemeralSequential)
+		b.Delete(first.Path)
+		holder.Release()
+		other.Grant().Release()
+		(&Bid{Invoke: invoke, Node: second.Path, By: b}).Grant().Release()
 	}}},
 	{"fencing", 0, story{"a stale holder writes before its successor reads", "lock", func(h *Builder, _, _, _ *Client) {
 		h.Counter(history.CounterRead, "a", "1", 0, history.OK)
@@ -198,7 +209,7 @@ var unpromised = []struct {
 		h.Event(h.Last().N - 1).Zxid = old.Zxid
 		answerWith(a, old)
 	}}},
-	{"session-order", 0, story{"/zookeeper differs between servers", "config", func(h *Builder, a, b, _ *Client) {
+	{"session-order", 0, story{"/zookeeper differs between servers", "config", func(_ *Builder, a, b, _ *Client) {
 		for _, c := range []*Client{a, b} {
 			reply := c.Get("/zookeeper/config", false)
 			reply.Err, reply.Data, reply.Stat = 0, c.Name, &history.Stat{}

@@ -123,7 +123,7 @@ func checkRealTime(ix *index.Index, r *report) {
 				continue
 			}
 			if !op.Strong() {
-				checkSyncedRead(ix, op, r)
+				checkSyncedRead(op, r)
 				continue
 			}
 			r.evidence++
@@ -159,7 +159,7 @@ func pathName(op *index.Op) string {
 }
 
 // checkSyncedRead exposes a stale read after sync, which ZooKeeper allows.
-func checkSyncedRead(ix *index.Index, read *index.Op, r *report) {
+func checkSyncedRead(read *index.Op, r *report) {
 	sync := read.Barrier
 	if sync == nil || sync.Verb != index.Sync || sync.Outcome() != history.OK || read.Path == nil || read.Conn.Node.Client == nil {
 		return

@@ -48,8 +48,8 @@ func checkOwnership(ix *index.Index, r *report, words office) {
 			}
 		}
 		for i, grant := range resting {
-			if !refused[i] {
-				checkLapse(q, grant, r, words)
+			if !refused[i] && checkLapse(q, grant, r, words) && r.wantsWindow(true) {
+				drawLapse(q, grant, grants, r)
 			}
 		}
 		if len(refused) == 0 && r.wantsWindow(false) {
@@ -134,26 +134,4 @@ func rivalDuring(q *index.Queue, grant index.Grant, from int64, r *report, words
 	}
 	rival := q.Grants[at]
 	return fmt.Sprintf("; %s %s from %s", rival.Node.Name, words.rival, r.at(rival.Began())), rival.N
-}
-
-// checkLapse judges a claim that outlasted its znode.
-func checkLapse(q *index.Queue, grant index.Grant, r *report, words office) {
-	contender, name := q.Contenders[grant.Contender], grant.Node.Name
-	gone := contender.Deleted
-	from, to := max(gone.Latest, grant.Began()), min(grant.Ended(), r.ix.End)
-	if from >= to {
-		return
-	}
-	sign := warningOf(r.ix, contender, grant.Claim)
-	due := max(from, sign.due(r.ix, grant.Claim))
-	also, rivalN := rivalDuring(q, grant, from, r, words)
-	story := fmt.Sprintf("%s went on %s %s for %s after its node had gone at %s%s", name, words.believing, q.Name, length(to-from), r.at(gone.Latest), also)
-	if to <= due {
-		r.exposure(name, q.Name, from, to, story+". It had no fair chance to know.", grant.N, gone.N, rivalN, grant.EndN)
-		return
-	}
-	finding := history.Finding{Cause: "claim kept after its node was gone", Client: name, Path: q.Name, T: due, Events: []int64{grant.N, gone.N, sign.n, rivalN, grant.EndN}}
-	if r.blameClient(finding, "%s. It could have known: %s at %s.", story, sign.what, r.at(sign.t)) {
-		r.span(Span{Client: name, Path: q.Name, Kind: SpanViolation, From: from, To: to, Text: finding.Cause})
-	}
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
-	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive,staticcheck // stories read better without the prefix
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -65,6 +65,14 @@ var crimes = []struct {
 		b.Notify(history.Deleted, holder.Node)
 		patient.Grant().Release()
 	}}},
+	{"fairness", client, story{"waiter overtaken", "lock", func(_ *Builder, a, b, c *Client) {
+		holder, patient, other := a.Enqueue().Grant(), b.Enqueue(), c.Enqueue()
+		b.Delete(patient.Node)
+		patient.Node = b.Create(Path+"/b-", "", EphemeralSequential).Path
+		holder.Release()
+		other.Grant().Release()
+		patient.Grant().Release()
+	}}},
 	{"fairness", server, story{"sequence number reused", "lock", func(h *Builder, a, b, _ *Client) {
 		a.Enqueue().Grant().Release()
 		b.Create(Path+"/b-0000000000", "", Ephemeral)
@@ -118,7 +126,7 @@ var crimes = []struct {
 		a.Get(Path, false)
 		a.Notify(history.DataChanged, Path)
 	}}},
-	{"watch-delivery", server, story{"late notification", "config", func(h *Builder, a, b, _ *Client) {
+	{"watch-delivery", server, story{"late notification", "config", func(_ *Builder, a, b, _ *Client) {
 		a.Get(Path, true)
 		a.Get(Root, true)
 		b.Set(Path, "one")
@@ -275,6 +283,10 @@ func TestEachViolationIsFoundAndExplained(t *testing.T) {
 			}
 			if n := len(finding.Events); n == 0 || n > 8 || finding.Events[n-1] > h.Last().N {
 				t.Errorf("the proof is events %v of %d", finding.Events, h.Last().N)
+			}
+			drawn := slices.ContainsFunc(judgement.Windows, func(w checker.Window) bool { return w.Failing && w.Property == crime.property })
+			if strings.HasPrefix(crime.name, "claim kept") && !drawn {
+				t.Error("porcupine does not draw it")
 			}
 			for _, window := range judgement.Windows {
 				if err := window.WriteHTML(io.Discard, nil); err != nil {

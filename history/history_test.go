@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -47,7 +48,7 @@ var samples = []history.Event{
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	events, err := readAll(written(t, samples...))
-	want := append(samples[:len(samples):len(samples)], history.Event{N: 4, Node: history.Harness, T: 9, Kind: history.End})
+	want := append(slices.Clone(samples), history.Event{N: 4, Node: history.Harness, T: 9, Kind: history.End})
 	if !errors.Is(err, io.EOF) || !reflect.DeepEqual(events, want) {
 		t.Errorf("got %+v, %v", events, err)
 	}

@@ -172,33 +172,33 @@ type Bid struct {
 	Invoke *history.Event
 	Node   string // its ephemeral sequential node
 	Token  string // that node's czxid
-	c      *Client
+	By     *Client
 }
 
 // Enqueue invokes an acquire of Path and makes its node.
 func (c *Client) Enqueue() *Bid {
 	invoke := c.Invoke(history.Acquire, Path)
 	made := c.Create(Path+"/_c_"+c.Name+strconv.FormatInt(invoke.ID, 10)+"-lock-", c.Name, EphemeralSequential)
-	return &Bid{Invoke: invoke, Node: made.Path, Token: strconv.FormatInt(made.Zxid, 10), c: c}
+	return &Bid{Invoke: invoke, Node: made.Path, Token: strconv.FormatInt(made.Zxid, 10), By: c}
 }
 
 // WaitFor lists the queue and watches another bid's node.
 func (bid *Bid) WaitFor(ahead *Bid) *Bid {
-	bid.c.Children(Path, false)
-	bid.c.Get(ahead.Node, true)
+	bid.By.Children(Path, false)
+	bid.By.Get(ahead.Node, true)
 	return bid
 }
 
 // Grant lists the queue and, whatever that shows, returns the acquire with its token.
 func (bid *Bid) Grant() *Bid {
-	bid.c.Children(Path, false)
-	bid.c.Return(bid.Invoke, history.OK).Token = bid.Token
+	bid.By.Children(Path, false)
+	bid.By.Return(bid.Invoke, history.OK).Token = bid.Token
 	return bid
 }
 
 // Release deletes the node in a release.
 func (bid *Bid) Release() {
-	release := bid.c.Invoke(history.Release, Path)
-	bid.c.Delete(bid.Node)
-	bid.c.Return(release, history.OK)
+	release := bid.By.Invoke(history.Release, Path)
+	bid.By.Delete(bid.Node)
+	bid.By.Return(release, history.OK)
 }

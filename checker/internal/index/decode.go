@@ -40,7 +40,7 @@ func decoded(reader *history.Reader) iter.Seq[*line] {
 		// The reader is the caller's again once this returns.
 		defer func() {
 			close(empty)
-			for range full { //nolint:revive // waits for the decoder to stop
+			for range full {
 			}
 		}()
 		for batch := range full {

@@ -121,10 +121,10 @@ func newQueue(name string, path *Path) *Queue {
 			all[j], all[j-1] = all[j-1], all[j]
 		}
 	}
-	var clear Moment
+	var aheadGone Moment
 	for i := range all {
-		all[i].First = clear.later(all[i].Created.Moment)
-		clear = clear.later(all[i].Deleted.Moment)
+		all[i].First = aheadGone.later(all[i].Created.Moment)
+		aheadGone = aheadGone.later(all[i].Deleted.Moment)
 		q.byMaker[all[i].Maker] = append(q.byMaker[all[i].Maker], i)
 	}
 	return q

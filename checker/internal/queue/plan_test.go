@@ -94,7 +94,7 @@ func TestRefusalIsFoundAcrossWindows(t *testing.T) {
 		if len(refusals) == 0 || refusals[0].Op.Grant != i || refusals[0].Blocker != holder {
 			t.Fatalf("grant %d came while node %d held; got %+v", i, holder, refusals)
 		}
-		if got := p.Confirm(refusals[0]); got != porcupine.Illegal {
+		if got := porcupine.CheckOperations(p.Scene(refusals[0])); got {
 			t.Errorf("grant %d: the search says %s", i, got)
 		}
 		nodes[holder].Remove = kept

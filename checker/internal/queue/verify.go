@@ -1,16 +1,13 @@
 package queue
 
 import (
-	"time"
-
 	"github.com/anishathalye/porcupine"
 )
 
 const (
 	windowSize = 256
 	// sceneReach is how many operations on each side of a refused one are searched and drawn.
-	sceneReach    = 12
-	searchTimeout = 2 * time.Second
+	sceneReach = 12
 )
 
 // Refusal is an operation that the model rejects at its planned point.
@@ -65,12 +62,6 @@ func (p Plan) Scene(r Refusal) (porcupine.Model, []porcupine.Operation) {
 // Opening returns the first operations of the plan in the same way.
 func (p Plan) Opening() (porcupine.Model, []porcupine.Operation) {
 	return p.Scene(Refusal{index: sceneReach})
-}
-
-// Confirm lets porcupine search the scene of a refusal for an order that the plan missed.
-func (p Plan) Confirm(r Refusal) porcupine.CheckResult {
-	model, ops := p.Scene(r)
-	return porcupine.CheckOperationsTimeout(model, ops, searchTimeout)
 }
 
 func unpinned(ops []Op) []porcupine.Operation {
