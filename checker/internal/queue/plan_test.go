@@ -94,8 +94,8 @@ func TestRefusalIsFoundAcrossWindows(t *testing.T) {
 		if len(refusals) == 0 || refusals[0].Op.Grant != i || refusals[0].Blocker != holder {
 			t.Fatalf("grant %d came while node %d held; got %+v", i, holder, refusals)
 		}
-		if got := porcupine.CheckOperations(p.Scene(refusals[0])); got {
-			t.Errorf("grant %d: the search says %s", i, got)
+		if porcupine.CheckOperations(p.Scene(refusals[0])) {
+			t.Errorf("grant %d: a search of the scene finds it legal", i)
 		}
 		nodes[holder].Remove = kept
 	}
