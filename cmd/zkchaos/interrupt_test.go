@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+)
+
+func TestCtrlCKeepsWhatFinishedAndLeavesNothing(t *testing.T) {
+	quick := write(t, "quick.yaml", "clients: 1\nsteps: [acquire: c1, until: {holds: c1}]")
+	endless := write(t, "endless.yaml", "clients: 1\nsteps: [pause: c1, sleep: 1h]")
+	out, scratch := t.TempDir(), t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "zkchaos", "run", quick, endless, "--servers", "1", "--runtime", "local", "--parallel", "1", "--out", out)
+	cmd.Env = append(os.Environ(), "TMPDIR="+scratch)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a terminal signals the whole group
+	progress, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(progress); lines.Scan() && !strings.HasPrefix(lines.Text(), "endless"); {
+	}
+	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	rest, _ := io.ReadAll(progress)
+	if status := exitStatus(cmd.Wait()); status != 3 {
+		t.Errorf("exit status %d:\n%s", status, rest)
+	}
+	r, err := batch.ReadResult(out)
+	if err != nil || !r.Interrupted || len(r.Trials) != 1 || r.Trials[0].Verdict != history.Pass || !batch.Exists(filepath.Join(out, "report.html")) {
+		t.Errorf("the result is %+v, %v", r, err)
+	}
+	if left, _ := filepath.Glob(filepath.Join(scratch, "zkchaos*")); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}

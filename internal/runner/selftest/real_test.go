@@ -1,0 +1,45 @@
+package selftest
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/runner/batch/batchtest"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func TestMain(m *testing.M) {
+	node.Main()
+	os.Setenv("GORACE", "atexit_sleep_ms=0") // or each node takes a second to exit
+	m.Run()
+}
+
+func TestRealTrialsCatchABugUnlessItsCheckIsWaived(t *testing.T) {
+	bugs := runner.Bugs()
+	bug := bugs[slices.IndexFunc(bugs, func(b runner.Bug) bool { return b.Name == "doubled-notification" })]
+	hunt := func(ctx context.Context) history.Result {
+		b, err := batch.Open(t.TempDir(), 1, io.Discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plant(t, scenario.Scenario{Servers: 1, Clients: []scenario.Client{{Name: "a"}, {Name: "b"}}, Duration: 700 * time.Millisecond}, bug).Run(ctx, b)
+		return batchtest.Finish(ctx, t, b)
+	}
+	if r := hunt(t.Context()); r.Verdict != history.Pass {
+		t.Errorf("%s, since %q", r.Verdict, r.Selftest.Problems)
+	}
+	r := hunt(checker.Waive(t.Context(), bug.Property))
+	if problems := strings.Join(r.Selftest.Problems, " "); r.Verdict != history.Violation || !strings.Contains(problems, bug.Property+" missed") {
+		t.Errorf("with %s waived: %s, since %q", bug.Property, r.Verdict, problems)
+	}
+}
