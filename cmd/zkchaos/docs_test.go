@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/zkchaos/zkchaos/internal/runner/suite"
 )
 
 func TestEveryExampleOfTheScenarioReferencePasses(t *testing.T) {
@@ -34,5 +36,33 @@ func TestEveryCommandHasExamplesAndIsDocumentedWithItsFlags(t *testing.T) {
 				t.Errorf("the manual lacks %s --%s", cmd.Name(), flag.Name)
 			}
 		})
+	}
+}
+
+func TestTheTutorialsScenariosEndAsItSays(t *testing.T) {
+	page := read(t, "../../docs/reproducing.md")
+	examples := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```.*?zkchaos run \\S+ +# exits (\\d)").FindAllStringSubmatch(page, -1)
+	if len(examples) == 0 || len(examples) != strings.Count(page, "```yaml") {
+		t.Fatalf("only %d examples have a file name and an exit status", len(examples))
+	}
+	for _, example := range examples {
+		name, text, want := example[1], example[2], example[3]
+		t.Run(name, func(t *testing.T) {
+			t.Parallel() // a trial that shows no progress spends its time waiting
+			if status, output := zkchaos("run", write(t, name, text), "--runtime", "local", "--out", t.TempDir()); strconv.Itoa(status) != want {
+				t.Errorf("exit status %d, want %s:\n%s", status, want, output)
+			}
+		})
+	}
+}
+
+func TestTheNightlyPagesSuiteIsValid(t *testing.T) {
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, "../../docs/nightly.md"))
+	s, err := suite.Load([]string{write(t, "ours.yaml", example[1])})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s.Name != "ours" || s.Cells() != 6 {
+		t.Errorf("the suite %q has %d cells", s.Name, s.Cells())
 	}
 }
