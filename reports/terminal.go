@@ -11,6 +11,7 @@ import (
 // Print writes the result that is saved in dir for a terminal or a log: the table
 // of checks, the story of each failure with the command that runs it again, and
 // the path of the report. It uses colour only on a terminal, and not under NO_COLOR.
+// An empty dir stands for a result that was not saved, which has no paths to print.
 func Print(w io.Writer, r history.Result, dir string) {
 	terminal.Print(terminal.Open(w), overview.Of(r), dir)
 }

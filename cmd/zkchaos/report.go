@@ -27,6 +27,9 @@ one, and a shard that is missing is named. The exit status is that of the whole 
 		Args:              takes(1, math.MaxInt, "the folders of runs, or of one trial"),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
+			for i, dir := range dirs {
+				dirs[i] = batch.FolderOf(dir)
+			}
 			result, dir, err := report(cmd.Context(), dirs, out)
 			if err != nil {
 				return err

@@ -85,6 +85,8 @@ func (s *Scenario) readField(name string, value *document.Node) (err error) {
 	case name == "zoo.cfg":
 		s.ZooCfg, err = value.Strings(name)
 		return err
+	case name == "cells":
+		return errors.New("cells belong to a suite: run this file with zkchaos suite")
 	case i < 0:
 		return Unknown("key", name, append(Keys(), "steps", "zoo.cfg", "format"))
 	case value.Kind == document.Empty:

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -18,7 +19,7 @@ const (
 // Nearest returns the known word that is most like word, or "" if none is like it.
 func Nearest(word string, known []string) string {
 	word = strings.ToLower(shorten(word))
-	nearest, least := "", max(2, len(word)/3)+1
+	nearest, least := "", max(2, utf8.RuneCountInString(word)/3)+1
 	for _, candidate := range known {
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(word, lower)

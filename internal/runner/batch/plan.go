@@ -38,8 +38,12 @@ func WorkloadNames() []string {
 }
 
 // Load reads the scenario in a file, a built-in one, a workload's random one, or
-// that of a trial's folder, in this order.
+// that of a trial's folder or history, in this order.
 func Load(name string) (scenario.Scenario, error) {
+	if filepath.Base(name) == runner.HistoryFile {
+		return SavedScenario(name)
+	}
+	name = FolderOf(name)
 	info, err := os.Stat(name)
 	file := name
 	if err != nil || info.IsDir() {

@@ -12,6 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/reports"
 )
 
@@ -29,9 +30,22 @@ func Judge(ctx context.Context, file string) (*checker.Judgement, error) {
 	return judgement, nil
 }
 
+// FolderOf takes a result's file or a report's page for the folder that holds it.
+// It returns any other path as it is.
+func FolderOf(path string) string {
+	if name := filepath.Base(path); (name == ResultFile || name == "report.html") && Exists(path) {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
 // Histories returns the histories that a path stands for: a file itself, a trial's,
 // or those of the trials of a result, but for the ones that were pruned.
 func Histories(path string) ([]string, error) {
+	path = FolderOf(path)
+	if ext := filepath.Ext(path); ext == ".yaml" || ext == ".yml" {
+		return nil, fmt.Errorf("%s is a scenario, not what a trial recorded: run it first, and name the folder that the run wrote", path)
+	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, err
 	}
@@ -54,6 +68,20 @@ func Histories(path string) ([]string, error) {
 		return nil, fmt.Errorf("no trial in %s has kept its history", path)
 	}
 	return files, nil
+}
+
+// SavedScenario reads the scenario in a history's first line.
+func SavedScenario(file string) (scenario.Scenario, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return scenario.Scenario{}, err
+	}
+	defer f.Close()
+	reader, err := history.NewReader(f)
+	if err != nil {
+		return scenario.Scenario{}, fmt.Errorf("%s: %w", file, err)
+	}
+	return scenario.Parse(filepath.Join(filepath.Dir(file), runner.ScenarioFile), []byte(reader.Header.Scenario))
 }
 
 // Exists reports whether there is a file or a folder of that name.

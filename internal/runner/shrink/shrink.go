@@ -5,14 +5,11 @@ package shrink
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/runner"
 	"github.com/zkchaos/zkchaos/internal/runner/batch"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
@@ -31,16 +28,7 @@ func Open(file string, trial history.Trial, property string) (Failure, error) {
 	if !violated {
 		return Failure{}, fmt.Errorf("%s shows no violation of %s", file, property)
 	}
-	f, err := os.Open(file)
-	if err != nil {
-		return Failure{}, err
-	}
-	defer f.Close()
-	reader, err := history.NewReader(f)
-	if err != nil {
-		return Failure{}, err
-	}
-	s, err := scenario.Parse(filepath.Join(filepath.Dir(file), runner.ScenarioFile), []byte(reader.Header.Scenario))
+	s, err := batch.SavedScenario(file)
 	if err != nil {
 		return Failure{}, err
 	}

@@ -44,7 +44,9 @@ func Print(s Screen, o overview.Overview, dir string) {
 	if len(o.Trials) > 0 {
 		s.paragraph("", o.Tried)
 	}
-	fmt.Fprintf(s, "Report: %s\n", filepath.Join(dir, "report.html"))
+	if dir != "" {
+		fmt.Fprintf(s, "Report: %s\n", filepath.Join(dir, "report.html"))
+	}
 }
 
 func (s Screen) label(verdict history.Verdict) string {
@@ -72,6 +74,9 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		}
 		if i+1 < min(len(failures), maxFailures) && failures[i+1].Trials[0].Dir == trial.Dir && failure.Shrunk == nil {
 			continue // the next failure ends with the same lines
+		}
+		if dir == "" {
+			continue
 		}
 		fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, trial.Dir))
 		if shrunk := failure.Shrunk; shrunk != nil {
@@ -105,7 +110,9 @@ func (s Screen) undecided(groups []overview.Undecided, dir string) {
 				s.paragraph("  ", line)
 			}
 		}
-		fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, group.Trials[0].Dir))
+		if dir != "" {
+			fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, group.Trials[0].Dir))
+		}
 	}
 }
 
