@@ -28,6 +28,10 @@ var mayImport = map[string][]string{
 	"internal/runner":   {"history", "scenarios", "workloads", "checker", "cluster", "nemesis", "reports", "internal"},
 	"chaostest":         {""},
 	"cmd":               {""},
+	"examples":          {},
+
+	// Only tests import this, for real servers to stand behind a tap.
+	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
 func within(pkg string) func(folder string) bool {
@@ -45,7 +49,7 @@ func TestPackagesImportOnlyWhatTheArchitectureAllows(t *testing.T) {
 		var allowed []string
 		for folder, others := range mayImport {
 			if within(pkg)(folder) {
-				allowed = append([]string{folder, "internal/scenario"}, others...)
+				allowed = slices.Concat(allowed, []string{folder, "internal/scenario"}, others)
 			}
 		}
 		if allowed == nil && pkg != "" {
@@ -55,6 +59,9 @@ func TestPackagesImportOnlyWhatTheArchitectureAllows(t *testing.T) {
 			ours, isOurs := strings.CutPrefix(imported, module)
 			if isOurs && !slices.ContainsFunc(allowed, within(ours)) {
 				t.Errorf("%s imports %s", pkg, ours)
+			}
+			if isOurs && strings.HasSuffix(ours, "/ensembletest") {
+				t.Errorf("%s imports %s, which is for tests alone", pkg, ours)
 			}
 			judges := slices.ContainsFunc([]string{"checker", "reports", "history"}, within(pkg))
 			if judges && (imported == "net" || imported == "net/http" || strings.Contains(imported, "docker")) {
