@@ -31,7 +31,7 @@ type Selftest struct {
 	quarries []*quarry
 
 	mu    sync.Mutex
-	twins map[string]func() history.Trial // by the scenario's text
+	twins map[string]*twin // by the scenario's text
 }
 
 // quarry is one bug, and what its hunts have found so far.
@@ -56,7 +56,7 @@ func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenar
 
 // Run hunts every bug, and gives the batch's result its selftest.
 func (st *Selftest) Run(ctx context.Context, b *batch.Batch) {
-	st.twins = map[string]func() history.Trial{}
+	st.twins = map[string]*twin{}
 	b.Summarize = st.summarize
 	var hunts sync.WaitGroup
 	for hunt := range int64(st.Hunts) {
@@ -86,7 +86,7 @@ func (st *Selftest) hunt(ctx context.Context, b *batch.Batch, q *quarry, seed in
 			took = at.Elapsed
 		}
 		st.update(func() { q.hunts, q.times = q.hunts+1, append(q.times, spent+took) })
-		if twin := st.twinOf(ctx, b, s)(); twin.Verdict != "" {
+		if twin := st.twinOf(ctx, b, s); twin.Verdict != "" {
 			st.update(func() { q.twins = append(q.twins, twin) })
 		}
 		return
@@ -100,27 +100,42 @@ func (st *Selftest) update(change func()) {
 	change()
 }
 
-// twinOf returns a function that runs s without its bug, or waits for the equal twin
-// of another bug. Its trial has no verdict if it did not finish.
-func (st *Selftest) twinOf(ctx context.Context, b *batch.Batch, s scenario.Scenario) func() history.Trial {
+// twin is a trial without the bug, which is set once done is closed.
+type twin struct {
+	done  chan struct{}
+	trial history.Trial
+}
+
+// twinOf runs s without its bug, or waits for the equal twin of another bug. The
+// trial has no verdict if it did not finish.
+func (st *Selftest) twinOf(ctx context.Context, b *batch.Batch, s scenario.Scenario) history.Trial {
 	s.Name, s.Bug, s.Expect = s.Workload+"-fixed", "", nil
 	text := string(scenario.Marshal(s))
 	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.twins[text] == nil {
-		st.twins[text] = sync.OnceValue(func() history.Trial {
-			for attempt := 1; ; attempt++ {
-				twin, finished := try(ctx, b, s)
-				if !finished {
-					return history.Trial{}
-				}
-				if twin.Verdict != history.Inconclusive || attempt == twinAttempts {
-					return twin
-				}
-			}
-		})
+	shared, begun := st.twins[text]
+	if !begun {
+		shared = &twin{done: make(chan struct{})}
+		st.twins[text] = shared
 	}
-	return st.twins[text]
+	st.mu.Unlock()
+	if !begun {
+		shared.trial = tryUntilDecided(ctx, b, s)
+		close(shared.done)
+	}
+	<-shared.done
+	return shared.trial
+}
+
+func tryUntilDecided(ctx context.Context, b *batch.Batch, s scenario.Scenario) history.Trial {
+	for attempt := 1; ; attempt++ {
+		trial, finished := try(ctx, b, s)
+		if !finished {
+			return history.Trial{}
+		}
+		if trial.Verdict != history.Inconclusive || attempt == twinAttempts {
+			return trial
+		}
+	}
 }
 
 func try(ctx context.Context, b *batch.Batch, s scenario.Scenario) (trial history.Trial, finished bool) {
