@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,11 @@ import (
 
 func TestMain(m *testing.M) {
 	node.Main()
-	defer cluster.KeepImage()()
+	release := cluster.KeepImage()
 	m.Run()
+	if err := release(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func TestEachScenarioShowsWhatItExpects(t *testing.T) {

@@ -58,7 +58,11 @@ func sitDown(ctx context.Context, t *testing.T, runtime string) *person {
 		p.ended <- Run(ctx, small(runtime), dir, tty, tty)
 	}()
 	go func() { _, _ = io.Copy(p, keys) }()
-	t.Cleanup(func() { cancel(); <-p.ended; keys.Close(); tty.Close() })
+	t.Cleanup(func() {
+		cancel()
+		<-p.ended
+		_, _ = keys.Close(), tty.Close()
+	})
 	return p
 }
 

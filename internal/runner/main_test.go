@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"log"
 	"path/filepath"
 	"testing"
 
@@ -14,8 +15,11 @@ import (
 func TestMain(m *testing.M) {
 	node.Main()
 	playFakeDriver()
-	defer cluster.KeepImage()()
+	release := cluster.KeepImage()
 	m.Run()
+	if err := release(); err != nil {
+		log.Print(err) // No failure: one test takes the engine away.
+	}
 }
 
 func inEachRuntime(t *testing.T, test func(t *testing.T, runtime string)) {

@@ -61,7 +61,7 @@ func wantSecretsKept(t *testing.T, runtime, server string) {
 		t.Fatalf("the trial's files are not whole: %s %q", trial.Verdict, trial.Reasons)
 	}
 	for _, secret := range [][]byte{password, []byte(credentials), []byte("correct-horse"), []byte(digest)} {
-		for _, form := range []string{string(secret), hex.EncodeToString(secret), base64.RawStdEncoding.EncodeToString(secret), fmt.Sprint(secret)} {
+		for _, form := range []string{string(secret), hex.EncodeToString(secret), base64.RawStdEncoding.EncodeToString(secret), fmt.Sprintf("%d", secret)} {
 			for name, text := range files {
 				if bytes.Contains(text, []byte(form)) {
 					t.Errorf("%s holds %q", name, form)

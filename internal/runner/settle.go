@@ -53,7 +53,7 @@ func (t *Trial) quiet() bool {
 		}
 	})
 	lingers := func(node history.Znode) bool { return !sessions[node.Stat.Owner] }
-	return quiet && !(everySessionKnown && slices.ContainsFunc(tree, lingers))
+	return quiet && (!everySessionKnown || !slices.ContainsFunc(tree, lingers))
 }
 
 func (b *belief) matches(workload, at string, tree []history.Znode) bool {
