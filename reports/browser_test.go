@@ -144,19 +144,6 @@ func (p *tab) count(selector string) int {
 	return eval[int](p, `document.querySelectorAll(%q).length`, selector)
 }
 
-type box struct{ X, Y, Width, Height float64 }
-
-// box scrolls to the first element that matches, and says where it then is.
-func (p *tab) box(selector string) box {
-	p.t.Helper()
-	return eval[box](p, `{
-		const element = document.querySelector(%q);
-		element.scrollIntoView({ block: 'nearest' });
-		const { x, y, width, height } = element.getBoundingClientRect();
-		({ X: x, Y: y, Width: width, Height: height });
-	}`, selector)
-}
-
 // view gives the seconds that the timeline shows.
 func (p *tab) view() (from, to float64) {
 	p.t.Helper()

@@ -65,7 +65,7 @@ func (l *lanes) addSpan(span checker.Span) {
 		return
 	}
 	bar := Bar{
-		Track: Track{span.Client, RowBelief, span.Path}, Kind: string(span.Kind),
+		Track: Track{span.Client, RowBelief, span.Path}, Kind: span.Kind,
 		From: l.d.Since(span.From), To: l.d.Since(span.To), Text: span.Text,
 	}
 	switch {

@@ -118,12 +118,12 @@ func beliefs(d *digest.Digest, c *digest.Case) []Beat {
 	for _, span := range c.Spans {
 		length := words.Length(time.Duration(span.To - span.From))
 		beat := Beat{Time: d.Since(span.From), Kind: "verdict"}
-		switch kind := string(span.Kind); {
-		case kind == digest.Own:
+		switch {
+		case span.Kind == digest.Own:
 			beat = Beat{Time: d.Since(span.To), Text: join(span.Client+"'s znode is gone, so it no longer owns", span.Path)}
-		case kind == digest.Exposure:
+		case span.Kind == digest.Exposure:
 			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
-		case kind == digest.StaleView:
+		case span.Kind == digest.StaleView:
 			beat.Text = join("For", length, span.Client, "goes on believing an outdated state of", span.Path)
 		case span.Property == "loss-notice":
 			beat.Text = join("For", length, span.Client, "is not warned that its session may be gone")
