@@ -22,17 +22,36 @@ cells:
     servers: 5
     nemesis: all
 
-  # The libraries pass with no faults. Under faults they have known weaknesses.
+  # The libraries pass with no faults. Under faults, each is allowed what docs/findings.md explains.
   - matrix:
       client: [go-zk, kazoo, curator]
       workload: [lock, election, registry, config]
       server: [bundled, apache]
     nemesis: none
   - matrix:
-      client: [go-zk, kazoo, curator]
-      workload: [lock, election, registry, config]
+      workload: [lock, election]
       server: [bundled, apache]
-    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress, view-convergence]
+    client: go-zk
+    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress]
+  - matrix:
+      workload: [registry, config]
+      server: [bundled, apache]
+    client: go-zk
+    allow: [view-convergence]
+  - matrix:
+      workload: [lock, election]
+      server: [bundled, apache]
+    client: kazoo
+    allow: [fencing]
+  - matrix:
+      workload: [lock, election]
+      server: [bundled, apache]
+    client: curator
+    allow: [mutual-exclusion, single-leader, fencing, fairness]
+  - matrix:
+      client: [kazoo, curator]
+      workload: [registry, config]
+      server: [bundled, apache]
 
   # Every built-in scenario, held against its own expect.
   - scenario: "*"

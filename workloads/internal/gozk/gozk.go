@@ -23,6 +23,7 @@ var options = map[string][]string{
 	"unlock":    {"once", "retry"},
 	"existing":  {"fail", "trust", "wait"},
 	"handshake": {"default", "bounded"},
+	"watch":     {"plain", "reread"},
 }
 
 // retryDelay separates the attempts of an application that tries again.
@@ -122,12 +123,16 @@ func (c *client) Get(_ context.Context, path, barrier string) (string, int32, er
 }
 
 // watch is the usual loop: read and watch, wait for the event, and again. It leaves
-// it to the library to carry the watch across a reconnect.
+// it to the library to carry the watch across a reconnect, unless asked to reread.
 func (c *client) watch(ctx context.Context, path string, see func(driver.View)) error {
 	read, cause := znode.ReaderFor(c.Workload), history.ViewInitial
 	for {
 		var view driver.View
 		var changed <-chan zk.Event
+		var disconnected <-chan struct{}
+		if c.Options["watch"] == "reread" {
+			disconnected, _ = c.signals()
+		}
 		if err := retry(ctx, func() (err error) {
 			view, changed, err = read(c.conn, path, true)
 			return err
@@ -136,8 +141,13 @@ func (c *client) watch(ctx context.Context, path string, see func(driver.View)) 
 		}
 		view.Cause = cause
 		see(view)
-		if cause = history.ViewWatch; (<-changed).Err != nil {
-			cause = history.ViewReconnect
+		cause = history.ViewReconnect
+		select {
+		case event := <-changed:
+			if event.Err == nil {
+				cause = history.ViewWatch
+			}
+		case <-disconnected:
 		}
 	}
 }
