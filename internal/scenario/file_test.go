@@ -99,7 +99,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"", "f.yaml: the file is empty"},
 		{"name: x\nworklod: lock", `f.yaml:2: unknown key "worklod": did you mean "workload"?`},
 		{"name: x\r\n# c\r\n\r\ntimeout: 4s", `f.yaml:4: unknown key "timeout": did you mean "session-timeout"?`},
-		{"steps:\n  - sleep: 1s\n  - aquire: c1", `f.yaml:3: unknown verb "aquire": did you mean "acquire"?`},
+		{"steps:\n  - sleep: 1s\n  - acqire: c1", `f.yaml:3: unknown verb "acqire": did you mean "acquire"?`},
 		{"steps:\n  - pause: leadr", `f.yaml:2: unknown target "leadr": did you mean "leader"?`},
 		{"steps:\n  - kill: s4", `f.yaml:2: unknown target "s4"`},
 		{"steps:\n  - acquire: s1", `f.yaml:2: acquire cannot be aimed at "s1"`},

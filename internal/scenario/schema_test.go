@@ -71,7 +71,7 @@ func TestSchemaAndParserRefuseTheSameMistakes(t *testing.T) {
 	check := schemaCheck(t)
 	for _, text := range []string{
 		"worklod: lock", "format: 2", "tick: 5", "clients: 65", "servers: 4", "clients: {a: {reach: s1}}",
-		"steps: [aquire: c1]", "steps: [sleep: 5]", "steps: [acquire]", "steps: [until: c1]", "steps: [{pause: s1, for: 1s}]",
+		"steps: [acqire: c1]", "steps: [sleep: 5]", "steps: [acquire]", "steps: [until: c1]", "steps: [{pause: s1, for: 1s}]",
 		"steps: [pause: {target: s1, fro: 1s}]", "steps: [trap: {client: c1, reply: craete, then: drop}]",
 	} {
 		s, err := Parse("f.yaml", []byte(text))

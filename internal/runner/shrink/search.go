@@ -69,7 +69,10 @@ func (s *search) run(ctx context.Context) Result {
 	}
 	// Clients and time are what make a race likely, so only a steady failure can spare them.
 	for _, cuts := range []func(scenario.Scenario) []scenario.Scenario{fewerClients, lessTime} {
-		for s.best().steady() && s.improve(ctx, cuts, false) {
+		for s.best().steady() {
+			if !s.improve(ctx, cuts, false) {
+				break
+			}
 		}
 	}
 	return s.settle(ctx)
