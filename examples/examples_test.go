@@ -42,9 +42,10 @@ func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 		}
 		for _, runtime := range runtimes {
 			t.Run(filepath.Base(file)+"/"+runtime, func(t *testing.T) {
-				t.Parallel()
 				if runtime == cluster.Docker {
 					testenv.Need(t, testenv.Docker)
+				} else {
+					t.Parallel() // These mostly wait, while starting containers takes the whole machine.
 				}
 				s := s
 				s.Runtime = runtime

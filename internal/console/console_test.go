@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -60,8 +61,9 @@ func sitDown(ctx context.Context, t *testing.T, runtime string) *person {
 	go func() { _, _ = io.Copy(p, keys) }()
 	t.Cleanup(func() {
 		cancel()
-		<-p.ended
-		_, _ = keys.Close(), tty.Close()
+		if err := errors.Join(<-p.ended, keys.Close(), tty.Close()); err != nil {
+			t.Log(err)
+		}
 	})
 	return p
 }

@@ -99,7 +99,7 @@ func (n *Network) SetRules(rules []history.Rule) error {
 	return err
 }
 
-// StallOnce, given true, has the node's next connection, to any peer, accepted and left
+// StallOnce with true has the node's next connection, to any peer, accepted and left
 // unanswered. StallOnce(false) takes that back, and lets such connections go on.
 func (n *Network) StallOnce(on bool) {
 	n.mu.Lock()
