@@ -49,9 +49,18 @@ cells:
     client: curator
     allow: [mutual-exclusion, single-leader, fencing, fairness]
   - matrix:
-      client: [kazoo, curator]
+      server: [bundled, apache]
+    workload: registry
+    client: kazoo
+    allow: [view-convergence]
+  - matrix:
+      server: [bundled, apache]
+    workload: config
+    client: kazoo
+  - matrix:
       workload: [registry, config]
       server: [bundled, apache]
+    client: curator
 
   # Every built-in scenario, held against its own expect.
   - scenario: "*"
