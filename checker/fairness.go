@@ -1,7 +1,9 @@
 package checker
 
 import (
+	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/checker/internal/queue"
@@ -15,6 +17,9 @@ var fairness = property{Property{
 }, func(ix *index.Index, r *report) {
 	for _, q := range ix.Queues {
 		checkFairness(q, r)
+		if ix.Header.Workload == "lock" {
+			checkScramble(q, r)
+		}
 	}
 }}
 
@@ -52,6 +57,51 @@ func checkFairness(q *index.Queue, r *report) {
 		if counts && r.wantsWindow(true) {
 			model, ops := plan.Scene(refusal)
 			r.window("The order of grants of "+q.Name, true, model, ops)
+		}
+	}
+}
+
+// checkScramble judges a lock that is one node, for which all race. A waiter's place is
+// that of its first refused create. An application's lock does not promise to be fair.
+func checkScramble(q *index.Queue, r *report) {
+	refused := map[*index.Node][]*index.Op{}
+	gathered := map[*index.Path]bool{}
+	for _, c := range q.Contenders {
+		if c.Sequential || gathered[c.Path] {
+			continue
+		}
+		gathered[c.Path] = true
+		for _, fact := range c.Path.Facts {
+			if fact.Call != nil && fact.Call.Verb == index.Create && fact.Call.Err == index.NodeExists {
+				refused[fact.Op.Conn.Node] = append(refused[fact.Op.Conn.Node], fact.Op)
+			}
+		}
+	}
+	for _, ops := range refused {
+		slices.SortFunc(ops, func(a, b *index.Op) int { return cmp.Compare(a.N, b.N) })
+	}
+	for i, grant := range q.Grants {
+		ops := refused[grant.Node]
+		at := sort.Search(len(ops), func(i int) bool { return ops[i].Sent >= grant.Since() })
+		if grant.Acquire == nil || grant.Contender < 0 || at == len(ops) {
+			continue
+		}
+		asked, made := ops[at], q.Contenders[grant.Contender].Created
+		if made.Cause != index.Acknowledged || made.Op.Conn != asked.Conn || asked.N > made.Op.N {
+			continue
+		}
+		r.evidence++
+		for _, other := range slices.Backward(q.Grants[:i]) {
+			if other.Began() < asked.Answered {
+				break
+			}
+			if other.Node != grant.Node && other.Since() > asked.Answered && other.Began() < made.Earliest {
+				r.blameClient(history.Finding{
+					Cause: "waiter overtaken", Client: other.Node.Name, Path: q.Name, T: other.Began(), Events: []int64{asked.ReplyN, other.Acquire.N, other.N, grant.N},
+				}, "%s was granted %s at %s ahead of %s, which had tried for it at %s, before %s began, and was still waiting: the lock keeps no queue.",
+					other.Node.Name, q.Name, r.at(other.Began()), grant.Node.Name, r.at(asked.Answered), other.Node.Name)
+				break
+			}
 		}
 	}
 }

@@ -57,6 +57,25 @@ var unpromised = []struct {
 		a.Do(history.Call{Op: "closeSession"})
 		answerWith(a.Close(history.ByServer).Connect("s2"), old)
 	}}},
+	{"view-convergence", 0, story{"an observer skips short terms, and sleeps through a long one", "election", func(h *Builder, a, b, c *Client) {
+		watchKey(c, "")
+		a.Enqueue().Grant().Release()
+		h.Process("c", history.Paused)
+		leader := b.Enqueue().Grant()
+		h.Idle(Timeout * 3 / 4)
+		h.Process("c", history.Resumed)
+		h.Idle(Timeout * 3 / 4)
+		leader.Release()
+		c.View(history.ViewWatch, "b").Token = leader.Token
+		c.View(history.ViewWatch, "")
+	}}},
+	{"linearizability", 0, story{"a retry is refused because of an attempt whose reply was never read", "config", func(_ *Builder, a, _, _ *Client) {
+		invoke := a.Invoke(history.Set, Path)
+		invoke.Value, invoke.Version = "one", new(int32(0))
+		setIf(a, "one", 0)
+		setIf(a.Close(history.ByClient).Reconnect("s2"), "one", 0)
+		a.Return(invoke, history.Fail)
+	}}},
 	{"fairness", 0, story{"numbers have gaps, and start again under a new parent", "lock", func(h *Builder, a, b, _ *Client) {
 		a.Delete(Path)
 		a.Create(Path, "", Container)

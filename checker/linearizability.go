@@ -119,7 +119,11 @@ func began(op *index.Op) int64 {
 func checkRealTime(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
 		for _, op := range conn.Ops {
-			if op.Answered == index.Never || op.Zxid <= 0 {
+			if op.Answered == index.Never {
+				continue
+			}
+			if op.Zxid <= 0 {
+				checkUndated(op, r)
 				continue
 			}
 			if !op.Strong() {
@@ -144,6 +148,18 @@ func checkRealTime(ix *index.Index, r *report) {
 				Cause: "zxid used twice", Path: pathName(b), T: max(a.Answered, b.Answered), Events: []int64{a.ReplyN, b.ReplyN},
 			}, "Two writes, by %s and by %s, were both given zxid %#x.", a.Conn.Node.Name, b.Conn.Node.Name, a.Zxid)
 		}
+	}
+}
+
+// checkUndated judges a reply without a zxid, which has no place in the ledger.
+func checkUndated(op *index.Op, r *report) {
+	switch name := op.Conn.Node.Name; {
+	case op.Outcome() != history.OK:
+	case op.Verb == index.Create || op.Verb == index.SetData || op.Verb == index.Delete:
+		r.blameServer(history.Finding{Cause: "write without a zxid", Client: name, Path: pathName(op), T: op.Answered, Events: []int64{op.N, op.ReplyN}},
+			"%s acknowledged %s's %s of %s at %s, and gave it no zxid.", op.Conn.Server, name, op.Verb, pathName(op), r.at(op.Answered))
+	case op.Verb.IsRead():
+		r.inconclusive("%s answered %s's %s with no zxid, so its reads cannot be put in order", op.Conn.Server, name, op.Verb)
 	}
 }
 
@@ -177,28 +193,4 @@ func checkSyncedRead(read *index.Op, r *report) {
 		fmt.Sprintf("%s read %s from %s after a sync, and missed a %s that was done %s before the sync; ZooKeeper does not promise otherwise.",
 			read.Conn.Node.Name, read.Path.Name, read.Conn.Server, missed.Verb, length(sync.Sent-missed.Latest)),
 		missed.N, sync.N, read.ReplyN)
-}
-
-// checkDriverResults holds what drivers reported of their writes, and of their reads
-// behind a write, to the ledger. A failure is not held to it: a library that retries
-// may be refused because of its own first attempt.
-func checkDriverResults(ix *index.Index, r *report) {
-	for _, node := range ix.Clients() {
-		for _, task := range node.Tasks {
-			value := task.Got
-			if task.Op == history.Set {
-				value = task.Value
-			}
-			if task.Outcome != history.OK || task.Op != history.Set && task.Barrier != history.BehindWrite {
-				continue
-			}
-			if wrong := valueWrongSince(ix.Path(task.Path), value, task.Returned); wrong.Latest < task.Invoked {
-				r.blameClient(history.Finding{
-					Cause: "result that the wire does not bear out", Client: node.Name, Path: task.Path, T: task.Returned,
-					Events: []int64{task.N, task.ReturnN, wrong.N},
-				}, "%s reported a %s of %q on %s at %s, but the node did not hold that at any time during the call.",
-					node.Name, task.Op, value, task.Path, r.at(task.Returned))
-			}
-		}
-	}
 }

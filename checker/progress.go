@@ -49,7 +49,7 @@ func checkCallAfterHealing(task *index.Task, r *report) {
 	switch conn := node.ConnAt(task.Invoked-index.Grace, task.Returned); {
 	case task.Returned <= deadline:
 		// A call that meets the end of a connection that a fault had doomed may fail.
-		if lastCall && task.Outcome != history.OK && conn != nil {
+		if lastCall && task.Outcome != history.OK && conn != nil && !reportServerError(task, conn, finding, r) {
 			finding.Cause = "call failed after healing"
 			r.blameClient(finding, "%s's %s of %s failed at %s, on a healthy connection after all faults were healed: %s",
 				node.Name, task.Op, task.Path, r.at(task.Returned), sentence(task.Text, string(task.Outcome)))
@@ -75,6 +75,9 @@ func reportHang(task *index.Task, deadline int64, finding history.Finding, r *re
 		at := slices.IndexFunc(conn.Ops, func(op *index.Op) bool {
 			return op.Answered > deadline && op.Passed < deadline-conn.Session.Timeout && op.Passed > r.ix.Phase(history.PhaseDraining)
 		})
+		if reportServerError(task, conn, finding, r) {
+			return
+		}
 		if at >= 0 {
 			op := conn.Ops[at]
 			finding.Cause, finding.Events = "request never answered", append(finding.Events, op.N)
@@ -85,6 +88,23 @@ func reportHang(task *index.Task, deadline int64, finding history.Finding, r *re
 	finding.Cause = "call never returned"
 	r.blameClient(finding, "%s's %s of %s, begun at %s, had still not returned %s after all faults were healed.",
 		node.Name, task.Op, task.Path, r.at(task.Invoked), length(deadline-r.ix.Phase(history.PhaseDraining)))
+}
+
+// reportServerError blames the server for a call that came to nothing after healing, if it
+// answered one of the call's requests with an error of its own.
+func reportServerError(task *index.Task, conn *index.Conn, finding history.Finding, r *report) bool {
+	from, path := max(task.Invoked, r.ix.Phase(history.PhaseDraining)), r.ix.Path(task.Path)
+	at := slices.IndexFunc(conn.Ops, func(op *index.Op) bool {
+		return op.Sent >= from && op.Answered <= finding.T && op.ServerFailed() && related(op.Path, path)
+	})
+	if at < 0 {
+		return false
+	}
+	op := conn.Ops[at]
+	finding.Cause, finding.Events = "error after healing", append(finding.Events, op.N, op.ReplyN)
+	r.blameServer(finding, "%s answered %s's %s of %s with error %d at %s, after all faults were healed, and the %s came to nothing.",
+		conn.Server, task.Node.Name, op.Verb, pathName(op), op.Err, r.at(op.Answered), task.Op)
+	return true
 }
 
 // behindApplication reports whether a call waits for an application, which nobody can tell to release.

@@ -32,6 +32,11 @@ type report struct {
 	doubt      string
 	spans      []Span
 	windows    []Window
+
+	// The server's earliest lie about each path and to each client, of all that were
+	// found and not only of those kept.
+	liesAbout map[*index.Path]history.Finding
+	liesTo    map[string]history.Finding
 }
 
 // violation records a finding, and reports whether it counts. It does not if it came
@@ -58,12 +63,26 @@ func (r *report) blameClient(finding history.Finding, format string, args ...any
 // contradiction records a finding that no further event could excuse.
 func (r *report) contradiction(finding history.Finding) {
 	r.violations++
+	if finding.Blame == history.BlameServer {
+		r.liesAbout = keepEarliest(r.liesAbout, r.ix.Path(finding.Path), finding)
+		r.liesTo = keepEarliest(r.liesTo, finding.Client, finding)
+	}
 	finding.Events = tidyEvents(finding.Events)
 	at, _ := slices.BinarySearchFunc(r.findings, finding.T, func(f history.Finding, t int64) int {
 		return cmp.Or(cmp.Compare(f.T, t), -1)
 	})
 	r.findings = slices.Insert(r.findings, at, finding)
 	r.findings = r.findings[:min(len(r.findings), maxFindings)]
+}
+
+func keepEarliest[K comparable](findings map[K]history.Finding, key K, finding history.Finding) map[K]history.Finding {
+	if findings == nil {
+		findings = map[K]history.Finding{}
+	}
+	if kept, ok := findings[key]; !ok || finding.T < kept.T {
+		findings[key] = finding
+	}
+	return findings
 }
 
 // tidyEvents sorts event numbers, less repeats and the zeros of events that never came.

@@ -1,6 +1,8 @@
 package checker
 
 import (
+	"cmp"
+
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/checker/internal/register"
 	"github.com/zkchaos/zkchaos/history"
@@ -13,6 +15,7 @@ var sessionOrder = property{Property{
 }, func(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
 		checkReplyOrder(conn, r)
+		checkOneReplyEach(conn, r)
 	}
 	for _, path := range ix.Paths {
 		checkPlainReads(path, r)
@@ -47,6 +50,29 @@ func checkReplyOrder(conn *index.Conn, r *report) {
 			return
 		}
 		previous = op
+	}
+}
+
+// checkOneReplyEach looks for a request that was passed over, and for a reply too many.
+// A library hangs up on either, which would hide it. A server that is going down may drop what it has queued.
+func checkOneReplyEach(conn *index.Conn, r *report) {
+	name := conn.Node.Name
+	var open *index.Op
+	for _, op := range conn.Ops {
+		switch {
+		case op.Passed == index.Never || op.Verb == index.Ping || op.Verb == index.Other || op.Rewatch != nil:
+		case op.Answered == index.Never:
+			open = cmp.Or(open, op)
+		case open != nil && op.Outcome() == history.OK && r.ix.Calm(open.Sent, op.Answered+index.Grace):
+			r.blameServer(history.Finding{Cause: "request passed over", Client: name, Path: pathName(open), T: op.Answered, Events: []int64{open.N, op.N, op.ReplyN}},
+				"%s answered %s's %s at %s, and never the %s of %s that was sent before it.", conn.Server, name, op.Verb, r.at(op.Answered), open.Verb, pathName(open))
+			return
+		}
+	}
+	if len(conn.Strays) > 0 {
+		stray := conn.Strays[0]
+		r.blameServer(history.Finding{Cause: "reply without a request", Client: name, T: stray.T, Events: []int64{stray.N}},
+			"%s sent %s a reply at %s that no open request had asked for.", conn.Server, name, r.at(stray.T))
 	}
 }
 

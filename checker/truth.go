@@ -3,6 +3,7 @@ package checker
 import (
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
@@ -18,6 +19,19 @@ func valueWrongSince(path *index.Path, value string, t int64) index.Moment {
 	if path == nil {
 		return index.Moment{}
 	}
+	// A path is empty before it is made.
+	switch at := lastHolding(path, value, t); {
+	case at < 0 && value != "":
+		return index.Moment{}
+	case at+1 == len(path.Changes):
+		return notWrong
+	default:
+		return path.Changes[at+1].Moment
+	}
+}
+
+// lastHolding returns the place of the last change by time t that may have left the value, or -1.
+func lastHolding(path *index.Path, value string, t int64) int {
 	changes := path.Changes
 	made := sort.Search(len(changes), func(i int) bool { return changes[i].Earliest > t })
 	for i, change := range slices.Backward(changes[:made]) {
@@ -27,13 +41,10 @@ func valueWrongSince(path *index.Path, value string, t int64) index.Moment {
 		}
 		// A history holds only the digest of long data.
 		if data == value || !change.HasData && change.Verb != index.Delete || len(value) > history.MaxData {
-			if i+1 == len(changes) {
-				return notWrong
-			}
-			return changes[i+1].Moment
+			return i
 		}
 	}
-	return index.Moment{}
+	return -1
 }
 
 // latestZnode returns the path's last incarnation that may have been made by time t.
@@ -94,14 +105,36 @@ func leaderWrongSince(q *index.Queue, name string, t int64) index.Moment {
 		return notWrong
 	}
 	since := notWrong
-	for _, contender := range slices.Backward(q.Contenders) {
+	for _, contender := range slices.Backward(q.Contenders[:mayHaveLed(q, t)]) {
 		created := contender.Created
-		if (!created.HasData || created.Data == name) && contender.Owned() && contender.First.Earliest <= t {
+		if (!created.HasData || created.Data == name || len(name) > history.MaxData) && contender.Owned() {
 			return contender.Deleted.Moment
 		}
 		if contender.Deleted.Earliest > t || !contender.Deleted.Happened() {
 			since = created.Moment
 		}
 	}
+	if name != "" {
+		return index.Moment{}
+	}
 	return since
+}
+
+// mayHaveLed counts the contenders whose turn may have come by time t.
+func mayHaveLed(q *index.Queue, t int64) int {
+	return sort.Search(len(q.Contenders), func(i int) bool { return q.Contenders[i].First.Earliest > t })
+}
+
+// termNeverCame reports whether a term is the czxid of a contender that had not been first by time t.
+func termNeverCame(q *index.Queue, token string, t int64) bool {
+	term, err := strconv.ParseInt(token, 10, 64)
+	if err != nil {
+		return false
+	}
+	at := sort.Search(len(q.Contenders), func(i int) bool { return q.Contenders[i].Created.By >= term })
+	if at == len(q.Contenders) {
+		return false
+	}
+	c := q.Contenders[at]
+	return c.Created.By == term && c.Created.After == term-1 && (!c.Owned() || c.First.Earliest > t)
 }

@@ -140,26 +140,37 @@ func longStall(ix *index.Index) []string {
 // shiftBlame moves to the server the blame for a client's violation where the server
 // had misled that client, or was caught out on the same part of the tree.
 func shiftBlame(ix *index.Index, reports []*report) {
-	var lies []history.Finding
-	for _, r := range reports {
-		for _, finding := range r.findings {
-			if finding.Blame == history.BlameServer {
-				lies = append(lies, finding)
-			}
-		}
-	}
 	for _, r := range reports {
 		for i := range r.findings {
 			finding := &r.findings[i]
-			misled := func(lie history.Finding) bool {
-				return related(ix.Path(lie.Path), ix.Path(finding.Path)) || lie.Client != "" && lie.Client == finding.Client && lie.T <= finding.T
+			if finding.Blame != history.BlameClient {
+				continue
 			}
-			if at := slices.IndexFunc(lies, misled); at >= 0 && finding.Blame == history.BlameClient {
+			if lie, ok := lieBehind(ix, reports, *finding); ok {
 				finding.Blame = history.BlameServer
-				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), lies[at].Cause)
+				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), lie.Cause)
 			}
 		}
 	}
+}
+
+// lieBehind returns the earliest lie that may have led to a finding.
+func lieBehind(ix *index.Index, reports []*report, finding history.Finding) (history.Finding, bool) {
+	var lies []history.Finding
+	for _, r := range reports {
+		if lie, ok := r.liesTo[finding.Client]; ok && lie.Client != "" && lie.T <= finding.T {
+			lies = append(lies, lie)
+		}
+		for path, lie := range r.liesAbout {
+			if related(path, ix.Path(finding.Path)) {
+				lies = append(lies, lie)
+			}
+		}
+	}
+	if len(lies) == 0 {
+		return history.Finding{}, false
+	}
+	return slices.MinFunc(lies, func(a, b history.Finding) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Cause, b.Cause)) }), true
 }
 
 func related(a, b *index.Path) bool {

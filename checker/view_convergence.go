@@ -23,23 +23,86 @@ var viewConvergence = property{Property{
 }}
 
 func checkViews(node *index.Node, r *report) {
-	ix := r.ix
-	final := ix.Phase(history.PhaseFinal)
+	final := r.ix.Phase(history.PhaseFinal)
 	shown := map[string]index.View{}
+	invented := map[string]bool{} // one for each path tells all, and each costs a search of its past
 	for _, view := range node.Views {
 		if view.T > final {
 			break
 		}
-		if before, ok := shown[view.Path]; ok && view.Cause == history.ViewRefresh && !node.Died(before.T, view.T) {
-			checkView(node, before, &view, cmp.Or(view.At, view.T), r)
+		if invented[view.Path] = invented[view.Path] || checkInvented(node, view, r); invented[view.Path] {
+			continue
+		}
+		if before, ok := shown[view.Path]; ok && !node.Died(before.T, view.T) {
+			if t := cmp.Or(view.At, view.T); !checkTermsMissed(node, before, t, r) && view.Cause == history.ViewRefresh {
+				checkView(node, before, &view, t, r)
+			}
 		}
 		shown[view.Path] = view
 	}
+	// A client that watches and has reported nothing believes the path to be empty.
+	for _, task := range node.Tasks {
+		if _, ok := shown[task.Path]; !ok && task.Op == history.Watch && task.Outcome == history.OK {
+			shown[task.Path] = index.View{N: task.ReturnN, T: task.Returned, Path: task.Path}
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(shown)) {
-		if view := shown[path]; final != index.Never && !node.Died(view.T, final) {
+		if view := shown[path]; final != index.Never && !invented[path] && !node.Died(view.T, final) && !checkTermsMissed(node, view, final, r) {
 			checkView(node, view, nil, final, r)
 		}
 	}
+}
+
+// checkTermsMissed looks for a leader that an observer overlooked for a whole timeout, and
+// reports whether there was one. The end would not show it, since by then all have resigned.
+func checkTermsMissed(node *index.Node, view index.View, until int64, r *report) bool {
+	ix, q := r.ix, r.ix.Queue(view.Path)
+	if ix.Header.Workload != "election" || q == nil || until-view.T < ix.Timeout() || len(view.Value) > history.MaxData {
+		return false
+	}
+	for _, leader := range q.Contenders[max(mayHaveLed(q, view.T)-1, 0):mayHaveLed(q, until)] {
+		from, to := max(leader.First.Latest, view.T), min(leader.Deleted.Earliest, until)
+		if to-from < ix.Timeout() || !leader.Created.HasData || leader.Created.Data == view.Value {
+			continue
+		}
+		informed := chanceToKnow(ix, node, leader.First, view.T, to)
+		if informed == nil || ix.RunFor(node, informed.Seen, ix.Timeout()) > to {
+			continue
+		}
+		belief := fmt.Sprintf("that %s led %s", cmp.Or(view.Value, "nobody"), view.Path)
+		if r.blameClient(history.Finding{Cause: "leader overlooked", Client: node.Name, Path: view.Path, T: to, Events: []int64{view.N, leader.First.N, informed.ReplyN}},
+			"%s went on believing %s while %s did, for %s from %s, though it was connected.", node.Name, belief, makerName(leader.Znode), length(to-from), r.at(from)) {
+			r.span(Span{Client: node.Name, Path: view.Path, Kind: SpanStaleView, From: from, To: to, Text: "believed " + belief})
+			return true
+		}
+	}
+	return false
+}
+
+// checkInvented reports whether a view shows what had never been true. No staleness excuses that.
+func checkInvented(node *index.Node, view index.View, r *report) bool {
+	ix, never := r.ix, index.Moment{}
+	var belief string
+	switch ix.Header.Workload {
+	case "config":
+		if view.Value != "" && valueWrongSince(ix.Path(view.Path), view.Value, view.T) == never {
+			belief = fmt.Sprintf("%s was %q", view.Path, view.Value)
+		}
+	case "registry":
+		if at := slices.IndexFunc(view.Members, func(name string) bool { return latestZnode(childPath(ix, view.Path, name), view.T) == nil }); at >= 0 {
+			belief = fmt.Sprintf("%s listed %q", view.Path, view.Members[at])
+		}
+	case "election":
+		switch q := ix.Queue(view.Path); {
+		case q == nil || view.Value == "":
+		case leaderWrongSince(q, view.Value, view.T) == never:
+			belief = fmt.Sprintf("%q led %s", view.Value, view.Path)
+		case termNeverCame(q, view.Token, view.T):
+			belief = fmt.Sprintf("%q led %s in term %s", view.Value, view.Path, view.Token)
+		}
+	}
+	return belief != "" && r.blameClient(history.Finding{Cause: "view that was never true", Client: node.Name, Path: view.Path, T: view.T, Events: []int64{view.N}},
+		"%s believed at %s that %s, which had never been so.", node.Name, r.at(view.T), belief)
 }
 
 // checkView judges a view that stood until time t, when a refresh replaced it or,

@@ -254,6 +254,98 @@ var crimes = []struct {
 		a.Set(Path, "one")
 		h.Finish().Event(h.Last().N - 2).Tree[2].Data = "other"
 	}}},
+	{"fairness", client, story{"waiter overtaken", "lock", func(_ *Builder, a, b, c *Client) {
+		try := func(c *Client) *Bid {
+			bid := &Bid{Invoke: c.Invoke(history.Acquire, Path), Node: Path + "/lock", By: c}
+			c.Create(bid.Node, "", Ephemeral)
+			return bid
+		}
+		holder, patient := try(a).Grant(), try(b)
+		holder.Release()
+		try(c).Grant().Release()
+		b.Create(patient.Node, "", Ephemeral)
+		patient.Grant().Release()
+	}}},
+	{"view-convergence", client, story{"view that was never true", "config", func(_ *Builder, a, _, _ *Client) {
+		watchKey(a, "invented")
+		a.View(history.ViewWatch, "")
+	}}},
+	{"view-convergence", client, story{"view that was never true", "registry", func(_ *Builder, a, _, _ *Client) {
+		watchKey(a, "", "invented")
+		a.View(history.ViewWatch, "")
+	}}},
+	{"view-convergence", client, story{"view that was never true", "election", func(_ *Builder, a, _, c *Client) {
+		a.Enqueue().Grant().Release()
+		c.View(history.ViewWatch, "b")
+	}}},
+	{"view-convergence", client, story{"view that was never true", "election", func(_ *Builder, a, b, c *Client) {
+		b.Enqueue().Grant().Release()
+		first, second := a.Enqueue().Grant(), b.Enqueue()
+		c.View(history.ViewWatch, "b").Token = second.Token
+		first.Release()
+		second.Grant().Release()
+		c.View(history.ViewWatch, "")
+	}}},
+	{"linearizability", client, story{"result that the wire does not bear out", "config", func(_ *Builder, a, _, _ *Client) {
+		invoke := a.Invoke(history.Get, Path)
+		a.Get(Path, false)
+		a.Return(invoke, history.OK).Value = "invented"
+	}}},
+	{"linearizability", client, story{"result that the wire does not bear out", "config", func(_ *Builder, a, b, _ *Client) {
+		b.Set(Path, "one")
+		invoke := a.Invoke(history.Set, Path)
+		invoke.Value, invoke.Version = "unconditional", new(int32(0))
+		a.Set(Path, invoke.Value)
+		a.Return(invoke, history.OK)
+	}}},
+	{"linearizability", client, story{"result that the wire does not bear out", "config", func(_ *Builder, a, _, _ *Client) {
+		invoke := a.Invoke(history.Set, Path)
+		invoke.Value = "done"
+		a.Set(Path, invoke.Value)
+		a.Return(invoke, history.Fail)
+	}}},
+	{"view-convergence", client, story{"leader overlooked", "election", func(h *Builder, a, _, c *Client) {
+		watchKey(c, "")
+		leader := a.Enqueue().Grant()
+		h.Idle(2 * Timeout)
+		leader.Release()
+	}}},
+	{"view-convergence", client, story{"stale view", "config", func(_ *Builder, a, b, _ *Client) {
+		a.Return(a.Invoke(history.Watch, Path), history.OK)
+		b.Set(Path, "one")
+	}}},
+	{"linearizability", server, story{"write without a zxid", "config", func(_ *Builder, a, _, _ *Client) {
+		a.Set(Path, "one").Zxid = 0
+	}}},
+	{"session-order", server, story{"request passed over", "config", func(_ *Builder, a, _, _ *Client) {
+		a.Unanswered(history.Call{Op: "getData", Path: Path})
+		a.Get(Path, false)
+	}}},
+	{"session-order", server, story{"reply without a request", "config", func(_ *Builder, a, _, _ *Client) {
+		a.Frame(*a.Get(Path, false))
+	}}},
+	{"progress", server, story{"error after healing", "config", func(h *Builder, a, _, _ *Client) {
+		h.Drain()
+		invoke := a.Invoke(history.Set, Path)
+		call := history.Call{Op: "setData", Path: Path}
+		request := a.Request(call)
+		call.Err = -1
+		a.Frame(history.Event{Kind: history.Reply, Xid: request.Xid, Call: call})
+		a.Return(invoke, history.Unknown)
+		h.Settle()
+	}}},
+	// The lie behind this one is not among the ten findings that are kept.
+	{"mutual-exclusion", server, story{"claim out of turn", "lock", func(_ *Builder, a, b, c *Client) {
+		for range 10 {
+			c.Notify(history.Deleted, "/elsewhere")
+		}
+		first, second := a.Enqueue().Grant(), b.Enqueue()
+		second.WaitFor(first)
+		b.Notify(history.Deleted, first.Node)
+		b.Return(second.Invoke, history.OK)
+		first.Release()
+		second.Release()
+	}}},
 	{"no-herd", client, story{"herd", "lock", func(_ *Builder, a, b, c *Client) {
 		a.Enqueue().Grant()
 		b.Enqueue()

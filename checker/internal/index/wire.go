@@ -196,6 +196,13 @@ func (op *Op) Outcome() history.Outcome {
 	return history.Fail
 }
 
+// ServerFailed reports whether the reply is an error that speaks of the server, and not of
+// the request, the session or the tree.
+func (op *Op) ServerFailed() bool {
+	const unimplemented = -6
+	return op.Answered != Never && (op.Err == unimplemented || op.Outcome() == history.Unknown)
+}
+
 // Refusal returns the part that made a multi fail, and otherwise the operation's own call.
 func (op *Op) Refusal() *Call {
 	if op.Verb == Multi {
