@@ -77,7 +77,7 @@ func reportFlaw(path *index.Path, before register.State, fact *index.Fact, flaw 
 				r.at(last.Op.Answered), last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, path.Name, before)
 		}
 	}
-	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, register.Tell(fact, finding.Client))
+	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, before.Tell(fact, finding.Client))
 }
 
 // drawStory offers the facts that lead up to story[last] as a window, in which

@@ -15,7 +15,7 @@ var sessionOrder = property{Property{
 }, func(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
 		checkReplyOrder(conn, r)
-		checkOneReplyEach(conn, r)
+		checkNonePassedOver(conn, r)
 	}
 	for _, path := range ix.Paths {
 		checkPlainReads(path, r)
@@ -53,9 +53,9 @@ func checkReplyOrder(conn *index.Conn, r *report) {
 	}
 }
 
-// checkOneReplyEach looks for a request that was passed over, and for a reply too many.
-// A library hangs up on either, which would hide it. A server that is going down may drop what it has queued.
-func checkOneReplyEach(conn *index.Conn, r *report) {
+// checkNonePassedOver looks for a request that had no reply though a later one did. A library
+// may hang up on that, which would hide it. A server that is going down may drop what it has queued.
+func checkNonePassedOver(conn *index.Conn, r *report) {
 	name := conn.Node.Name
 	var open *index.Op
 	for _, op := range conn.Ops {
@@ -68,11 +68,6 @@ func checkOneReplyEach(conn *index.Conn, r *report) {
 				"%s answered %s's %s at %s, and never the %s of %s that was sent before it.", conn.Server, name, op.Verb, r.at(op.Answered), open.Verb, pathName(open))
 			return
 		}
-	}
-	if len(conn.Strays) > 0 {
-		stray := conn.Strays[0]
-		r.blameServer(history.Finding{Cause: "reply without a request", Client: name, T: stray.T, Events: []int64{stray.N}},
-			"%s sent %s a reply at %s that no open request had asked for.", conn.Server, name, r.at(stray.T))
 	}
 }
 

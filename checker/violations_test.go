@@ -321,9 +321,6 @@ var crimes = []struct {
 		a.Unanswered(history.Call{Op: "getData", Path: Path})
 		a.Get(Path, false)
 	}}},
-	{"session-order", server, story{"reply without a request", "config", func(_ *Builder, a, _, _ *Client) {
-		a.Frame(*a.Get(Path, false))
-	}}},
 	{"progress", server, story{"error after healing", "config", func(h *Builder, a, _, _ *Client) {
 		h.Drain()
 		invoke := a.Invoke(history.Set, Path)

@@ -161,7 +161,6 @@ func (b *builder) pathList(names []string) []*Path {
 func (b *builder) addReply(c *tap, e *history.Event) {
 	i := slices.IndexFunc(c.waiting, func(w waiting) bool { return w.xid == e.Xid && w.op.Passed != Never })
 	if i < 0 {
-		c.Strays = append(c.Strays, State{N: e.N, T: e.T})
 		pass(e, &c.heldIn, new(int64))
 		return
 	}

@@ -23,7 +23,6 @@ type Conn struct {
 
 	Ops           []*Op // in the order sent, pings too
 	Notifications []Notification
-	Strays        []State // replies that answer no request
 
 	firstLoss int64 // when a notification was first kept from the client
 }

@@ -50,7 +50,7 @@ func answer(call *index.Call) string {
 }
 
 // Tell gives a fact as what a server did, for a sentence that has named the path.
-func Tell(fact *index.Fact, client string) string {
+func (s State) Tell(fact *index.Fact, client string) string {
 	call := fact.Call
 	if call == nil {
 		return fmt.Sprintf("showed %s that it had been %s, which no request explains", client, fact.Change.NotificationType())
@@ -69,5 +69,9 @@ func Tell(fact *index.Fact, client string) string {
 	case call.Verb.IsWrite():
 		return fmt.Sprintf("accepted %s as version %d", asked, call.Stat.Version)
 	}
-	return fmt.Sprintf("told %s that it was %s, written at zxid %#x", client, answer(call), call.Stat.Mzxid)
+	told := fmt.Sprintf("told %s that it was %s, written at zxid %#x", client, answer(call), call.Stat.Mzxid)
+	if made := s.Created; made != nil && made.Znode.Owner != nil && call.Stat.Owner != made.Znode.Owner.ID {
+		told += ", and not an ephemeral of the session that made it"
+	}
+	return told
 }
