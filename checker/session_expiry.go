@@ -94,9 +94,17 @@ func checkNotLate(session *index.Session, r *report) {
 		if session.Ended.Latest < part.To {
 			cause = "ephemeral outlived its session"
 		}
-		r.blameServer(history.Finding{Cause: cause, Client: name, T: alive.t, Events: []int64{heard.n, session.Ended.N, alive.n}},
-			"Nothing of %s's session reached the servers for %s from %s, against a timeout of %s, yet %s at %s.",
-			name, length(min(silence.To, alive.t)-silence.From), r.at(silence.From), length(session.Timeout), what, r.at(alive.t))
+		finding := history.Finding{Cause: cause, Client: name, T: alive.t, Events: []int64{heard.n, session.Ended.N, alive.n}}
+		if !r.blameServer(finding, "Nothing of %s's session reached the servers for %s from %s, against a timeout of %s, yet %s at %s.",
+			name, length(min(silence.To, alive.t)-silence.From), r.at(silence.From), length(session.Timeout), what, r.at(alive.t)) {
+			return
+		}
+		// Whoever waited for one of its ephemerals to go was let down too.
+		for _, znode := range session.Ephemerals {
+			if znode.Deleted.Latest > part.To {
+				r.liesAbout = keepEarliest(r.liesAbout, znode.Path, finding)
+			}
+		}
 		return
 	}
 }

@@ -343,6 +343,15 @@ var crimes = []struct {
 		first.Release()
 		second.Release()
 	}}},
+	{"progress", server, story{"call never returned", "lock", func(h *Builder, a, b, _ *Client) {
+		holder := a.Enqueue().Grant()
+		h.Process("a", history.Killed)
+		a.Close(history.ByClient)
+		b.Enqueue().WaitFor(holder)
+		h.Drain()
+		h.Client(history.Probe).Close(history.ByClient).Connect("s1").Children(Path, false)
+		h.Settle()
+	}}},
 	{"no-herd", client, story{"herd", "lock", func(_ *Builder, a, b, c *Client) {
 		a.Enqueue().Grant()
 		b.Enqueue()
