@@ -15,7 +15,8 @@ func init() {
 		Name:  "expire",
 		About: "ends a client's session, from outside or by keeping it silent",
 		draw: func(d *dice) []scenario.Step {
-			if d.chance(0.6) {
+			// Only silence tries the servers' own timers, so it comes first; then they take turns.
+			if d.expiries++; d.expiries%2 == 0 {
 				return []scenario.Step{{Verb: scenario.Expire, Targets: d.client(), How: "outside"}, wait(d.span(0.1, 0.3))}
 			}
 			return []scenario.Step{{Verb: scenario.Expire, Targets: d.client(), How: "silence"}, wait(d.span(0.8, 1.2))}

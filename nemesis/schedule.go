@@ -112,13 +112,14 @@ type dice struct {
 	*rand.Rand
 	workload         string
 	servers, clients []string
+	expiries         int // drawn so far
 }
 
 func newDice(s scenario.Scenario) *dice {
 	// Mixing the workload in gives the four trials of one seed four schedules.
 	mix := fnv.New64a()
 	mix.Write([]byte(s.Workload))
-	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), s.Workload, s.ServerNames(), s.ClientNames()}
+	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), s.Workload, s.ServerNames(), s.ClientNames(), 0}
 }
 
 func (d *dice) chance(p float64) bool { return d.Float64() < p }
@@ -130,10 +131,14 @@ func (d *dice) span(low, high float64) scenario.Span {
 	return scenario.Span{Timeouts: math.Round(d.between(low, high)*100) / 100}
 }
 
-// shortOrLong draws a length that a session outlives, or one that it does not.
+// shortOrLong draws a length that a session outlives, or one that it does not. The
+// longest are past the margin that the checker allows a late expiry.
 func (d *dice) shortOrLong() scenario.Span {
-	if d.chance(0.35) {
+	switch luck := d.Float64(); {
+	case luck < 0.35:
 		return d.span(0.2, 0.6)
+	case luck > 0.8:
+		return d.span(1.9, 2.2)
 	}
 	return d.span(1.25, 1.7)
 }
