@@ -4,6 +4,7 @@ package checker_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -41,7 +42,8 @@ func writeCrowd(b *testing.B, operations int, failing bool) string {
 	}
 	crowd.Disperse()
 	crowd.Flush(out)
-	if err := out.Flush(); err != nil {
+	// The sync keeps the disk from working beside the checker.
+	if err := errors.Join(out.Flush(), file.Sync()); err != nil {
 		b.Fatal(err)
 	}
 	return file.Name()

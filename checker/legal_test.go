@@ -150,6 +150,16 @@ var unpromised = []struct {
 		other.Grant().Release()
 		(&Bid{Invoke: invoke, Node: second.Path, By: b}).Grant().Release()
 	}}},
+	{"view-convergence", 0, story{"an observer names a leader whose node holds something else", "election", func(h *Builder, a, b, _ *Client) {
+		invoke := a.Invoke(history.Acquire, Path)
+		bid := &Bid{Invoke: invoke, Node: a.Create(Path+"/a-", `{"port":80}`, EphemeralSequential).Path, By: a}
+		bid.Grant()
+		watchKey(b, "a")
+		h.Idle(2 * Timeout)
+		bid.Release()
+		b.Children(Path, false)
+		b.View(history.ViewWatch, "")
+	}}},
 	{"fencing", 0, story{"a stale holder writes before its successor reads", "lock", func(h *Builder, _, _, _ *Client) {
 		h.Counter(history.CounterRead, "a", "1", 0, history.OK)
 		h.Counter(history.CounterWrite, "a", "1", 1, history.OK)

@@ -107,7 +107,7 @@ func leaderWrongSince(q *index.Queue, name string, t int64) index.Moment {
 	since := notWrong
 	for _, contender := range slices.Backward(q.Contenders[:mayHaveLed(q, t)]) {
 		created := contender.Created
-		if (!created.HasData || created.Data == name || len(name) > history.MaxData) && contender.Owned() {
+		if goesBy(contender, name) && contender.Owned() {
 			return contender.Deleted.Moment
 		}
 		if contender.Deleted.Earliest > t || !contender.Deleted.Happened() {
@@ -118,6 +118,12 @@ func leaderWrongSince(q *index.Queue, name string, t int64) index.Moment {
 		return index.Moment{}
 	}
 	return since
+}
+
+// goesBy reports whether an observer may mean that contender by a name: its data, its
+// client's name or its own.
+func goesBy(c index.Contender, name string) bool {
+	return !c.Created.HasData || len(name) > history.MaxData || name == c.Created.Data || name == makerName(c.Znode) || name == c.Path.Base()
 }
 
 // mayHaveLed counts the contenders whose turn may have come by time t.

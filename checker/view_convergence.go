@@ -57,12 +57,12 @@ func checkViews(node *index.Node, r *report) {
 // reports whether there was one. The end would not show it, since by then all have resigned.
 func checkTermsMissed(node *index.Node, view index.View, until int64, r *report) bool {
 	ix, q := r.ix, r.ix.Queue(view.Path)
-	if ix.Header.Workload != "election" || q == nil || until-view.T < ix.Timeout() || len(view.Value) > history.MaxData {
+	if ix.Header.Workload != "election" || q == nil || until-view.T < ix.Timeout() {
 		return false
 	}
 	for _, leader := range q.Contenders[max(mayHaveLed(q, view.T)-1, 0):mayHaveLed(q, until)] {
 		from, to := max(leader.First.Latest, view.T), min(leader.Deleted.Earliest, until)
-		if to-from < ix.Timeout() || !leader.Created.HasData || leader.Created.Data == view.Value {
+		if to-from < ix.Timeout() || goesBy(leader, view.Value) {
 			continue
 		}
 		informed := chanceToKnow(ix, node, leader.First, view.T, to)
