@@ -160,6 +160,13 @@ var unpromised = []struct {
 		b.Children(Path, false)
 		b.View(history.ViewWatch, "")
 	}}},
+	{"progress", 0, story{"a last call meets the end of its connection", "config", func(h *Builder, a, _, _ *Client) {
+		h.Drain()
+		invoke := a.Invoke(history.Set, Path)
+		a.Close(history.ByServer).Return(invoke, history.Unknown)
+		a.Reconnect("s2")
+		h.Settle()
+	}}},
 	{"fencing", 0, story{"a stale holder writes before its successor reads", "lock", func(h *Builder, _, _, _ *Client) {
 		h.Counter(history.CounterRead, "a", "1", 0, history.OK)
 		h.Counter(history.CounterWrite, "a", "1", 1, history.OK)

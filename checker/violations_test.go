@@ -236,6 +236,21 @@ var crimes = []struct {
 		a.Return(a.Invoke(history.Set, Path), history.Fail)
 		h.Settle()
 	}}},
+	{"progress", client, story{"never reconnected", "config", func(h *Builder, a, _, _ *Client) {
+		sleepThroughExpiry(h, a)
+		h.Process("a", history.Resumed)
+		a.Close(history.ByServer).LearnExpiry("s1")
+		h.Drain()
+		a.Return(a.Invoke(history.Set, Path), history.Fail)
+		h.Settle()
+	}}},
+	{"progress", server, story{"client turned away", "config", func(h *Builder, a, _, _ *Client) {
+		a.Close(history.ByFault)
+		h.Drain()
+		a.Dial("s2").Close(history.ByServer)
+		a.Return(a.Invoke(history.Set, Path), history.Fail)
+		h.Settle()
+	}}},
 	{"progress", client, story{"orphan node", "lock", func(_ *Builder, a, b, _ *Client) {
 		orphan := a.Enqueue()
 		a.Return(orphan.Invoke, history.Unknown)

@@ -15,4 +15,3 @@ steps:
   - until: {holds: b, within: 3T}
   - heal: a
   - until: {idle: a}
-  - sleep: 1s # a false claim is only an exposure until the client has had time to notice

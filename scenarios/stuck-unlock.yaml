@@ -13,7 +13,3 @@ steps:
   - release: a
   - until: {trapped: a}
   - until: {idle: a}
-  - until: {connected: a}
-  - sleep: 1s # a call that fails just after a reconnect is excused
-  - acquire: a
-  - until: {idle: a}

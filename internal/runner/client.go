@@ -45,6 +45,8 @@ type life struct {
 	seenZxid  int64 // the latest on that connection
 	lastWatch int64 // when it last asked for a watch that a server then set
 	watching  map[int32]int64
+	// steadySince is when it last got a connection, or woke from a pause.
+	steadySince time.Time
 }
 
 // belief is what a client was told about one path, and what it has said of it.
@@ -153,6 +155,7 @@ func (c *client) observe(e *history.Event) {
 	case history.Session:
 		if e.Session != 0 {
 			c.session, c.conn, c.seenZxid = e.Session, e.Conn, 0
+			c.steadySince = time.Now()
 			clear(c.watching)
 			c.trial.negotiated.CompareAndSwap(0, e.TimeoutMS*int64(time.Millisecond))
 		}
@@ -182,6 +185,8 @@ func (c *client) observeProcess(e *history.Event) {
 	case history.Started:
 		// A driver counts as alive only once it has been sent its init.
 		c.alive, c.exit, c.born = !c.driven, "", e.T
+	case history.Resumed:
+		c.steadySince = time.Now()
 	case history.Killed, history.Exited:
 		if e.State == history.Exited && c.driven && !c.stopping {
 			c.fail("the driver of %s ended by itself (%s)", c.name, e.Text)

@@ -24,11 +24,14 @@ func (t *Trial) conclude() error {
 		return err
 	}
 	if t.awaitServers(5*T + startTime) {
+		t.awaitClients(T+steadyTime, (*client).steady)
 		t.enter(history.PhaseDraining)
 		t.eachClient((*client).giveUp)
-		if err := t.drain(4*T + 2*time.Second); err != nil {
+		deadline := time.Now().Add(4*T + 2*time.Second)
+		if err := t.drain(time.Until(deadline)); err != nil {
 			return err
 		}
+		t.awaitClients(time.Until(deadline), (*client).steady)
 
 		t.enter(history.PhaseLastCall)
 		if err := t.lastCalls(3*T + 2*time.Second); err != nil {
@@ -41,6 +44,16 @@ func (t *Trial) conclude() error {
 		t.readReplicas()
 	}
 	return context.Cause(t.ctx)
+}
+
+// steadyTime outlasts the grace that the checker gives a client after a reconnect or a
+// pause. A release or a last call that came sooner would be excused whatever it showed.
+const steadyTime = 750 * time.Millisecond
+
+// steady reports whether a live driver has been connected and running for steadyTime.
+func (c *client) steady() bool {
+	now := c.now()
+	return !c.driven || !now.alive || now.stopping || now.conn != 0 && time.Since(now.steadySince) >= steadyTime
 }
 
 // eachClient calls a method that needs the client's lock.

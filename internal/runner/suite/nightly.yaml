@@ -47,7 +47,7 @@ cells:
       workload: [lock, election]
       server: [bundled, apache]
     client: curator
-    allow: [mutual-exclusion, single-leader, fencing, fairness]
+    allow: [mutual-exclusion, single-leader, fencing]
   - matrix:
       server: [bundled, apache]
     workload: registry
