@@ -114,7 +114,7 @@ func TestAMinuteShrinksToEightStepsThatFailNineTimesInTen(t *testing.T) {
 				}
 				chance += b(r.Scenario) / seeds
 			}
-			if chance < 0.9 {
+			if t.Logf("mean chance %.3f", chance); chance < 0.9 {
 				t.Errorf("the results fail with a mean chance of %.2f", chance)
 			}
 		})

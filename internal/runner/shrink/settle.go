@@ -26,6 +26,11 @@ func (s *search) settle(ctx context.Context) Result {
 		if r.Trials == 0 || r.Trials < measurements && ctx.Err() != nil && measured.Trials > 0 {
 			break
 		}
+		// Where misses have been seen, one clean run of ten is too often luck.
+		flaky := measured.misses() > 0 || slices.ContainsFunc(s.trail, func(kept Result) bool { return kept.misses() > 0 })
+		if r.steady() && flaky && time.Until(deadline) > s.timeFor(option, measurements) {
+			r = r.plus(s.measure(ctx, option, measurements, 0))
+		}
 		s.say("measured", r)
 		if r.beats(measured) || measured.Trials == 0 {
 			measured = r
