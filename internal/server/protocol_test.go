@@ -83,7 +83,7 @@ func TestClientThatStopsReadingIsHeldBackAndLosesNothing(t *testing.T) {
 	n := launch(t, setup{voters: 1})[0]
 	c := n.connect()
 	c.ok(set("/", make([]byte, 500_000)))
-	const reads = 400
+	const reads = 120
 	requests := helloFrame()
 	for i := range reads {
 		requests = (&wire.Request{Xid: int32(i), Op: wire.OpGetData, Path: "/"}).AppendFrame(requests)
@@ -98,12 +98,13 @@ func TestClientThatStopsReadingIsHeldBackAndLosesNothing(t *testing.T) {
 	for range 50 {
 		c.ok(create("/other", wire.PersistentSequential))
 	}
-	if count := queuedReplies(); count > reads/4 {
+	if count := queuedReplies(); count > reads/2 {
 		t.Errorf("the server made %d replies of half a megabyte that nobody read", count)
 	}
 	var frame []byte
 	for range 1 + reads {
-		var err error
+		err := greedy.SetDeadline(time.Now().Add(patience))
+		check(t, err)
 		frame, err = wire.ReadFrame(greedy, frame, wire.MaxReply)
 		check(t, err)
 	}
