@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,22 @@ const (
 	timeoutMS = 1500
 	here      = "/here"
 )
+
+// go-zookeeper 1.0.4 has a data race of its own after a reconnect: it reads its last zxid
+// for setWatches while replies advance it. The race detector cannot be told to overlook
+// one race, so drivers run as processes, and their reports are read for any other.
+const (
+	asDriver     = "ZKCHAOS_TEST_DRIVER"
+	librarysRace = "zk.(*Conn).sendSetWatches()"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asDriver) == "" {
+		m.Run()
+	} else if err := Serve("reference", "", os.Stdin, os.Stdout, io.Discard); err != nil {
+		log.Fatal(err)
+	}
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -154,16 +171,15 @@ type puppet struct {
 }
 
 func (e ensemble) driver(name, workload string) *puppet {
-	commands, in := io.Pipe()
-	out, events := io.Pipe()
+	var logged strings.Builder
+	process := exec.Command(os.Args[0])
+	process.Env, process.Stderr = append(os.Environ(), asDriver+"=1", "GORACE=exitcode=0 atexit_sleep_ms=0"), &logged
+	in, out := must(process.StdinPipe()), must(process.StdoutPipe())
+	if err := process.Start(); err != nil {
+		e.Fatal(err)
+	}
 	p := &puppet{T: e.T, in: json.NewEncoder(in)}
 	var running sync.WaitGroup
-	running.Go(func() {
-		defer events.Close()
-		if err := Serve("reference", "", commands, events, io.Discard); err != nil {
-			e.Error(err)
-		}
-	})
 	running.Go(func() {
 		for lines := json.NewDecoder(out); ; {
 			var m Message
@@ -175,7 +191,18 @@ func (e ensemble) driver(name, workload string) *puppet {
 			p.mu.Unlock()
 		}
 	})
-	e.Cleanup(func() { in.Close(); running.Wait() })
+	e.Cleanup(func() {
+		in.Close()
+		running.Wait()
+		if err := process.Wait(); err != nil {
+			e.Errorf("%v: %s", err, &logged)
+		}
+		for _, race := range strings.Split(logged.String(), "WARNING: DATA RACE")[1:] {
+			if !strings.Contains(race, librarysRace) {
+				e.Errorf("data race in the driver:%s", race)
+			}
+		}
+	})
 	p.send(Command{Op: "init", Client: name, Servers: p.lay(e), TimeoutMS: timeoutMS, Workload: workload, Path: here})
 	p.await("ready")
 	return p
