@@ -70,11 +70,6 @@ func Judge(ctx context.Context, from io.Reader) (*Judgement, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for _, r := range reports {
-		if ctx.Value(waiver(r.property)) != nil {
-			r.findings, r.violations, r.doubt = nil, 0, ""
-		}
-	}
 	shiftBlame(ix, reports)
 
 	judgement := &Judgement{Header: ix.Header, Trial: summarise(ix, reports)}
@@ -95,12 +90,4 @@ func run(p property, r *report) (err error) {
 	}()
 	p.check(r.ix, r)
 	return nil
-}
-
-type waiver string
-
-// Waive returns a context under which [Judge] lets the named property pass whatever
-// the history holds. It is there to prove that a test suite notices a blind check.
-func Waive(ctx context.Context, property string) context.Context {
-	return context.WithValue(ctx, waiver(property), true)
 }

@@ -431,13 +431,6 @@ func TestChecksDoNotReadThePlantedBug(t *testing.T) {
 	}
 }
 
-func TestAWaivedPropertyPasses(t *testing.T) {
-	judgement, err := checker.Judge(checker.Waive(t.Context(), crimes[0].property), bytes.NewReader(crimes[0].build().Bytes()))
-	if err != nil || checkOf(judgement.Trial, crimes[0].property).Verdict != history.Pass {
-		t.Errorf("got %+v, %v", judgement, err)
-	}
-}
-
 func TestAViolationStandsWhateverElseWentWrong(t *testing.T) {
 	trial := judge(t, story{workload: "lock", tell: func(h *Builder, a, b, _ *Client) {
 		a.Enqueue().Grant()

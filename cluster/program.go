@@ -27,8 +27,6 @@ type Program struct {
 	Env []string
 	// Files are written to the node's own folder, under these relative paths.
 	Files map[string][]byte
-	// Mounts are paths of the host that it needs. In Docker they are read-only.
-	Mounts []string
 	// Host marks a program that is installed on this machine. In Docker it gets the
 	// environment and, read-only, the system's programs, Java's settings, the working
 	// folder, and the executable and files that Command names.
@@ -76,8 +74,6 @@ func ServerImage(name string) Program {
 
 func (p Program) ofHost() bool { return p.Host && p.Image == "" && len(p.Command) > 0 }
 
-func (p Program) needsHost() bool { return p.ofHost() || len(p.Mounts) > 0 }
-
 func (p Program) check(runtime string) error {
 	if p.Image != "" && runtime != Docker {
 		return fmt.Errorf("the image %s needs Docker; use --runtime docker", p.Image)
@@ -87,20 +83,15 @@ func (p Program) check(runtime string) error {
 			return fmt.Errorf("the file %q would lie outside the node's folder", name)
 		}
 	}
-	for _, path := range p.Mounts {
-		if _, err := os.Stat(path); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
 // mounts lists the paths of the host that the program's container must have.
 func (p Program) mounts() []string {
 	if !p.ofHost() {
-		return p.Mounts
+		return nil
 	}
-	return slices.Concat(p.Mounts, docker.HostPaths(p.Command))
+	return docker.HostPaths(p.Command)
 }
 
 // forAgent resolves the program for a node on which self runs this binary.

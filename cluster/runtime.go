@@ -54,7 +54,7 @@ func engineFor(ctx context.Context, programs []Program) (*docker.Engine, error) 
 	if err != nil {
 		return nil, err
 	}
-	if _, err = engine.Binary(); err == nil && slices.ContainsFunc(programs, Program.needsHost) {
+	if _, err = engine.Binary(); err == nil && slices.ContainsFunc(programs, Program.ofHost) {
 		err = engine.RunsHostPrograms()
 	}
 	if err != nil {

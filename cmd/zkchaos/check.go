@@ -52,7 +52,7 @@ a cluster. Nothing is written unless --out is given.`,
 func check(ctx context.Context, files []string, out string) (history.Result, error) {
 	r := history.Result{Format: history.Format, Version: runner.Version(), Trials: []history.Trial{}}
 	for i, file := range files {
-		judgement, err := batch.Judge(ctx, file)
+		judgement, err := runner.JudgeFile(ctx, file)
 		if err = errors.Join(err, ctx.Err()); err != nil && (len(files) == 1 || ctx.Err() != nil) {
 			return r, err
 		}

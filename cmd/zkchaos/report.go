@@ -45,7 +45,7 @@ one, and a shard that is missing is named. The exit status is that of the whole 
 func report(ctx context.Context, dirs []string, out string) (history.Result, string, error) {
 	inPlace := len(dirs) == 1 && (out == "" || filepath.Clean(out) == filepath.Clean(dirs[0]))
 	if file := filepath.Join(dirs[0], runner.HistoryFile); inPlace && batch.Exists(file) {
-		judgement, err := batch.Judge(ctx, file)
+		judgement, err := runner.JudgeFile(ctx, file)
 		if err != nil {
 			return history.Result{}, "", err
 		}

@@ -91,7 +91,7 @@ func findFailure(ctx context.Context, path, property string) (shrink.Failure, er
 	}
 	var violated []string
 	for _, file := range files {
-		judgement, err := batch.Judge(ctx, file)
+		judgement, err := runner.JudgeFile(ctx, file)
 		if err != nil {
 			return shrink.Failure{}, err
 		}

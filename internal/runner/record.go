@@ -1,13 +1,10 @@
 package runner
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
 // observe takes each event of a node.
@@ -68,97 +65,4 @@ func (t *Trial) withLog(node, format string, args ...any) error {
 		return fmt.Errorf("%s; its log ends:\n%s", what, tail)
 	}
 	return fmt.Errorf("%s, and logged nothing", what)
-}
-
-// The harness times its own heartbeat, so that checks can tell a slow system from a slow machine.
-const (
-	heartbeat = 20 * time.Millisecond
-	stallFrom = 100 * time.Millisecond
-)
-
-// supervise watches the harness itself, and what the trial rests on.
-func (t *Trial) supervise() {
-	for last := time.Now(); ; last = time.Now() {
-		select {
-		case <-t.ctx.Done():
-			return
-		case err := <-t.cluster.Failed():
-			t.abort(err)
-		case e := <-t.crashes:
-			// The trial goes on, since the history may yet show why.
-			t.Fail(t.withLog(e.Node, "server %s stopped by itself (%s)", e.Node, e.Text))
-		case <-time.After(heartbeat):
-			if late := time.Since(last) - heartbeat; late > stallFrom {
-				t.record(history.Event{Kind: history.Stall, Nanos: int64(late)})
-			}
-			if err := t.history.Err(); err != nil {
-				t.abort(fmt.Errorf("the history could not be written: %w", err))
-			}
-		}
-	}
-}
-
-// crashes holds the exits of servers until supervise reports them: one may come
-// while the cluster is still starting.
-type crashes chan history.Event
-
-func (c crashes) add(e history.Event) {
-	select {
-	case c <- e:
-	default:
-	}
-}
-
-func (t *Trial) report(progress func(Progress)) {
-	for ok := true; ok; ok = sleep(t.ctx, 250*time.Millisecond) {
-		t.mu.Lock()
-		now := t.progress
-		t.mu.Unlock()
-		now.Operations = int(t.operations.Load())
-		progress(now)
-	}
-}
-
-// stage is the trial as its faults see it.
-type stage struct{ *Trial }
-
-func (s stage) Record(e history.Event) { s.record(e) }
-
-func (s stage) Abort(err error) { s.abort(err) }
-
-func (s stage) Perform(ctx context.Context, step scenario.Step) error { return s.perform(ctx, step) }
-
-func (s stage) Launch(ctx context.Context, node string) error {
-	if c := s.byName[node]; c != nil {
-		return c.launch(ctx)
-	}
-	return s.cluster.Launch(ctx, node)
-}
-
-// Holder takes the holders of the trial's paths in turn.
-func (s stage) Holder() string {
-	holders := s.holders()
-	if len(holders) == 0 {
-		return ""
-	}
-	return holders[(s.holderTurn.Add(1)-1)%uint64(len(holders))]
-}
-
-func (t *Trial) holders() (names []string) {
-	for _, path := range t.layout.named {
-		for _, c := range t.clients {
-			if c.holds(path) {
-				names = append(names, c.name)
-			}
-		}
-	}
-	return names
-}
-
-// Root is the whole tree for an application whose path the scenario does not give.
-func (s stage) Root(client string) string {
-	if !s.byName[client].driven && s.scenario.Path == "" {
-		return "/"
-	}
-	return s.layout.root
 }

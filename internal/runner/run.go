@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -51,7 +52,7 @@ func Judge(ctx context.Context, s scenario.Scenario, dir string, trouble error) 
 	var judgement *checker.Judgement
 	if trouble == nil {
 		// An interrupted trial is judged too: a violation in it stands.
-		judgement, trouble = judgeFile(context.WithoutCancel(ctx), filepath.Join(dir, HistoryFile))
+		judgement, trouble = JudgeFile(context.WithoutCancel(ctx), filepath.Join(dir, HistoryFile))
 	}
 	if trouble == nil {
 		return judgement.Trial, judgement
@@ -65,11 +66,16 @@ func Judge(ctx context.Context, s scenario.Scenario, dir string, trouble error) 
 	}, nil
 }
 
-func judgeFile(ctx context.Context, name string) (*checker.Judgement, error) {
-	file, err := os.Open(name)
+// JudgeFile judges a saved history.
+func JudgeFile(ctx context.Context, file string) (*checker.Judgement, error) {
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return checker.Judge(ctx, file)
+	defer f.Close()
+	judgement, err := checker.Judge(ctx, f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return judgement, nil
 }

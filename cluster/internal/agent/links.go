@@ -82,7 +82,7 @@ func splitRules(rules []history.Rule, self string, ips map[string]netip.Addr, po
 
 // totals counts what this node did to its traffic with peer, or with "" all peers.
 func (l *links) totals(peer string) (link.Totals, error) {
-	totals := l.TotalsWith(peer)
+	totals := l.Totals(peer)
 	dropped, err := l.firewall.Dropped()
 	for name, packets := range dropped {
 		if peer == "" || peer == name {

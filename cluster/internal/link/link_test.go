@@ -114,7 +114,7 @@ func TestDropHoldsBytesAndTheCloseOfOneDirection(t *testing.T) {
 		p.passes(to, from)
 		p.send(from, "last words")
 		from.Close()
-		et.Eventually(t, "a blocked write", func() bool { return p.network.Totals().Blocked > 0 })
+		et.Eventually(t, "a blocked write", func() bool { return p.network.Totals("").Blocked > 0 })
 		p.silent(to)
 		p.rules()
 		p.expect(to, "last words")
@@ -132,7 +132,7 @@ func TestConnectAcrossDropTimesOut(t *testing.T) {
 	if failure, ok := errors.AsType[net.Error](err); !ok || !failure.Timeout() {
 		t.Fatalf("connect: %v, want a time-out", err)
 	}
-	et.Eventually(t, "the attempt to count", func() bool { return p.network.Totals().Blocked > 0 })
+	et.Eventually(t, "the attempt to count", func() bool { return p.network.Totals("").Blocked > 0 })
 	p.rules()
 	p.connect()
 }
@@ -145,7 +145,7 @@ func TestRefuseSparesOpenConnectionsAndKeepsThePort(t *testing.T) {
 		t.Fatalf("connect: %v, want a refusal", err)
 	}
 	p.passes(b, a)
-	if got := p.network.Totals().Refused; got != 0 {
+	if got := p.network.Totals("").Refused; got != 0 {
 		t.Errorf("%d refused while the node needed no connection", got)
 	}
 	if other, all := p.network.Reset("c"), p.network.Reset(""); other != 0 || all != 1 {
@@ -153,7 +153,7 @@ func TestRefuseSparesOpenConnectionsAndKeepsThePort(t *testing.T) {
 	}
 	p.closed(a)
 	p.closed(b)
-	et.Eventually(t, "a refusal", func() bool { return p.network.Totals().Refused == 1 })
+	et.Eventually(t, "a refusal", func() bool { return p.network.Totals("").Refused == 1 })
 	p.rules()
 	p.connect()
 }
@@ -163,7 +163,7 @@ func TestStallAnswersOnlyOnceLifted(t *testing.T) {
 	p.rules(history.Rule{From: "a", To: "b", Stall: true})
 	a := p.dial()
 	p.send(a, "early")
-	et.Eventually(t, "a stall", func() bool { return p.network.Totals().Stalled == 1 })
+	et.Eventually(t, "a stall", func() bool { return p.network.Totals("").Stalled == 1 })
 	p.silent(a)
 	p.rules()
 	p.expect(p.keep(p.peer.Accept()), "early")
@@ -176,8 +176,8 @@ func TestDelayWithJitterKeepsOrder(t *testing.T) {
 	start := time.Now()
 	p.passes(a, b)
 	p.passes(b, a)
-	if took := time.Since(start); took < 60*time.Millisecond || p.network.Totals().Delayed != 2 {
-		t.Errorf("a round trip took %v, with totals %+v", took, p.network.Totals())
+	if took := time.Since(start); took < 60*time.Millisecond || p.network.Totals("").Delayed != 2 {
+		t.Errorf("a round trip took %v, with totals %+v", took, p.network.Totals(""))
 	}
 	data := make([]byte, 2<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)

@@ -180,11 +180,8 @@ func (n *Network) Reset(peer string) int {
 	return count
 }
 
-// Totals returns the running totals.
-func (n *Network) Totals() Totals { return n.TotalsWith("") }
-
-// TotalsWith returns the running totals of the traffic with peer, or with "" all peers.
-func (n *Network) TotalsWith(peer string) (sum Totals) {
+// Totals returns the running totals of the traffic with peer, or with "" all peers.
+func (n *Network) Totals(peer string) (sum Totals) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for name, totals := range n.totals {

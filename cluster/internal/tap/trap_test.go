@@ -28,7 +28,7 @@ func deliversThenCuts(f *fixture) {
 
 	f.rules(history.Rule{From: "c", To: "s1", Stall: true})
 	trap.Finish()
-	et.Eventually(f, "the waiting connection to stall", func() bool { return f.network.Totals().Stalled == 1 })
+	et.Eventually(f, "the waiting connection to stall", func() bool { return f.network.Totals("").Stalled == 1 })
 	f.rules()
 	et.Must(f, <-again)
 }

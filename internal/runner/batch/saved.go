@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
@@ -15,20 +14,6 @@ import (
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/reports"
 )
-
-// Judge judges a saved history.
-func Judge(ctx context.Context, file string) (*checker.Judgement, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	judgement, err := checker.Judge(ctx, f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return judgement, nil
-}
 
 // FolderOf takes a result's file or a report's page for the folder that holds it.
 // It returns any other path as it is.
@@ -97,7 +82,7 @@ func Rebuild(ctx context.Context, dir string, r history.Result) error {
 		if t.Pruned {
 			continue
 		}
-		judgement, err := Judge(ctx, filepath.Join(dir, t.Dir, runner.HistoryFile))
+		judgement, err := runner.JudgeFile(ctx, filepath.Join(dir, t.Dir, runner.HistoryFile))
 		if err != nil && t.Verdict != history.Error {
 			return err
 		}
@@ -152,65 +137,4 @@ func copyFile(to, from string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close())
-}
-
-// Moment is how far a trial's steps had got at some time.
-type Moment struct {
-	// Step counts the steps that had begun, and InStep is how long ago the last did.
-	Step   int
-	InStep time.Duration
-	// Elapsed is the time since the steps began.
-	Elapsed time.Duration
-}
-
-// MomentOf places the first violation of a check among the steps of a saved history.
-func MomentOf(file string, check history.Check) (Moment, error) {
-	if len(check.Findings) == 0 {
-		return Moment{}, fmt.Errorf("%s has no violation of %s", file, check.Property)
-	}
-	t := check.Findings[0].T
-	for _, finding := range check.Findings {
-		t = min(t, finding.T)
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return Moment{}, err
-	}
-	defer f.Close()
-	reader, err := history.NewReader(f)
-	if err != nil {
-		return Moment{}, err
-	}
-	var m Moment
-	// A history that is torn further on still says where its violation was.
-	for e := new(history.Event); reader.Next(e) == nil && (e.Node != history.Harness || e.T <= t); {
-		switch {
-		case e.Kind == history.Phase && e.State == history.PhaseSteps:
-			m.Elapsed = time.Duration(t - e.T)
-		case e.Kind == history.Step:
-			m.Step, m.InStep = int(e.ID), time.Duration(t-e.T)
-		}
-	}
-	return m, nil
-}
-
-// Violations returns the checks that a trial failed.
-func Violations(t history.Trial) []history.Check {
-	var violated []history.Check
-	for _, check := range t.Checks {
-		if check.Verdict == history.Violation {
-			violated = append(violated, check)
-		}
-	}
-	return violated
-}
-
-// Violation returns a trial's check of a property, and whether it was violated.
-func Violation(t history.Trial, property string) (history.Check, bool) {
-	for _, check := range Violations(t) {
-		if check.Property == property {
-			return check, true
-		}
-	}
-	return history.Check{}, false
 }

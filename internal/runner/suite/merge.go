@@ -22,7 +22,7 @@ type Part struct {
 // ReadPart reads the result in dir. It takes the folder of a trial for a result of that one.
 func ReadPart(ctx context.Context, dir string) (Part, error) {
 	if file := filepath.Join(dir, runner.HistoryFile); batch.Exists(file) {
-		judgement, err := batch.Judge(ctx, file)
+		judgement, err := runner.JudgeFile(ctx, file)
 		if err != nil {
 			return Part{}, err
 		}

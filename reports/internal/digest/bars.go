@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
 )
 
 // The rows of a lane.
@@ -19,16 +21,8 @@ const (
 	RowTruth   = "truth"   // the newest state that any reply has shown
 )
 
-// The kinds of bar that the checker's spans give.
-const (
-	Own       = "own"
-	Exposure  = "exposure"
-	Violation = "violation"
-	StaleView = "stale-view"
-)
-
 func isFalseBelief(kind string) bool {
-	return kind == Exposure || kind == Violation || kind == StaleView
+	return kind == checker.SpanExposure || kind == checker.SpanViolation || kind == checker.SpanStaleView
 }
 
 // Track is where a bar is drawn. Path is empty for what holds on every path.

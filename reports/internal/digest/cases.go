@@ -145,7 +145,7 @@ func (d *Digest) place(c *Case, spans []checker.Span) {
 		if isFalseBelief(span.Kind) && span.To >= c.T && c.concerns(span) {
 			c.Spans = append(c.Spans, span)
 			c.From, c.To = min(c.From, d.Since(span.From)), max(c.To, min(d.Since(span.To), c.Time+d.Timeout()))
-		} else if span.Kind == Own && span.To <= c.T && span.To > owned.To {
+		} else if span.Kind == checker.SpanOwn && span.To <= c.T && span.To > owned.To {
 			owned = span
 		}
 	}
@@ -157,7 +157,7 @@ func (d *Digest) place(c *Case, spans []checker.Span) {
 // concerns leaves out what another property found about the same client and path.
 // A stale view stays, as the visible result of a server's wrong answer.
 func (c *Case) concerns(span checker.Span) bool {
-	return span.Property == "" || span.Property == c.Property || span.Kind == StaleView
+	return span.Property == "" || span.Property == c.Property || span.Kind == checker.SpanStaleView
 }
 
 // enclosing finds the one of paths that path is, or lies under.

@@ -69,9 +69,9 @@ func (l *lanes) addSpan(span checker.Span) {
 		From: l.d.Since(span.From), To: l.d.Since(span.To), Text: span.Text,
 	}
 	switch {
-	case bar.Kind == Own:
+	case bar.Kind == checker.SpanOwn:
 		bar.Row = RowOwns
-	case bar.Kind == StaleView:
+	case bar.Kind == checker.SpanStaleView:
 		bar.Row = RowView
 	case isFalseBelief(bar.Kind) && span.Property == "watch-delivery":
 		bar.Row = RowWatch

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/reports/internal/digest"
 	"github.com/zkchaos/zkchaos/reports/internal/words"
@@ -119,11 +120,11 @@ func beliefs(d *digest.Digest, c *digest.Case) []Beat {
 		length := words.Length(time.Duration(span.To - span.From))
 		beat := Beat{Time: d.Since(span.From), Kind: "verdict"}
 		switch {
-		case span.Kind == digest.Own:
+		case span.Kind == checker.SpanOwn:
 			beat = Beat{Time: d.Since(span.To), Text: join(span.Client+"'s znode is gone, so it no longer owns", span.Path)}
-		case span.Kind == digest.Exposure:
+		case span.Kind == checker.SpanExposure:
 			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
-		case span.Kind == digest.StaleView:
+		case span.Kind == checker.SpanStaleView:
 			beat.Text = join("For", length, span.Client, "goes on believing an outdated state of", span.Path)
 		case span.Property == "loss-notice":
 			beat.Text = join("For", length, span.Client, "is not warned that its session may be gone")
