@@ -1,7 +1,6 @@
 package checker_test
 
 import (
-	"bytes"
 	"io"
 	"slices"
 	"strings"

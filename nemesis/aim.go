@@ -37,6 +37,30 @@ func (in *Injector) resolve(ctx context.Context, targets []string, patience time
 	return nodes, nil
 }
 
+// recall is Resolve for a step that ends faults. A role that an active fault was aimed
+// at stands for that fault's nodes: a frozen leader is no longer the one that leads.
+func (in *Injector) recall(ctx context.Context, targets []string) ([]string, error) {
+	var names []string
+	in.mu.Lock()
+	for _, target := range targets {
+		var hit []string
+		for _, f := range in.active {
+			if slices.Equal(f.step.Targets, []string{target}) {
+				hit = append(hit, f.targets...)
+			}
+		}
+		if len(hit) == 0 || !slices.Contains(passingRoles, target) {
+			hit = []string{target}
+		}
+		names = append(names, hit...)
+	}
+	in.mu.Unlock()
+	return in.Resolve(ctx, names)
+}
+
+// passingRoles are those that a fault can make pass to another node.
+var passingRoles = []string{scenario.RoleLeader, scenario.RoleFollower, scenario.RoleHolder, scenario.RoleMajority, scenario.RoleMinority}
+
 // fill returns the nodes that have a role now.
 func (in *Injector) fill(role string) []string {
 	servers := in.dice.servers

@@ -3,6 +3,7 @@ package nemesis
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -30,23 +31,23 @@ func init() {
 }
 
 func skewClock(ctx context.Context, f *fault) error {
-	if f.step.Rate == 0 {
-		return jumpClock(ctx, f)
+	by, rate := f.length(f.step.By), f.step.Rate
+	var what []string
+	var settings []setting
+	if !f.step.By.IsZero() {
+		what = append(what, fmt.Sprintf("the wall clock off by %v", by))
+		settings = append(settings, setting{"clock-jump " + by.String(), "clock-jump 0s"})
 	}
-	f.begin("with timers at %g times their speed", f.step.Rate)
+	if rate != 0 {
+		what = append(what, fmt.Sprintf("timers at %g times their speed", rate))
+		settings = append(settings, setting{fmt.Sprintf("clock-rate %g", rate), "clock-rate 1"})
+	}
+	f.begin("with %s", strings.Join(what, " and "))
 	began := time.Now()
-	return f.tamper(ctx, fmt.Sprintf("clock-rate %g", f.step.Rate), "clock-rate 1", func(server string, before, after map[string]float64) {
-		if ticks := after["ticks"] - before["ticks"]; ticks > 0 && after["clock_rate"] == f.step.Rate {
+	return f.tamper(ctx, settings, func(server string, before, after map[string]float64) {
+		if ticks := after["ticks"] - before["ticks"]; ticks > 0 && after["clock_rate"] == rate {
 			f.landed("%s counted %.0f ticks in %v", server, ticks, time.Since(began).Round(time.Millisecond))
-		}
-	})
-}
-
-func jumpClock(ctx context.Context, f *fault) error {
-	by := f.length(f.step.By)
-	f.begin("with the wall clock off by %v", by)
-	return f.tamper(ctx, "clock-jump "+by.String(), "clock-jump 0s", func(server string, _, after map[string]float64) {
-		if offset := after["clock_offset_ms"]; offset != 0 {
+		} else if offset := after["clock_offset_ms"]; offset != 0 && by != 0 {
 			f.landed("the clock of %s read %.0f ms off", server, offset)
 		}
 	})

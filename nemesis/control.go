@@ -62,9 +62,12 @@ func (f *fault) onEach(do func(server string) error) error {
 	return failure
 }
 
-// tamper keeps a setting on the targets until the fault heals. The servers' own
+// setting is the control lines that switch a fault on and off.
+type setting struct{ on, off string }
+
+// tamper keeps settings on the targets until the fault heals. The servers' own
 // figures before and after prove it.
-func (f *fault) tamper(ctx context.Context, on, off string, prove func(server string, before, after map[string]float64)) error {
+func (f *fault) tamper(ctx context.Context, settings []setting, prove func(server string, before, after map[string]float64)) error {
 	var before sync.Map
 	err := f.onEach(func(server string) error {
 		figures, err := f.control(ctx, server, "status")
@@ -72,8 +75,12 @@ func (f *fault) tamper(ctx context.Context, on, off string, prove func(server st
 			return err
 		}
 		before.Store(server, figures)
-		_, err = f.control(ctx, server, on)
-		return err
+		for _, s := range settings {
+			if _, err := f.control(ctx, server, s.on); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -87,7 +94,11 @@ func (f *fault) tamper(ctx context.Context, on, off string, prove func(server st
 		if figures, ok := before.Load(server); ok {
 			prove(server, figures.(map[string]float64), after)
 		}
-		_, err = f.control(ctx, server, off)
-		return err
+		for _, s := range settings {
+			if _, err := f.control(ctx, server, s.off); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

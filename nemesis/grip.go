@@ -58,7 +58,7 @@ func (f *fault) letGo(ctx context.Context, state gripState, nodes ...string) err
 // free takes nodes out of a state, whichever faults keep them in it. A fault that
 // is left with none of its nodes is healed.
 func (in *Injector) free(ctx context.Context, state gripState, targets []string) error {
-	nodes, err := in.Resolve(ctx, targets)
+	nodes, err := in.recall(ctx, targets)
 	if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func (in *Injector) forget(f *fault) {
 // heal ends every fault that is aimed at one of the targets, and waits until each is undone.
 func (in *Injector) heal(ctx context.Context, targets []string) error {
 	everything := len(targets) == 0 || slices.Contains(targets, scenario.RoleAll)
-	nodes, err := in.Resolve(ctx, targets)
+	nodes, err := in.recall(ctx, targets)
 	if err != nil {
 		return err
 	}

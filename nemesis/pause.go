@@ -40,16 +40,11 @@ func freeze(ctx context.Context, f *fault) error {
 	if err := f.stop(ctx); err != nil {
 		return err
 	}
-	if f.step.Machine {
-		if err := f.setRules(ctx, f.blackHole(f.targets...)); err != nil {
-			return err
-		}
-	}
 	f.hold()
 	return nil
 }
 
-// stop freezes those of the targets that have a process.
+// stop freezes those of the targets that have a process, and their machines if the step says so.
 func (f *fault) stop(ctx context.Context) error {
 	nodes := f.living()
 	if len(nodes) == 0 {
@@ -59,5 +54,8 @@ func (f *fault) stop(ctx context.Context) error {
 		return err
 	}
 	f.landed("%s seen stopped", strings.Join(nodes, ", "))
+	if f.step.Machine {
+		return f.setRules(ctx, f.blackHole(f.targets...))
+	}
 	return nil
 }

@@ -28,7 +28,7 @@ func slowDisk(ctx context.Context, f *fault) error {
 		by = f.timeout() / 10
 	}
 	f.begin("taking %v longer for each sync", by)
-	return f.tamper(ctx, "slow-sync "+by.String(), "slow-sync 0s", func(server string, before, after map[string]float64) {
+	return f.tamper(ctx, []setting{{"slow-sync " + by.String(), "slow-sync 0s"}}, func(server string, before, after map[string]float64) {
 		if slowed := after["slow_syncs"] - before["slow_syncs"]; slowed > 0 {
 			f.landed("%.0f syncs of %s were slow", slowed, server)
 		}

@@ -19,5 +19,5 @@ func init() {
 
 func stutter(ctx context.Context, f *fault) error {
 	f.begin("frozen and woken, in turns")
-	return f.cycle(func() error { return f.stop(ctx) }, func() error { return f.letGo(ctx, frozen, f.targets...) })
+	return f.cycle(func() error { return f.stop(ctx) }, func() error { return f.undo(ctx) })
 }

@@ -54,6 +54,7 @@ type belief struct {
 	grants      int // not yet released
 	holds, lost bool
 	working     chan struct{} // closed when the holder is done with the counter
+	counted     int64         // what it last read from the counter
 	registered  map[string]bool
 	view        *history.Event
 }

@@ -191,6 +191,10 @@ func TestProcessFaultsAreSeenFromOutside(t *testing.T) {
 			}
 		})
 		o.try("stutter", func(o outsider) { o.seesStopAndGo("stutter: {target: s1, every: 300ms}") })
+		o.try("stutter of the machine", func(o outsider) {
+			o.step("stutter: {target: s1, every: 1m, machine: true}")
+			o.seesConnectTimeOut("s1")
+		})
 		o.try("kill", func(o outsider) { o.seesLeaderReplaced("kill: leader") })
 		o.try("all down, and started one by one", func(o outsider) {
 			o.do(o.connect("s1"), create("/kept", wire.Persistent))
@@ -272,7 +276,7 @@ func TestDiskAndClockFaultsAreSeenFromOutside(t *testing.T) {
 			o.log.forgive() // the slow sync never returned, so nothing counted it
 		})
 		o.try("clock jump", func(o outsider) {
-			o.step("clock: {target: s1, by: 1h}")
+			o.step("clock: {target: s1, by: 1h, rate: 1.1}")
 			made := time.UnixMilli(o.do(o.connect("s1"), create("/future", wire.Persistent)).Stat.Ctime)
 			if ahead := time.Until(made).Round(time.Hour); ahead != time.Hour {
 				o.Errorf("the node was made %v ahead", ahead)

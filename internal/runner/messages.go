@@ -65,9 +65,35 @@ func (c *client) hearCommand(e history.Event, text string) {
 	}
 }
 
+// parseMessage takes a number for a value, and any text for a token. It lets "ready"
+// say what it likes of the library, also under a name that means something in a result.
+func parseMessage(text string) (workloads.Message, error) {
+	var m struct {
+		workloads.Message
+		Value scalar `json:"value"`
+		Token scalar `json:"token"`
+	}
+	err := json.Unmarshal([]byte(text), &m)
+	if m.Event == "ready" {
+		err = nil
+	}
+	m.Message.Value, m.Message.Token = string(m.Value), json.Number(m.Token)
+	return m.Message, err
+}
+
+// scalar is a JSON string or number.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		return json.Unmarshal(text, (*string)(s))
+	}
+	return json.Unmarshal(text, (*json.Number)(s))
+}
+
 func (c *client) hearDriver(e history.Event, text string) error {
-	var m workloads.Message
-	if err := json.Unmarshal([]byte(text), &m); err != nil {
+	m, err := parseMessage(text)
+	if err != nil {
 		return fmt.Errorf("that is no event of the protocol, and logs go to standard error (%w)", err)
 	}
 	// A stamp from the future or from before the process began is another clock's.
@@ -133,7 +159,9 @@ func (c *client) hearCounter(m workloads.Message, path string) error {
 	t := c.trial
 	e := history.Event{Kind: history.Kind(m.Event), Client: c.name, Call: history.Call{Path: path}, Token: m.Token.String()}
 	c.counts, c.countsKnown = true, true
-	if e.Kind == history.CounterWrite {
+	if e.Kind == history.CounterWrite && m.Value == "" {
+		e.Count = c.at(path).counted + 1
+	} else if e.Kind == history.CounterWrite {
 		var err error
 		if e.Count, err = strconv.ParseInt(m.Value, 10, 64); err != nil {
 			return fmt.Errorf("a counter's value is a whole number: %w", err)
@@ -146,5 +174,6 @@ func (c *client) hearCounter(m workloads.Message, path string) error {
 	if e.Kind == history.CounterWrite {
 		return nil
 	}
+	c.at(path).counted = e.Count
 	return c.write(workloads.Command{Op: "counter", Path: path, Value: strconv.FormatInt(e.Count, 10), Outcome: e.Outcome})
 }

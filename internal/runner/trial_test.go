@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -58,6 +59,41 @@ steps:
 	wantNoAlarm(t, trial, "fencing")
 	if len(trial.Exposures) == 0 || trial.Exposures[0].Client != "a" || trial.Faults[0].Target != "a" || !trial.Faults[0].Landed {
 		t.Errorf("got the exposures %+v and the faults %+v", trial.Exposures, trial.Faults)
+	}
+}
+
+func TestStepsMeanWhatTheySay(t *testing.T) {
+	trial := run(t, cluster.Local, `
+workload: config
+servers: 1
+clients: [a, b]
+steps:
+  - watch: b
+  - pause: leader
+  - resume: leader # which, being frozen, does not lead
+  - set: a
+  - until: {idle: a}
+  - until: {sees: b}
+`)
+	wantNoAlarm(t, trial, "watch-delivery")
+	if reasons := strings.Join(trial.Reasons, "\n"); strings.Contains(reasons, "could not run") || strings.Contains(reasons, "was not met") {
+		t.Error(reasons)
+	}
+}
+
+func TestEventsAsDriversWriteThem(t *testing.T) {
+	for text, want := range map[string]workloads.Message{
+		`{"event":"ready","protocol":1,"version":"2.8.0"}`:  {Event: "ready", Protocol: 1},
+		`{"event":"counter-write","value":42,"token":7}`:    {Event: "counter-write", Value: "42", Token: "7"},
+		`{"event":"view","value":null,"token":"lock-0001"}`: {Event: "view", Token: "lock-0001"},
+	} {
+		got, err := parseMessage(text)
+		if got.Version = nil; err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+	if m, err := parseMessage(`{"event":"view","value":{}}`); err == nil {
+		t.Errorf("got %+v", m)
 	}
 }
 

@@ -22,7 +22,7 @@ func (t *Trial) until(ctx context.Context, step scenario.Step) error {
 	}
 	nodes, err := t.faults.Resolve(ctx, step.Targets)
 	every := 2 * time.Millisecond
-	if step.Condition == scenario.Expired {
+	if step.Condition == scenario.Expired || wantsCurrentView(step) {
 		every = t.timeout() / 20 // each look is a question to the servers
 	}
 	var late []string
@@ -54,6 +54,10 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 		return c.idle()
 	}
 	path := cmp.Or(step.Path, t.layout.paths[0])
+	if wantsCurrentView(step) {
+		tree, _, err := t.readTree("")
+		return err == nil && c.ask(path, func(b *belief) bool { return b.view != nil && b.matches(t.scenario.Workload, path, tree) })
+	}
 	return c.ask(path, func(b *belief) bool {
 		switch step.Condition {
 		case scenario.Holds:
@@ -80,13 +84,16 @@ func (c *client) waits(b *belief, path string) bool {
 	})
 }
 
-// sees takes any view for a step that names neither a value nor members.
+func wantsCurrentView(step scenario.Step) bool {
+	return step.Condition == scenario.Sees && step.Value == "" && step.Members == nil
+}
+
 func (b *belief) sees(step scenario.Step) bool {
 	switch {
 	case b.view == nil:
 		return false
 	case step.Members != nil:
-		return slices.Equal(b.view.Members, slices.Sorted(slices.Values(step.Members)))
+		return b.view.Value == step.Value && slices.Equal(b.view.Members, slices.Sorted(slices.Values(step.Members)))
 	}
-	return step.Value == "" || b.view.Value == step.Value || slices.Contains(b.view.Members, step.Value)
+	return b.view.Value == step.Value || slices.Contains(b.view.Members, step.Value)
 }

@@ -81,6 +81,9 @@ func TestOtherSpellingsOfAStep(t *testing.T) {
 		"partition: {target: RING, for: 1s}": "partition: {shape: ring, for: 1s}",
 		"lose: {servers: [s1], rate: 20%}":   "lose: {target: s1, rate: 0.2}",
 		"set: {client: c1, value: 007}":      "set: {client: c1, value: 007}",
+		"until: {sees: c1}":                  "until: {sees: c1}",
+		"until: {sees: c1, value: ''}":       "until: {sees: c1, members: []}",
+		"until: {sees: {client: c1, value: v}, within: T}":            "until: {sees: c1, value: v, within: 1T}",
 		"trap: {client: c1, request: SETDATA, then: drop}":            "trap: {client: c1, request: setData, then: [drop]}",
 		"trap: {client: c1, reply: any, then: [drop, pause: leader]}": "trap: {client: c1, reply: any, then: [drop, {pause: leader}]}",
 	} {
@@ -112,7 +115,6 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"steps:\n  - drop", `f.yaml:2: drop belongs in a trap`},
 		{"steps:\n  - trap: {client: c1, reply: craete, then: drop}", `did you mean "create"?`},
 		{"steps:\n  - until: {hold: c1}", `did you mean "holds"?`},
-		{"steps:\n  - until: {sees: c1}", `sees needs a value or members`},
 		{"steps:\n  - lose: {target: s1, rate: 20}", `not a share of packets`},
 		{"steps:\n  - partition: [[s1], [s1, s2]]", `only one side`},
 		{"steps: []", `f.yaml:1: steps is empty`},

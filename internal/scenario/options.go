@@ -30,7 +30,7 @@ func options() []option {
 		frameOption("reply", trappedOps),
 		frameOption("notification", trappedNotifications),
 		textOption("path", func(s *Step) *string { return &s.Path }),
-		scalarOption("value", "text", func(s *Step, text string) error { s.Value = text; return nil }, writeValue),
+		textOption("value", func(s *Step) *string { return &s.Value }),
 		{"members", "words", readMembers, writeMembers},
 		scalarOption("version", "count", readVersion, writeVersion),
 		choiceOption("barrier", barriers, func(s *Step) *string { return &s.Barrier }),
@@ -160,13 +160,6 @@ func readVersion(s *Step, text string) error {
 
 func writeVersion(s Step) string {
 	return unlessZero(s.Version, func(v *int32) string { return strconv.Itoa(int(*v)) })
-}
-
-func writeValue(s Step) string {
-	if s.Value == "" && (s.Condition != Sees || s.Members != nil) {
-		return ""
-	}
-	return document.Quote(s.Value)
 }
 
 // readMembers leaves an empty list not nil: to see no members is a condition too.

@@ -37,7 +37,7 @@ type Step struct {
 	Then  []Step
 
 	// An until waits, for at most Within, for Condition to be true of Targets.
-	// Sees compares with Value, or for a service with Members.
+	// Sees compares with Value, or for a service with Members; with neither, with the tree.
 	Condition Condition
 	Members   []string
 	Within    Span

@@ -98,7 +98,11 @@ func (s *Step) readFields(g grammar, n *document.Node) error {
 			err = Unknown(string(s.Verb)+" option", field.Key, slices.Concat(g.targetKeys(), g.allOptions()))
 		case targeted != "":
 			err = fmt.Errorf("%s takes %s or %s, not both", s.Verb, targeted, field.Key)
-		case s.Verb == Until:
+		case g.verb == Until && field.Value.Kind == document.Map:
+			targeted, s.Condition = field.Key, Condition(field.Key)
+			// As in until: {sees: {client: a, value: v2}}, which reads like any other step.
+			err = s.readFields(grammar{aim: g.aim, options: g.options}, field.Value)
+		case g.verb == Until:
 			targeted, s.Condition = field.Key, Condition(field.Key)
 			s.Targets, err = readTargets(field.Key, field.Value)
 		case s.Verb == Partition:
@@ -111,9 +115,8 @@ func (s *Step) readFields(g grammar, n *document.Node) error {
 			return document.At(field.Line, err)
 		}
 	}
-	compares := func(field document.Pair) bool { return field.Key == "value" || field.Key == "members" }
-	if s.Condition == Sees && !slices.ContainsFunc(fields, compares) {
-		return errors.New("sees needs a value or members, as in until: {sees: a, value: v2}")
+	if s.Condition == Sees && s.Value == "" && s.Members == nil && slices.ContainsFunc(fields, func(p document.Pair) bool { return p.Key == "value" }) {
+		s.Members = []string{} // an empty view, and not whatever is current
 	}
 	return nil
 }
