@@ -94,6 +94,9 @@ func (f *fault) begin(format string, args ...any) {
 func (f *fault) landed(format string, args ...any) {
 	if f.proved.CompareAndSwap(false, true) {
 		f.record(history.Landed, fmt.Sprintf(format, args...))
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.fired[f.step.Nemesis] = true
 	}
 }
 

@@ -42,6 +42,7 @@ type Injector struct {
 	lastID int64
 	active []*fault
 	traps  map[string]*fault // each client's latest
+	fired  map[string]bool   // the nemeses that have landed
 
 	// changing orders changes to the cluster, so that overlapping faults compose.
 	changing sync.Mutex
@@ -54,7 +55,7 @@ type Injector struct {
 func NewInjector(s scenario.Scenario, stage Stage) *Injector {
 	return &Injector{
 		scenario: s, stage: stage, seen: newWitness(), dice: newDice(s),
-		traps: map[string]*fault{}, rules: map[int64][]history.Rule{}, grips: map[grip][]*fault{},
+		traps: map[string]*fault{}, fired: map[string]bool{}, rules: map[int64][]history.Rule{}, grips: map[grip][]*fault{},
 	}
 }
 
@@ -132,6 +133,18 @@ func (in *Injector) heal(ctx context.Context, targets []string) error {
 		<-f.over.Done()
 	}
 	return context.Cause(ctx)
+}
+
+// AwaitNamed lets the faults of a nemesis that the scenario names run their course, if
+// none of them has landed yet. A short schedule may end just after it has drawn one.
+func (in *Injector) AwaitNamed(ctx context.Context) {
+	_ = await(ctx, expiryTimeouts*in.timeout(), 5*time.Millisecond, func() bool { // One that runs out of time misses.
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		return !slices.ContainsFunc(in.active, func(f *fault) bool {
+			return slices.Contains(in.scenario.Nemesis, f.step.Nemesis) && !in.fired[f.step.Nemesis]
+		})
+	})
 }
 
 // HealAll undoes every fault, and starts again any server that stopped by itself.

@@ -17,6 +17,7 @@ func (t *Trial) conclude() error {
 	T := t.timeout()
 	// Operations that the last steps queued behind others get their turn first.
 	t.awaitClients(T, (*client).caughtUp)
+	t.faults.AwaitNamed(t.ctx)
 	t.stepsOver.Store(true)
 	t.enter(history.PhaseHealing)
 	t.eachClient((*client).endLoad)

@@ -62,6 +62,13 @@ steps:
 	}
 }
 
+func TestANamedNemesisLandsThoughTheStepsEndAtOnce(t *testing.T) {
+	trial := run(t, cluster.Local, "{servers: 1, clients: 1, nemesis: expire, steps: [load, expire: {client: c1, by: silence, nemesis: expire}]}")
+	if len(trial.Faults) != 1 || !trial.Faults[0].Landed {
+		t.Errorf("got the faults %+v", trial.Faults)
+	}
+}
+
 func TestStepsMeanWhatTheySay(t *testing.T) {
 	trial := run(t, cluster.Local, `
 workload: config

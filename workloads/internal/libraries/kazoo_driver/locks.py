@@ -18,7 +18,8 @@ class Lock:
     def __init__(self, session: Session, path: str) -> None:
         self._session = session
         self._path = path
-        self._lock = session.client.Lock(path, session.name)
+        others = ["-lock-"] if session.options["contenders"] == "any" else []
+        self._lock = session.client.Lock(path, session.name, extra_lock_patterns=others)
         self._held = False
         self.counter: "queue.Queue[Fields]" = queue.Queue()
 
@@ -77,7 +78,7 @@ class Election(Lock):
     def __init__(self, session: Session, path: str) -> None:
         super().__init__(session, path)
         self._election = session.client.Election(path, session.name)
-        self._lock = self._election.lock
+        self._election.lock = self._lock
 
     def _take(self, wait_ms: Optional[int]) -> None:
         if wait_ms is not None:

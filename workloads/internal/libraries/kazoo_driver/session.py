@@ -10,6 +10,7 @@ from protocol import Fields, answer, choose, emit, spawn
 
 # The first value of each option is its default.
 OPTIONS = {
+    "contenders": ["kazoo", "any"],
     "fencing": ["off", "on"],
     "loss": ["listener", "deadline"],
     "sync": ["wait", "pipelined"],
