@@ -35,8 +35,9 @@ func TestDamageIsAnErrorThatNamesTheLine(t *testing.T) {
 		{"missing, repeated or moved", with(30, lines[29], lines[29]), 31},
 		{"not an event", with(30, lines[29][:20]+"\x00\n"), 30},
 		{"unknown kind", with(30, `{"n":29,"node":"c1","kind":"gossip"}`+"\n"), 30},
-		{"no connection 99", with(30, `{"n":29,"node":"c1","kind":"reply","conn":99}`+"\n"), 30},
+		{"no connection 99", with(30, `{"n":29,"node":"c1","kind":"reply","conn":99,"t":1000000000000000}`+"\n"), 30},
 		{"out of range", with(30, `{"n":29,"node":"c1","kind":"lost","t":-1}`+"\n"), 30},
+		{"before that of its node's last", with(30, `{"n":29,"node":"c1","kind":"lost"}`+"\n"), 30},
 		{"more after the history's end", strings.Join(lines, "") + lines[5], len(lines)},
 	} {
 		_, err := checker.Judge(t.Context(), strings.NewReader(test.file))

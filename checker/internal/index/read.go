@@ -91,7 +91,10 @@ func (b *builder) add(e *history.Event) (damage string) {
 		return ""
 	}
 	node := b.node(e.Node)
-	node.last = max(node.last, e.T)
+	if e.T < node.last {
+		return "the event's time is before that of its node's last event"
+	}
+	node.last = e.T
 	b.first = min(b.first, e.T)
 	switch e.Kind {
 	case history.Connect, history.Handshake, history.Session, history.Request, history.Reply,
