@@ -167,6 +167,12 @@ var unpromised = []struct {
 		a.Reconnect("s2")
 		h.Settle()
 	}}},
+	{"session-order", 0, story{"a write of a session that moved gets no reply, and the read behind it does", "config", func(_ *Builder, a, _, _ *Client) {
+		a.Close(history.ByFault).Dial("s3").Close(history.ByClient).Reconnect("s2")
+		a.Request(history.Call{Op: "setData", Path: Path})
+		a.Get(Path, false)
+		a.Close(history.ByServer).Reconnect("s1")
+	}}},
 	{"fencing", 0, story{"a stale holder writes before its successor reads", "lock", func(h *Builder, _, _, _ *Client) {
 		h.Counter(history.CounterRead, "a", "1", 0, history.OK)
 		h.Counter(history.CounterWrite, "a", "1", 1, history.OK)

@@ -63,12 +63,21 @@ func checkNonePassedOver(conn *index.Conn, r *report) {
 		case op.Passed == index.Never || op.Verb == index.Ping || op.Verb == index.Other || op.Rewatch != nil:
 		case op.Answered == index.Never:
 			open = cmp.Or(open, op)
+		case open != nil && mayHaveMoved(conn, op.Answered, r.ix):
+			return
 		case open != nil && op.Outcome() == history.OK && r.ix.Calm(open.Sent, op.Answered+index.Grace):
 			r.blameServer(history.Finding{Cause: "request passed over", Client: name, Path: pathName(open), T: op.Answered, Events: []int64{open.N, op.N, op.ReplyN}},
 				"%s answered %s's %s at %s, and never the %s of %s that was sent before it.", conn.Server, name, op.Verb, r.at(op.Answered), open.Verb, pathName(open))
 			return
 		}
 	}
+}
+
+// mayHaveMoved reports whether a connection ended, just after time t, as one does whose session
+// the leader last saw at another server. Apache drops the reply to such a write, and hangs
+// up only once it has answered the reads behind it.
+func mayHaveMoved(conn *index.Conn, t int64, ix *index.Index) bool {
+	return conn.Session != nil && len(conn.Session.Conns) > 1 && min(conn.Closed, ix.End) <= ix.RunFor(conn.Node, t, index.Grace)
 }
 
 // checkPlainReads holds each read, however stale, to the state at its own zxid.
