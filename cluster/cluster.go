@@ -44,6 +44,15 @@ func (c *Cluster) close() error {
 // Now is the nodes' CLOCK_MONOTONIC in nanoseconds, also when they are on another machine.
 func (c *Cluster) Now() int64 { return agent.Now() + c.clockOffset.Load() }
 
+// CatchUp returns once all that the nodes have recorded so far has been passed on.
+// Without it an event arrives a little after the fact, since they travel in batches.
+func (c *Cluster) CatchUp(ctx context.Context) error {
+	return each(c.nodes, func(n *node) error {
+		_, err := n.call(ctx, agent.Request{Verb: agent.Clock})
+		return err
+	})
+}
+
 // Failed receives the first error that leaves the cluster unfit to be judged: an
 // agent or the engine went away, a log could not be written, or a node's disk is full.
 func (c *Cluster) Failed() <-chan error { return c.failed }

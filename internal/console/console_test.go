@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -144,6 +145,19 @@ func TestFaultsReachWhatIsConnectedByHand(t *testing.T) {
 				t.Error("the tap is still there")
 			}
 		})
+	}
+}
+
+func TestStatusKnowsOfASessionAsSoonAsItsClientDoes(t *testing.T) {
+	trial := must(runner.Start(t.Context(), small("local"), t.TempDir(), nil))
+	defer func() { _ = trial.Finish() }()
+	for range 20 {
+		own := must(wire.Dial(t.Context(), trial.ConnectString(runner.Host), wire.ConnectRequest{TimeoutMs: 20000}))
+		shown := trial.Status().Connections
+		own.Close()
+		if !slices.ContainsFunc(shown, func(c runner.Connection) bool { return c.Session == own.Hello.Session }) {
+			t.Fatalf("%#x is not among %+v", own.Hello.Session, shown)
+		}
 	}
 }
 

@@ -77,6 +77,7 @@ func (t *Trial) Status() (status Status) {
 	for i, name := range names {
 		surveys.Go(func() { zxids[i], _ = t.cluster.Survey(ctx, name) }) // no answer shows as no zxid
 	}
+	surveys.Go(func() { _ = t.cluster.CatchUp(ctx) }) // a node that does not answer shows as last heard
 	surveys.Wait()
 	status.Tree, _, status.TreeErr = t.cluster.ReadTree(ctx, names[slices.Index(zxids, slices.Max(zxids))])
 
