@@ -33,7 +33,6 @@ func expire(ctx context.Context, f *fault) error {
 	} else {
 		f.begin("cut off while the session is closed from outside")
 	}
-	before := f.seen.snapshot()
 	// Even from outside the victim is blocked: its own reconnect would take the session back.
 	if err := f.setRules(ctx, f.blackHole(f.targets...)); err != nil {
 		return err
@@ -43,7 +42,7 @@ func expire(ctx context.Context, f *fault) error {
 	var session int64
 	for _, client := range f.targets {
 		var err error
-		if session = before[client].session; f.step.How == "silence" {
+		if session = f.seen.node(client).session; f.step.How == "silence" {
 			err = await(bounded, expiryTimeouts*f.timeout(), f.timeout()/20, func() bool { return f.sessionGone(bounded, client, session) })
 		} else {
 			session, err = f.cluster.EndSession(bounded, client)

@@ -44,7 +44,11 @@ func (f *fault) live(ctx context.Context, v verb) {
 	defer f.forget(f)
 	defer context.AfterFunc(ctx, f.end)()
 
-	err := f.aim(ctx, v)
+	// Events lag by a batch. On old news a fault would aim at, and be proved by, a session or a role that is past.
+	err := f.cluster.CatchUp(ctx)
+	if err == nil {
+		err = f.aim(ctx, v)
+	}
 	if err == nil {
 		err = errors.Join(v.run(ctx, f), f.undo(ctx))
 	}

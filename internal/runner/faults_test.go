@@ -120,6 +120,21 @@ func TestAClientsLinkFaultsAreSeenFromOutside(t *testing.T) {
 	})
 }
 
+func TestAFaultKnowsTheSessionThatItsVictimHasJustOpened(t *testing.T) {
+	t.Parallel()
+	o := startOutsider(t, cluster.Local, onlyHost+"servers: 1")
+	for range 20 {
+		c := o.connect("s1")
+		o.step("refuse: host")
+		if o.trial.faults.Expired(t.Context(), Host) {
+			t.Fatalf("%#x lives, but the end of the session before it was taken for its own", c.Hello.Session)
+		}
+		o.do(c, wire.Request{Op: wire.OpCloseSession})
+		o.eventually("its own end is seen", func() bool { return o.trial.faults.Expired(t.Context(), Host) })
+		o.step("heal: all")
+	}
+}
+
 func TestAServersLinkFaultsAreSeenFromOutside(t *testing.T) {
 	inEachRuntime(t, func(t *testing.T, runtime string) {
 		t.Parallel()
