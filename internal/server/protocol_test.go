@@ -148,10 +148,14 @@ func TestFourLetterWordsHaveApachesLayout(t *testing.T) {
 		c := n.connect()
 		c.ok(create("/e", wire.Ephemeral))
 		c.ok(wire.Request{Op: wire.OpGetData, Path: "/e", Watch: true})
+		// Apache brings its counters up to date after the reply has left.
+		var answer string
+		defer func() { t.Logf("the last answer was:\n%s", answer) }()
 		for word, layout := range layouts {
-			if answer := n.word(word); !regexp.MustCompile(layout).MatchString(answer) {
-				t.Errorf("%s gives:\n%s", word, answer)
-			}
+			eventually(t, word+" has its layout", func() bool {
+				answer = n.word(word)
+				return regexp.MustCompile(layout).MatchString(answer)
+			})
 		}
 		metrics := n.word("mntr")
 		for name, want := range map[string]string{
