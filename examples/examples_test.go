@@ -24,6 +24,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
+func violated(trial history.Trial) (properties []string) {
+	for _, check := range trial.Checks {
+		if check.Verdict == history.Violation {
+			properties = append(properties, check.Property)
+		}
+	}
+	return properties
+}
+
 func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 	testenv.Need(t, testenv.Kazoo)
 	t.Chdir("..")
@@ -50,18 +59,44 @@ func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 				s := s
 				s.Runtime = runtime
 				trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
-				var violated []string
-				for _, check := range trial.Checks {
-					if check.Verdict == history.Violation {
-						violated = append(violated, check.Property)
-					}
-				}
-				if !slices.Equal(violated, s.Expect) || len(s.Expect) == 0 && trial.Verdict != history.Pass {
+				if !slices.Equal(violated(trial), s.Expect) || len(s.Expect) == 0 && trial.Verdict != history.Pass {
 					t.Errorf("got %s %q with the checks %+v", trial.Verdict, trial.Reasons, trial.Checks)
 				}
 			})
 		}
 	}
+}
+
+func TestAWriteIsLostOnApacheAndKeptOnTheBundledServer(t *testing.T) {
+	s, err := batch.Load("servers/lost-writes.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("bundled", func(t *testing.T) {
+		t.Parallel()
+		s := s
+		s.Server = "bundled"
+		trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
+		judged := slices.ContainsFunc(trial.Checks, func(c history.Check) bool { return c.Property == "linearizability" && c.Evidence > 0 })
+		if len(violated(trial)) > 0 || !judged {
+			t.Errorf("got %s %q with the checks %+v", trial.Verdict, trial.Reasons, trial.Checks)
+		}
+	})
+	t.Run("apache", func(t *testing.T) {
+		t.Parallel()
+		testenv.Need(t, testenv.Apache)
+		if _, err := os.Stat("/usr/share/java/zookeeper-3.8.0.jar"); err != nil {
+			t.Skipf("only 3.8.0 is known to lose the write: %v", err)
+		}
+		for range 5 { // On a busy machine the cut can come too late.
+			trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
+			if slices.Contains(violated(trial), "linearizability") {
+				return
+			}
+			t.Logf("got %s %q", trial.Verdict, trial.Reasons)
+		}
+		t.Error("the lost write was never reported")
+	})
 }
 
 func TestTheDocsShowTheFilesAsTheyAre(t *testing.T) {
