@@ -21,7 +21,7 @@ import (
 )
 
 // family prints the ids of its agent, itself and its child, and then waits.
-var family = cluster.Program{Command: []string{"sh", "-c", "trap '' HUP; sleep 600 & echo $PPID $$ $!; wait"}, Host: true}
+var family = cluster.Program{Command: []string{"/bin/sh", "-c", "trap '' HUP; /bin/sleep 600 & echo $PPID $$ $!; wait"}, Host: true}
 
 // runHarness starts a cluster, freezes it, prints the line of its one client, and waits.
 func runHarness(args []string) error {

@@ -93,8 +93,8 @@ func TestProgramsOfTheHost(t *testing.T) {
 		}
 		write(filepath.Join(work, "near"), "in the working folder\n")
 		named := write(filepath.Join(elsewhere, "a named file"), "named\n")
-		write(filepath.Join(tools, "tool"), "#!/bin/sh\ncat near \"$1\" \"$OWN/given\"; echo $INHERITED $ASSIGNED\n"+
-			"test -t 1 && echo terminal $2; echo warning >&2; touch near 2>/dev/null || echo read-only\n")
+		write(filepath.Join(tools, "tool"), "#!/bin/sh\n/bin/cat near \"$1\" \"$OWN/given\"; echo $INHERITED $ASSIGNED\n"+
+			"test -t 1 && echo terminal $2; echo warning >&2; command -p touch near 2>/dev/null || echo read-only\n")
 		t.Chdir(work)
 		t.Setenv("PATH", tools+":"+os.Getenv("PATH"))
 		t.Setenv("INHERITED", "@dir")

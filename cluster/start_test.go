@@ -18,7 +18,7 @@ import (
 func TestClusterThatNeverForms(t *testing.T) {
 	inBothRuntimes(t, func(t *testing.T, runtime string) {
 		c := config(runtime, 1)
-		c.Server = cluster.Program{Command: []string{"sh", "-c", `grep tickTime "$0"; exit 7`}, Host: true}
+		c.Server = cluster.Program{Command: []string{"/bin/sh", "-c", `command -p grep tickTime "$0"; exit 7`}, Host: true}
 		_, err := cluster.Start(t.Context(), c)
 		wantError(t, err, "never formed", "s1 ended (exit status 7)", "tickTime=200", "check that the server")
 	})
@@ -27,7 +27,7 @@ func TestClusterThatNeverForms(t *testing.T) {
 func TestZooCfg(t *testing.T) {
 	c := config(cluster.Local, 3)
 	c.ZooCfg = map[string]string{"syncLimit": "7", "snapCount": "100"}
-	c.Server = cluster.Program{Command: []string{"sh", "-c", `cat "$1"; exec "$0" __node server "$1"`, os.Args[0]}, Host: true}
+	c.Server = cluster.Program{Command: []string{"/bin/sh", "-c", `/bin/cat "$1"; exec "$0" __node server "$1"`, os.Args[0]}, Host: true}
 	f := start(t, c)
 	eventually(t, "the log", func() bool { return strings.Contains(f.LogTail("s2", 100), "tickTime=200") })
 	text := f.LogTail("s2", 100)
@@ -97,9 +97,9 @@ func TestBadConfig(t *testing.T) {
 }
 
 func TestParseCommand(t *testing.T) {
-	program, err := cluster.ParseCommand(`A=1 sh -c 'echo "$A"' b\ c D=2`)
+	program, err := cluster.ParseCommand(`A=1 /bin/sh -c 'echo "$A"' b\ c D=2`)
 	if err != nil || !program.Host || !slices.Equal(program.Env, []string{"A=1"}) ||
-		!slices.Equal(program.Command, []string{"sh", "-c", `echo "$A"`, "b c", "D=2"}) {
+		!slices.Equal(program.Command, []string{"/bin/sh", "-c", `echo "$A"`, "b c", "D=2"}) {
 		t.Errorf("got %+v, %v", program, err)
 	}
 	for line, want := range map[string]string{

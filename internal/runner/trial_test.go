@@ -179,7 +179,7 @@ func playFakeDriver() {
 }
 
 func TestAClusterThatNeverFormsIsAnError(t *testing.T) {
-	trial := run(t, cluster.Local, `{server: "exec:sh -c 'echo no luck >&2; exit 7'"}`)
+	trial := run(t, cluster.Local, `{server: "exec:/bin/sh -c 'echo no luck >&2; exit 7'"}`)
 	if trial.Verdict != history.Error || !strings.Contains(trial.Reasons[0], "no luck") {
 		t.Errorf("got %s %q", trial.Verdict, trial.Reasons)
 	}
@@ -207,7 +207,7 @@ func TestPrepareRefusesWhatCouldNotRun(t *testing.T) {
 		"nemesis: loss":                          "use --runtime docker",
 		"server: image:zookeeper":                "needs --runtime docker",
 		"{bug: herd, client: go-zk}":             "use --client reference",
-		"{bug: early-expiry, server: 'exec:sh'}": "use --server bundled",
+		"{bug: early-expiry, server: 'exec:/bin/sh'}": "use --server bundled",
 	} {
 		s, err := scenario.Parse("test.yaml", []byte(text))
 		if err == nil {

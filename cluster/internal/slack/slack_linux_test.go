@@ -13,7 +13,7 @@ func TestOnlyOurOwnProgramsGetRelaxedTimers(t *testing.T) {
 	defer set(set(relaxed)) // as in an agent
 	for own, want := range map[bool]string{true: "1000000\n", false: "50000\n"} {
 		var got strings.Builder
-		cmd := exec.Command("cat", "/proc/self/timerslack_ns")
+		cmd := exec.Command("/bin/cat", "/proc/self/timerslack_ns")
 		cmd.Stdout = &got
 		if err := Start(cmd, own); err != nil {
 			t.Fatal(err)
