@@ -199,14 +199,14 @@ func TestASavedScenarioPreparesToItself(t *testing.T) {
 
 func TestPrepareRefusesWhatCouldNotRun(t *testing.T) {
 	for text, want := range map[string]string{
-		"workload: lok":                          `test.yaml:1: unknown workload "lok": did you mean "lock"?`,
-		"nemesis: [pause, partiton]":             `did you mean "partition"?`,
-		"expect: [mutual-exclsion]":              `did you mean "mutual-exclusion"?`,
-		"server: apach":                          `did you mean "apache"?`,
-		"client: kazo":                           `did you mean "kazoo"?`,
-		"nemesis: loss":                          "use --runtime docker",
-		"server: image:zookeeper":                "needs --runtime docker",
-		"{bug: herd, client: go-zk}":             "use --client reference",
+		"workload: lok":                               `test.yaml:1: unknown workload "lok": did you mean "lock"?`,
+		"nemesis: [pause, partiton]":                  `did you mean "partition"?`,
+		"expect: [mutual-exclsion]":                   `did you mean "mutual-exclusion"?`,
+		"server: apach":                               `did you mean "apache"?`,
+		"client: kazo":                                `did you mean "kazoo"?`,
+		"nemesis: loss":                               "use --runtime docker",
+		"server: image:zookeeper":                     "needs --runtime docker",
+		"{bug: herd, client: go-zk}":                  "use --client reference",
 		"{bug: early-expiry, server: 'exec:/bin/sh'}": "use --server bundled",
 	} {
 		s, err := scenario.Parse("test.yaml", []byte(text))
