@@ -47,6 +47,7 @@ func (c *Cluster) Now() int64 { return agent.Now() + c.clockOffset.Load() }
 // CatchUp returns once all that the nodes have recorded so far has been passed on.
 // Without it an event arrives a little after the fact, since they travel in batches.
 func (c *Cluster) CatchUp(ctx context.Context) error {
+	// The time is not wanted. Any reply sends the batch before it, and this one costs least.
 	return each(c.nodes, func(n *node) error {
 		_, err := n.call(ctx, agent.Request{Verb: agent.Clock})
 		return err
