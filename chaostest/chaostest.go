@@ -110,10 +110,8 @@ func (r Result) explain() error {
 		return nil
 	}
 	lines := []string{fmt.Sprintf("%s, seed %d: %s", r.Name, r.Seed, r.Verdict)}
-	for _, check := range r.Checks {
-		if check.Verdict == history.Violation {
-			lines = append(lines, check.Property+": "+check.Summary)
-		}
+	for _, check := range batch.Violations(r.Trial) {
+		lines = append(lines, check.Property+": "+check.Summary)
 	}
 	return errors.New(strings.Join(slices.Concat(lines, r.Reasons, []string{"report: " + r.Report}), "\n"))
 }

@@ -25,10 +25,8 @@ func TestMain(m *testing.M) {
 }
 
 func violated(trial history.Trial) (properties []string) {
-	for _, check := range trial.Checks {
-		if check.Verdict == history.Violation {
-			properties = append(properties, check.Property)
-		}
+	for _, check := range batch.Violations(trial) {
+		properties = append(properties, check.Property)
 	}
 	return properties
 }
@@ -90,7 +88,7 @@ func TestAWriteIsLostOnApacheAndKeptOnTheBundledServer(t *testing.T) {
 		}
 		for range 5 { // On a busy machine the cut can come too late.
 			trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
-			if slices.Contains(violated(trial), "linearizability") {
+			if _, lost := batch.Violation(trial, "linearizability"); lost {
 				return
 			}
 			t.Logf("got %s %q", trial.Verdict, trial.Reasons)

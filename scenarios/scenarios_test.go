@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/node"
 	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/runner/batch"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/scenarios"
@@ -42,10 +43,8 @@ func run(t *testing.T, name string) (trial history.Trial, violated []string) {
 		t.Fatal(err)
 	}
 	trial, _ = runner.Run(t.Context(), s, filepath.Join(t.TempDir(), name), nil)
-	for _, check := range trial.Checks {
-		if check.Verdict == history.Violation {
-			violated = append(violated, check.Property)
-		}
+	for _, check := range batch.Violations(trial) {
+		violated = append(violated, check.Property)
 	}
 	return trial, violated
 }
