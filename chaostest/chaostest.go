@@ -17,8 +17,8 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/node"
-	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/workloads"
 )
 

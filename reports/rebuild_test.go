@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/runner/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 )
 
 func TestPagesAreRebuiltFromTheSavedFilesAlone(t *testing.T) {

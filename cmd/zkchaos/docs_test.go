@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/zkchaos/zkchaos/internal/runner/suite"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/suite"
 )
 
 func TestEveryExampleOfTheScenarioReferencePasses(t *testing.T) {

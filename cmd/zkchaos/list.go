@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkchaos/zkchaos/checker"
-	"github.com/zkchaos/zkchaos/internal/runner"
-	"github.com/zkchaos/zkchaos/internal/runner/suite"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/suite"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 	"github.com/zkchaos/zkchaos/nemesis"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/node"
-	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 )
 
 // status is an exit status whose cause has already been printed.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/zkchaos/zkchaos/internal/node"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
 )
 
 func TestMain(m *testing.M) {

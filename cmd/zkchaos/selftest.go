@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkchaos/zkchaos/checker"
-	"github.com/zkchaos/zkchaos/internal/runner"
-	"github.com/zkchaos/zkchaos/internal/runner/batch"
-	"github.com/zkchaos/zkchaos/internal/runner/selftest"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/selftest"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )

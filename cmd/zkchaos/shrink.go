@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkchaos/zkchaos/internal/runner"
-	"github.com/zkchaos/zkchaos/internal/runner/batch"
-	"github.com/zkchaos/zkchaos/internal/runner/shrink"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkchaos/zkchaos/internal/runner/batch"
-	"github.com/zkchaos/zkchaos/internal/runner/suite"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/suite"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 )
 
 func versionLine() string {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/node"
-	"github.com/zkchaos/zkchaos/internal/runner"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/workloads"

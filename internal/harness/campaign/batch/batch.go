@@ -1,0 +1,192 @@
+// Package batch runs many trials side by side, and keeps their results in one folder.
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+// Job is one trial to run.
+type Job struct {
+	// Scenario has been through a Planner, and has its seed.
+	Scenario scenario.Scenario
+	Matrix   map[string]string
+	Cell     string
+	// Amend, if set, may change the finished trial before it is recorded. If it
+	// sets Pruned, only the scenario is kept.
+	Amend func(*history.Trial)
+}
+
+// RunFunc runs one trial in dir.
+type RunFunc func(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement)
+
+// RunTrial is the real RunFunc. It expands the seed only now, so that a long batch
+// does not hold the steps of all its trials.
+func RunTrial(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
+	prepared, err := runner.Prepare(ctx, s)
+	if err != nil {
+		return runner.Judge(ctx, prepared, dir, err)
+	}
+	return runner.Run(ctx, prepared, dir, progress)
+}
+
+// Batch is a folder that is being filled with trials. It is safe for concurrent
+// use once its fields are set.
+type Batch struct {
+	Dir      string
+	Pool     *Pool
+	Run      RunFunc
+	Progress *reports.Progress
+	// Summarize gives a result its verdict, and whatever else follows from its trials.
+	Summarize func(*history.Result)
+
+	began time.Time
+
+	mu      sync.Mutex
+	trials  []history.Trial
+	started map[string]int // the order in which the folders were made
+	err     error
+}
+
+// Open claims the folder out, or a new one if that is empty. Progress goes to w.
+func Open(out string, parallel int, w io.Writer) (*Batch, error) {
+	dir, err := ClaimFolder(out, ResultFile)
+	if err != nil {
+		return nil, err
+	}
+	b := &Batch{
+		Dir: dir, Pool: NewPool(parallel), Run: RunTrial, Progress: reports.NewProgress(w), Summarize: WorstOfTrials,
+		began: time.Now(), started: map[string]int{},
+	}
+	return b, WriteResult(dir, b.result(true))
+}
+
+// WorstOfTrials gives a result the verdict that outranks its trials' others.
+func WorstOfTrials(r *history.Result) {
+	r.Verdict = history.Pass
+	for _, t := range r.Trials {
+		r.Verdict = r.Verdict.Worse(t.Verdict)
+	}
+}
+
+// RunAll runs the jobs, in order and as many at once as the pool allows.
+func (b *Batch) RunAll(ctx context.Context, jobs []Job) {
+	for _, job := range jobs {
+		if !b.Pool.Go(ctx, job.Scenario, func() { b.Try(ctx, job) }) {
+			break
+		}
+	}
+	b.Pool.Wait()
+}
+
+// Try runs a job now, in a place of the pool that the caller holds, and records it.
+// It reports false for a trial that did not finish, which is not recorded.
+func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
+	name, err := b.makeFolder(job.Scenario)
+	if err != nil {
+		return history.Trial{}, false
+	}
+	dir := filepath.Join(b.Dir, name)
+	trial, judgement := b.Run(ctx, job.Scenario, dir, func(p runner.Progress) { b.Progress.Update(name, describe(p)) })
+	if ctx.Err() != nil && trial.Verdict != history.Violation {
+		return trial, false
+	}
+	trial.Dir, trial.Matrix, trial.Cell = name, job.Matrix, job.Cell
+	if job.Amend != nil {
+		job.Amend(&trial)
+	}
+	if trial.Pruned {
+		err = errors.Join(os.RemoveAll(filepath.Join(dir, runner.HistoryFile)), os.RemoveAll(filepath.Join(dir, runner.LogsDir)))
+	} else {
+		err = reports.WriteTrial(dir, judgement, trial)
+	}
+	b.Progress.Done(trial)
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.trials = append(b.trials, trial)
+	b.keep(err)
+	b.keep(WriteResult(b.Dir, b.result(true)))
+	return trial, true
+}
+
+func describe(p runner.Progress) string {
+	line := fmt.Sprintf("%s, %d operations", p.Phase, p.Operations)
+	if p.Note != "" {
+		line += ", " + p.Note
+	}
+	return line
+}
+
+func (b *Batch) makeFolder(s scenario.Scenario) (string, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err != nil {
+		return "", b.err
+	}
+	name, err := makeUnique(b.Dir, fmt.Sprintf("%s-%d", folderName(s.Name), s.Seed))
+	b.started[name] = len(b.started)
+	b.keep(err)
+	return name, err
+}
+
+func (b *Batch) keep(err error) {
+	if b.err == nil && err != nil {
+		b.err = fmt.Errorf("saving the results: %w", err)
+	}
+}
+
+// Err returns the first failure to write to the folder. No trial starts after one.
+func (b *Batch) Err() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.err
+}
+
+// Result returns the result so far.
+func (b *Batch) Result() history.Result {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.result(true)
+}
+
+func (b *Batch) result(interrupted bool) history.Result {
+	r := history.Result{
+		Format: history.Format, Version: runner.Version(), Interrupted: interrupted,
+		Seconds: time.Since(b.began).Round(10 * time.Millisecond).Seconds(), Trials: append([]history.Trial{}, b.trials...),
+	}
+	slices.SortFunc(r.Trials, func(x, y history.Trial) int { return b.started[x.Dir] - b.started[y.Dir] })
+	b.Summarize(&r)
+	if interrupted {
+		r.Verdict = r.Verdict.Worse(history.Inconclusive)
+	}
+	if b.err != nil {
+		r.Verdict = r.Verdict.Worse(history.Error)
+	}
+	return r
+}
+
+// Finish writes the result and its reports. If ctx has ended, the batch was
+// interrupted and does not pass. The result is of use even with an error.
+func (b *Batch) Finish(ctx context.Context) (history.Result, error) {
+	b.Progress.Close()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r := b.result(ctx.Err() != nil || b.err != nil)
+	b.keep(WriteResult(b.Dir, r))
+	b.keep(reports.WriteIndex(b.Dir, r))
+	return r, b.err
+}

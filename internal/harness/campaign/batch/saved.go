@@ -1,0 +1,140 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+// FolderOf takes a result's file or a report's page for the folder that holds it.
+// It returns any other path as it is.
+func FolderOf(path string) string {
+	if name := filepath.Base(path); (name == ResultFile || name == "report.html") && Exists(path) {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// Histories returns the histories that a path stands for: a file itself, a trial's,
+// or those of the trials of a result, but for the ones that were pruned.
+func Histories(path string) ([]string, error) {
+	path = FolderOf(path)
+	if ext := filepath.Ext(path); ext == ".yaml" || ext == ".yml" {
+		return nil, fmt.Errorf("%s is a scenario, not what a trial recorded: run it first, and name the folder that the run wrote", path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	if file := filepath.Join(path, runner.HistoryFile); Exists(file) {
+		return []string{file}, nil
+	}
+	r, err := ReadResult(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds neither %s nor %s: name the folder of a trial or of a run", path, runner.HistoryFile, ResultFile)
+	} else if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, t := range r.Trials {
+		if !t.Pruned {
+			files = append(files, filepath.Join(path, t.Dir, runner.HistoryFile))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("no trial in %s has kept its history", path)
+	}
+	return files, nil
+}
+
+// SavedScenario reads the scenario in a history's first line.
+func SavedScenario(file string) (scenario.Scenario, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return scenario.Scenario{}, err
+	}
+	defer f.Close()
+	reader, err := history.NewReader(f)
+	if err != nil {
+		return scenario.Scenario{}, fmt.Errorf("%s: %w", file, err)
+	}
+	return scenario.Parse(filepath.Join(filepath.Dir(file), runner.ScenarioFile), []byte(reader.Header.Scenario))
+}
+
+// Exists reports whether there is a file or a folder of that name.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// Rebuild writes the pages of the result in dir again. A trial keeps the verdict
+// that it was given; its history is read only to draw it.
+func Rebuild(ctx context.Context, dir string, r history.Result) error {
+	for _, t := range r.Trials {
+		if t.Pruned {
+			continue
+		}
+		judgement, err := runner.JudgeFile(ctx, filepath.Join(dir, t.Dir, runner.HistoryFile))
+		if err != nil && t.Verdict != history.Error {
+			return err
+		}
+		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Join(dir, t.Dir), 0o755)); err != nil {
+			return err
+		}
+		if err := reports.WriteTrial(filepath.Join(dir, t.Dir), judgement, t); err != nil {
+			return err
+		}
+	}
+	return reports.WriteIndex(dir, r)
+}
+
+// Adopt copies a folder that a result in from names into the folder to, and returns
+// its name there. A folder that is missing is left empty.
+func Adopt(to, from, name string) (string, error) {
+	if !isFolderName(name) {
+		return "", fmt.Errorf("%s is damaged: it names the folder %q", filepath.Join(from, ResultFile), name)
+	}
+	unique, err := makeUnique(to, name)
+	if err != nil || !Exists(filepath.Join(from, name)) {
+		return unique, err
+	}
+	return unique, os.CopyFS(filepath.Join(to, unique), os.DirFS(filepath.Join(from, name)))
+}
+
+// Keep copies a history that was judged into a new trial's folder in out, beside its
+// scenario and its page, and returns the trial.
+func Keep(out, file string, judgement *checker.Judgement) (history.Trial, error) {
+	trial := judgement.Trial
+	var err error
+	if trial.Dir, err = makeUnique(out, fmt.Sprintf("%s-%d", folderName(trial.Name), trial.Seed)); err != nil {
+		return trial, err
+	}
+	dir := filepath.Join(out, trial.Dir)
+	return trial, errors.Join(
+		copyFile(filepath.Join(dir, runner.HistoryFile), file),
+		os.WriteFile(filepath.Join(dir, runner.ScenarioFile), []byte(judgement.Header.Scenario), 0o644),
+		reports.WriteTrial(dir, judgement, trial),
+	)
+}
+
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

@@ -1,0 +1,66 @@
+package suite
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+const (
+	// leastShrink is the time below which shrinking could not even run its result again.
+	leastShrink = 20 * time.Second
+	// mostShrunk bounds the failures that are shrunk, where one defect has many faces.
+	mostShrunk = 5
+)
+
+// shrinkFailures shrinks the first trial of each new failure, the commonest first, while time is left.
+func (s *Suite) shrinkFailures(ctx context.Context, b *batch.Batch, o Options, deadline time.Time) {
+	result := b.Result()
+	groups := result.Suite.Failures
+	for _, group := range groups[:min(len(groups), mostShrunk)] {
+		budget := o.Shrink
+		if o.Budget > 0 {
+			budget = min(budget, time.Until(deadline))
+		}
+		if budget < leastShrink || ctx.Err() != nil {
+			return
+		}
+		trial := result.Trials[slices.IndexFunc(result.Trials, func(t history.Trial) bool { return t.Dir == group.Dirs[0] })]
+		shrunk, err := shrinkTrial(ctx, b, trial, group.Property, budget)
+		if err != nil {
+			b.Progress.Update(trial.Dir, "could not be shrunk: "+err.Error())
+		}
+		s.mu.Lock()
+		s.shrunk[causeOf(group)] = shrunk
+		s.mu.Unlock()
+	}
+}
+
+// shrinkTrial writes the shrunk scenario in the trial's folder. It returns nil if nothing failed again.
+func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, property string, budget time.Duration) (*history.Shrunk, error) {
+	dir := filepath.Join(b.Dir, trial.Dir)
+	failure, err := shrink.Open(filepath.Join(dir, runner.HistoryFile), trial, property)
+	if err != nil {
+		return nil, err
+	}
+	say := func(line string) { b.Progress.Update(trial.Dir, "shrinking "+property+": "+line) }
+	say("started")
+	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Scratch: dir, Say: say}.Shrink(ctx, failure)
+	if err != nil || r.Seen == 0 {
+		return nil, err
+	}
+	name := "shrunk-" + property + ".yaml"
+	if err := os.WriteFile(filepath.Join(dir, name), scenario.Marshal(r.Scenario), 0o644); err != nil {
+		return nil, err
+	}
+	return &history.Shrunk{File: path.Join(trial.Dir, name), Steps: len(r.Scenario.Steps), Seen: r.Seen, Trials: r.Trials}, nil
+}

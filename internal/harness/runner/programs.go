@@ -1,0 +1,158 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/shlex"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/workloads"
+)
+
+const (
+	bundled   = "bundled"
+	reference = "reference"
+	// Host is the client that is only a tap, for programs that the user runs by hand.
+	Host = "host"
+)
+
+// use says what a client runs: a driver's name, exec:COMMAND, app:COMMAND or, for the host's tap, "host".
+func use(s scenario.Scenario, c scenario.Client) string {
+	switch {
+	case c.App != "":
+		return "app:" + c.App
+	case c.Name == Host && c.Use == "":
+		return Host
+	}
+	return cmp.Or(c.Use, s.Client)
+}
+
+func hasDriver(s scenario.Scenario, c scenario.Client) bool { return c.App == "" && use(s, c) != Host }
+
+func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, error) {
+	server, err := serverProgram(s)
+	if err != nil {
+		return cluster.Config{}, s.AtKey("server", err)
+	}
+	config := cluster.Config{Runtime: s.Runtime, Servers: s.Servers, Server: server, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	for i, c := range s.Clients {
+		program, err := clientProgram(ctx, s, c)
+		if err != nil && c.Use+c.App+c.Interpreter+c.ClassPath+c.Image == "" {
+			return config, s.AtKey("client", err)
+		} else if err != nil {
+			return config, s.AtKey("clients."+c.Name, fmt.Errorf("client %s: %w", c.Name, err))
+		}
+		config.Clients = append(config.Clients, cluster.Client{Name: c.Name, Program: program, Reaches: reaches(s, i)})
+	}
+	return config, nil
+}
+
+// reaches starts each client at another server, so that every server has clients.
+func reaches(s scenario.Scenario, client int) []string {
+	if given := s.Clients[client].Reaches; len(given) > 0 {
+		return given
+	}
+	servers := s.ServerNames()
+	first := client % len(servers)
+	return slices.Concat(servers[first:], servers[:first])
+}
+
+func serverProgram(s scenario.Scenario) (cluster.Program, error) {
+	switch kind, rest, _ := strings.Cut(s.Server, ":"); {
+	case s.Server == bundled:
+		return node.Server(bugOn(history.BlameServer, s.Bug)), nil
+	case s.Server == "apache":
+		program, err := cluster.Apache()
+		return program, unavailable("server apache", err)
+	case kind == "image" && rest != "":
+		return cluster.ServerImage(rest), needsDocker(s, rest)
+	case kind == "exec":
+		return cluster.ParseCommand(rest)
+	}
+	return cluster.Program{}, scenario.Unknown("server", s.Server, []string{bundled, "apache", "image:NAME", "exec:COMMAND"})
+}
+
+func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) (program cluster.Program, err error) {
+	switch kind, rest, _ := strings.Cut(use(s, c), ":"); kind {
+	case Host:
+		return program, nil
+	case reference:
+		return node.Driver(kind, bugOn(history.BlameClient, s.Bug)), nil
+	case "go-zk":
+		return node.Driver(kind, ""), nil
+	case "kazoo", "curator":
+		launch, lacks := workloads.Driver(ctx, kind, c.Interpreter, c.ClassPath, c.Image != "")
+		program = cluster.Program{Command: launch.Command, Files: launch.Files, Host: true}
+		err = unavailable(kind, lacks)
+	case "test":
+		var offered bool
+		if program, offered = node.Offered(rest); !offered {
+			err = fmt.Errorf("the recipe %q %w: it is part of a Go test, which can run this scenario with chaostest.Run", rest, ErrUnavailable)
+		}
+	case "exec":
+		program, err = command(rest, c.Image)
+	case "app":
+		program, err = command(rest, c.Image)
+		program = asApplication(program, s, c)
+	default:
+		return program, scenario.Unknown("client", use(s, c), []string{reference, "go-zk", "kazoo", "curator", "exec:COMMAND"})
+	}
+	if err == nil && c.Image != "" {
+		program.Image, program.Host = c.Image, false
+		err = needsDocker(s, c.Image)
+	}
+	return program, err
+}
+
+// command looks for the executable on the host, unless an image holds it.
+func command(line, image string) (cluster.Program, error) {
+	if image == "" {
+		return cluster.ParseCommand(line)
+	}
+	words, err := shlex.Split(line)
+	return cluster.Program{Command: words}, err
+}
+
+// asApplication hands a program the connect string and its other settings, in its
+// environment and wherever its arguments name them.
+func asApplication(program cluster.Program, s scenario.Scenario, c scenario.Client) cluster.Program {
+	var pairs []string
+	for _, variable := range [][2]string{
+		{"ZK_SERVERS", "@servers"},
+		{"ZK_TIMEOUT_MS", strconv.FormatInt(s.SessionTimeout.Milliseconds(), 10)},
+		{"ZK_CLIENT", c.Name},
+		{"ZK_PATH", layoutOf(s).paths[0]},
+	} {
+		name, value := variable[0], variable[1]
+		program.Env = append(program.Env, name+"="+value)
+		pairs = append(pairs, "$"+name, value, "${"+name+"}", value)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	for i, word := range program.Command {
+		program.Command[i] = replacer.Replace(word)
+	}
+	program.Terminal = true
+	return program
+}
+
+func needsDocker(s scenario.Scenario, image string) error {
+	if s.Runtime != cluster.Docker {
+		return fmt.Errorf("image %s %w: an image needs --runtime docker", image, ErrUnavailable)
+	}
+	return nil
+}
+
+func unavailable(what string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s %w: %w", what, ErrUnavailable, err)
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+// Package runner runs one trial: it starts a cluster, performs a scenario's
+// steps, heals, and has the history judged.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// The files in a trial's folder.
+const (
+	ScenarioFile = "scenario.yaml"
+	HistoryFile  = "history.jsonl"
+	LogsDir      = "logs"
+)
+
+// Progress is the state of a running trial.
+type Progress struct {
+	Phase      string
+	Operations int
+	Note       string // the latest fault
+}
+
+// Run runs a prepared scenario, writes its files in dir, and judges it. Trouble
+// is a trial whose verdict is an error, and its judgement may then be nil.
+// progress may be nil.
+func Run(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress)) (history.Trial, *checker.Judgement) {
+	began := time.Now()
+	t, err := Start(ctx, s, dir, progress)
+	if err == nil {
+		for i, step := range s.Steps {
+			if t.Step(i+1, step) != nil {
+				break
+			}
+		}
+		err = t.Finish()
+	}
+	trial, judgement := Judge(ctx, s, dir, err)
+	trial.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
+	return trial, judgement
+}
+
+// Judge judges the history in dir. trouble is the error of Start or Finish, if any.
+func Judge(ctx context.Context, s scenario.Scenario, dir string, trouble error) (history.Trial, *checker.Judgement) {
+	var judgement *checker.Judgement
+	if trouble == nil {
+		// An interrupted trial is judged too: a violation in it stands.
+		judgement, trouble = JudgeFile(context.WithoutCancel(ctx), filepath.Join(dir, HistoryFile))
+	}
+	if trouble == nil {
+		return judgement.Trial, judgement
+	}
+	h := headerOf(s)
+	return history.Trial{
+		Name: h.Name, Seed: h.Seed, Runtime: h.Runtime, Server: h.Server, Client: h.Client, Workload: h.Workload, Bug: h.Bug,
+		Nemesis: append([]string{}, h.Nemesis...), Expect: append([]string{}, h.Expect...),
+		Verdict: history.Error, Reasons: []string{trouble.Error()},
+		Faults: []history.FaultResult{}, Exposures: []history.Exposure{}, Checks: []history.Check{},
+	}, nil
+}
+
+// JudgeFile judges a saved history.
+func JudgeFile(ctx context.Context, file string) (*checker.Judgement, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	judgement, err := checker.Judge(ctx, f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return judgement, nil
+}
