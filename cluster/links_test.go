@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -77,11 +76,9 @@ func droppedReplies(f *fixture) {
 }
 
 func connectsUnderRules(f *fixture) {
-	if runtime.GOOS == "linux" {
-		f.rules(history.Rule{From: "s1", To: "a", Drop: true})
-		f.ask("a", "dial 0", "timed out")
-		f.ask("a", "dial 1", "accepted")
-	}
+	f.rules(history.Rule{From: "s1", To: "a", Drop: true})
+	f.ask("a", "dial 0", "timed out")
+	f.ask("a", "dial 1", "accepted")
 	f.rules(history.Rule{From: "a", To: "s1", Refuse: true})
 	f.ask("a", "dial 0", "refused")
 	f.ask("a", "create /still-open", "ok")

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -122,18 +123,65 @@ func TestDropHoldsBytesAndTheCloseOfOneDirection(t *testing.T) {
 	}
 }
 
-func TestConnectAcrossDropTimesOut(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux can ignore a connect")
-	}
-	p := newPair(t, "")
-	p.rules(history.Rule{From: "b", To: "a", Drop: true}, history.Rule{From: "a", To: "b", Refuse: true})
+var cutOff = history.Rule{From: "b", To: "a", Drop: true}
+
+func (p *pair) timesOut() {
+	p.Helper()
 	_, err := net.DialTimeout("tcp", p.port.Addr(), quiet)
 	if failure, ok := errors.AsType[net.Error](err); !ok || !failure.Timeout() {
-		t.Fatalf("connect: %v, want a time-out", err)
+		p.Fatalf("connect: %v, want a time-out", err)
 	}
+}
+
+func TestConnectAcrossDropTimesOut(t *testing.T) {
+	p := newPair(t, "")
+	refuse := history.Rule{From: "a", To: "b", Refuse: true}
+	for _, before := range [][]history.Rule{nil, {refuse}, {cutOff}} {
+		p.rules(before...)
+		p.rules(cutOff, refuse)
+		p.timesOut()
+		p.rules()
+		p.connect() // the first to reach the peer, so no filler did
+	}
+}
+
+func TestOnlyTheProgramsConnectsCountAsBlocked(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux counts the connects that it drops")
+	}
+	p := newPair(t, "")
+	p.rules(cutOff)
+	if got := p.network.Totals("").Blocked; got != 0 {
+		t.Fatalf("%d blocked before any connect", got)
+	}
+	p.timesOut()
 	et.Eventually(t, "the attempt to count", func() bool { return p.network.Totals("").Blocked > 0 })
-	p.rules()
+}
+
+func TestConnectsAtTheSwitchAllArriveOnceHealed(t *testing.T) {
+	const count = 40
+	p := newPair(t, "")
+	var dialing sync.WaitGroup
+	for range count {
+		dialing.Go(func() {
+			conn, err := net.Dial("tcp", p.port.Addr())
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer conn.Close()
+			_, _ = io.WriteString(conn, "hello")
+		})
+		p.rules(cutOff)
+		runtime.Gosched()
+		p.rules()
+	}
+	if dialing.Wait(); t.Failed() {
+		return
+	}
+	for range count {
+		p.expect(p.keep(p.peer.Accept()), "hello")
+	}
 	p.connect()
 }
 

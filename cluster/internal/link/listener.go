@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type Listener struct {
 	address *net.TCPAddr
 	release func() // gives up the port, which is ours even while it refuses
 
-	socket *net.TCPListener // nil while refusing; guarded by the network's lock
+	socket *socket // nil while refusing; guarded by the network's lock
 }
 
 // Listen opens a port for reaching peer, at an IPv4 address such as "127.0.0.1:0".
@@ -59,13 +60,13 @@ func (l *Listener) Accept() (*net.TCPConn, error) {
 		n.mu.Unlock()
 		var retry <-chan time.Time
 		if socket != nil {
-			accepted, err := socket.AcceptTCP()
+			accepted, err := socket.accept()
 			if err == nil {
-				// A connection made just as the listener went deaf inherits that.
-				_ = deafen(accepted, false)
 				return accepted, nil
 			}
-			retry = time.After(acceptPause)
+			if !errors.Is(err, os.ErrDeadlineExceeded) {
+				retry = time.After(acceptPause)
+			}
 		}
 		select {
 		case <-retry:
@@ -85,22 +86,19 @@ func (l *Listener) obey() error {
 		return nil
 	}
 	if l.socket == nil {
-		// Go listens with Multipath TCP where it can, and such a socket takes no filter.
-		var plain net.ListenConfig
-		plain.SetMultipathTCP(false)
-		socket, err := plain.Listen(l.network.ctx, "tcp4", l.Addr())
+		socket, err := openSocket(l.network.ctx, l.Addr())
 		if err != nil {
 			return fmt.Errorf("open the port for %s: %w", l.peer, err)
 		}
-		l.socket = socket.(*net.TCPListener)
+		l.socket = socket
 	}
-	return deafen(l.socket, severed)
+	return l.socket.dropConnects(severed)
 }
 
 func (l *Listener) shut() {
 	if l.socket != nil {
 		l.network.tally(l.peer).Blocked += l.ignored()
-		l.socket.Close()
+		l.socket.close()
 		l.socket = nil
 	}
 }
@@ -110,5 +108,5 @@ func (l *Listener) ignored() int64 {
 	if l.socket == nil {
 		return 0
 	}
-	return drops(l.socket)
+	return drops(l.socket.listener)
 }

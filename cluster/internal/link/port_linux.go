@@ -28,21 +28,6 @@ func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error
 	return &net.TCPAddr{IP: wanted.IP, Port: name.(*unix.SockaddrInet4).Port}, release, nil
 }
 
-// deafen has the kernel discard every packet for socket, or stop doing so. A socket
-// filter needs no privilege, and a connect that is still trying succeeds once it is gone.
-func deafen(socket syscall.Conn, deaf bool) error {
-	return control(socket, func(fd int) error {
-		if deaf {
-			keepNothing := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}
-			return unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &unix.SockFprog{Len: 1, Filter: &keepNothing})
-		}
-		if err := unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0); !errors.Is(err, unix.ENOENT) {
-			return err
-		}
-		return nil
-	})
-}
-
 // Cork keeps what is written to socket back until it is closed, so that the last
 // bytes and the end arrive in one packet.
 func Cork(socket syscall.Conn) {
@@ -59,14 +44,4 @@ func drops(socket syscall.Conn) int64 {
 		return errno
 	})
 	return int64(info[unix.SK_MEMINFO_DROPS])
-}
-
-func control(socket syscall.Conn, use func(fd int) error) error {
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var useErr error
-	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
-	return errors.Join(err, useErr)
 }

@@ -17,10 +17,6 @@ func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error
 	return socket.Addr().(*net.TCPAddr), func() {}, socket.Close()
 }
 
-// deafen does nothing without socket filters. A connect across a Drop is then
-// accepted, and goes unanswered until the rule is lifted.
-func deafen(syscall.Conn, bool) error { return nil }
-
 // Cork does nothing here, so the end of a connection may come a moment after its last bytes.
 func Cork(syscall.Conn) {}
 
