@@ -10,14 +10,18 @@ import (
 const module = "github.com/zkchaos/zkchaos/"
 
 // mayImport is the table in docs/architecture.md. A folder covers those beneath it,
-// and all may import internal/scenario.
+// and all may import those in shared.
 var mayImport = map[string][]string{
 	"history":                   {},
 	"scenarios":                 {},
 	"internal/scenario":         {},
 	"internal/wire":             {},
+	"internal/protocol":         {"history"},
+	"internal/contract":         {"history", "internal/protocol"},
+	"internal/recipe":           {"history", "internal/protocol"},
+	"internal/bugs":             {"history"},
 	"internal/testenv":          {},
-	"workloads":                 {"history"},
+	"workloads":                 {"history", "internal/protocol"},
 	"checker":                   {"history"},
 	"cluster":                   {"history", "internal/wire"},
 	"nemesis":                   {"cluster", "history", "internal/wire"},
@@ -35,6 +39,8 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
+var shared = []string{"internal/scenario", "internal/contract", "internal/recipe", "internal/bugs"}
+
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }
 }
@@ -50,7 +56,7 @@ func TestPackagesImportOnlyWhatTheArchitectureAllows(t *testing.T) {
 		var allowed []string
 		for folder, others := range mayImport {
 			if within(pkg)(folder) {
-				allowed = slices.Concat(allowed, []string{folder, "internal/scenario"}, others)
+				allowed = slices.Concat(allowed, []string{folder}, shared, others)
 			}
 		}
 		if allowed == nil && pkg != "" {
@@ -64,7 +70,7 @@ func TestPackagesImportOnlyWhatTheArchitectureAllows(t *testing.T) {
 			if isOurs && strings.HasSuffix(ours, "/ensembletest") {
 				t.Errorf("%s imports %s, which is for tests alone", pkg, ours)
 			}
-			judges := slices.ContainsFunc([]string{"checker", "reports", "history"}, within(pkg))
+			judges := slices.ContainsFunc([]string{"checker", "reports", "history", "internal/contract", "internal/recipe"}, within(pkg))
 			if judges && (imported == "net" || imported == "net/http" || strings.Contains(imported, "docker")) {
 				t.Errorf("%s imports %s, but must work from the history alone", pkg, imported)
 			}

@@ -32,6 +32,8 @@ type Header struct {
 	Bug      string   `json:"bug,omitempty"` // for reports; no check may read it
 	Nemesis  []string `json:"nemesis,omitempty"`
 	Expect   []string `json:"expect,omitempty"`
+	// FailOn names what else makes the trial a violation: [FailOnExposure].
+	FailOn []string `json:"fail_on,omitempty"`
 
 	// Root is the workload's subtree, and Paths are the locks, elections,
 	// services or keys in it. An application's paths may be only partly known.
@@ -48,6 +50,9 @@ type Header struct {
 	Scenario string `json:"scenario"` // the text of scenario.yaml
 }
 
+// FailOnExposure, in a header's FailOn, makes a trial with an [Exposure] a violation.
+const FailOnExposure = "exposure"
+
 // Client describes one client node.
 type Client struct {
 	Name    string   `json:"name"`
@@ -56,6 +61,8 @@ type Client struct {
 	// App marks a program that does not speak the driver protocol. It has no
 	// Invoke or Return events; patterns on its output give Claim and Lost.
 	App bool `json:"app,omitempty"`
+	// Claims marks an application that has a pattern for its claims.
+	Claims bool `json:"claims,omitempty"`
 }
 
 // Event is one line of a history. Its Kind says which other fields are set.

@@ -148,6 +148,9 @@ const (
 	// session behind a write, in the Final phase. Zxid is that of the last reply.
 	// Text is set instead where the server could not be read.
 	Replica Kind = "replica"
+	// Unserved: Server accepted no write in the Nanos that it was given once every
+	// fault was healed. Text is the end of its log. The trial's later phases are left out.
+	Unserved Kind = "unserved"
 	// Doubt: the trial cannot pass, for the reason in Text, such as a wait that ran out.
 	Doubt Kind = "doubt"
 	// Failure: the harness or a driver failed, for the reason in Text.

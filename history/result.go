@@ -74,6 +74,18 @@ type Trial struct {
 	Faults     []FaultResult `json:"faults"`
 	Exposures  []Exposure    `json:"exposures"`
 	Checks     []Check       `json:"checks"`
+	// Overlaps are the longest few stretches in which two clients claimed at once, the longest first.
+	Overlaps []Overlap `json:"overlaps,omitempty"`
+	// Notes are sentences that qualify the verdict, such as that only frames were judged.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Overlap is a stretch in which Clients all claimed Path, whether or not one is to blame.
+type Overlap struct {
+	Path    string   `json:"path"`
+	Clients []string `json:"clients"`
+	T       int64    `json:"t"` // when it began
+	MS      int64    `json:"ms"`
 }
 
 // FaultResult says whether a fault had an effect that was seen.
@@ -107,6 +119,8 @@ type Check struct {
 	// Findings are the first few of all the Violations.
 	Findings   []Finding `json:"findings,omitempty"`
 	Violations int       `json:"violations,omitempty"`
+	// Excuses counts, by name, each excuse that kept something from being a violation.
+	Excuses map[string]int `json:"excuses,omitempty"`
 }
 
 // Finding is one violation.
@@ -119,4 +133,8 @@ type Finding struct {
 	Path    string  `json:"path,omitempty"`
 	T       int64   `json:"t"`      // when it became plain, on the history's clock
 	Events  []int64 `json:"events"` // the N of the few events that prove it
+	// Server names the node at fault where a server is to blame, as Client does where a
+	// client is. Program is what the blamed node ran.
+	Server  string `json:"server,omitempty"`
+	Program string `json:"program,omitempty"`
 }

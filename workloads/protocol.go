@@ -1,6 +1,6 @@
 package workloads
 
-import "github.com/zkchaos/zkchaos/workloads/internal/protocol"
+import "github.com/zkchaos/zkchaos/internal/protocol"
 
 // Command is one line of a driver's standard input. docs/drivers.md describes its fields.
 type Command = protocol.Command

@@ -1,15 +1,20 @@
-// Package workloads is what clients do in a trial: the operations that the lock,
-// election, registry and config workloads generate, and the drivers that carry
-// them out.
+// Package workloads is what clients do in a trial: the operations that each
+// workload generates, and the drivers that carry them out.
 package workloads
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe"
+)
 
 // Workload is one way of using ZooKeeper.
 type Workload struct {
 	Name  string
 	About string
-	// Property is the one that a trial of this workload must judge to be conclusive.
+	// Property is the one that the workload chiefly tries.
 	Property string
 	// Root is the workload's subtree.
 	Root string
@@ -20,46 +25,43 @@ type Workload struct {
 	load, lastCall func(context.Context, Seat)
 }
 
-// All returns the four workloads.
-func All() []Workload {
-	return []Workload{{
-		Name: "lock", About: "Clients queue for fair, reentrant locks and update a fenced counter.",
-		Property: "mutual-exclusion", Root: "/locks",
-		Paths: []string{"/locks/a", "/locks/b", "/locks/c", "/locks/d", "/locks/e"},
-		load:  loadLocks, lastCall: acquireOnce,
-	}, {
-		Name: "election", About: "Candidates campaign, lead and resign while observers follow who leads.",
-		Property: "single-leader", Root: "/elections",
-		Paths: []string{"/elections/a", "/elections/b", "/elections/c", "/elections/d", "/elections/e"},
-		load:  loadElections, lastCall: acquireOnce,
-	}, {
-		Name: "registry", About: "Providers come and go while consumers keep a watched list of them.",
-		Property: "view-convergence", Root: "/services",
-		Paths: []string{"/services/a", "/services/b", "/services/c", "/services/d", "/services/e"},
-		load:  loadServices, lastCall: registerOnce,
-	}, {
-		Name: "config", About: "Writers race to change keys while subscribers reload on each change.",
-		Property: "linearizability", Root: "/config",
-		Paths: []string{"/config/a", "/config/b", "/config/c", "/config/d", "/config/e"},
-		load:  loadKeys, lastCall: setOnce,
-	}}
+// Seat is one client of a trial, as a load drives it. Its Serial may be left nil.
+type Seat = contract.Client
+
+// All returns every workload.
+func All() (all []Workload) {
+	for _, c := range recipe.All() {
+		all = append(all, workloadOf(c))
+	}
+	return all
 }
 
 // Named returns the workload of that name, if there is one.
 func Named(name string) (Workload, bool) {
-	for _, w := range All() {
-		if w.Name == name {
-			return w, true
-		}
+	if c, ok := recipe.Named(name); ok {
+		return workloadOf(c), true
 	}
 	return Workload{}, false
+}
+
+func workloadOf(c contract.Contract) Workload {
+	return Workload{Name: c.Name, About: c.About, Property: c.Evidence[0], Root: c.Root, Paths: c.Paths, load: c.Load, lastCall: c.LastCall}
 }
 
 // Load has the seat's client perform generated operations until ctx ends or its
 // driver is gone. It may leave locks held and acquires open, for the harness to
 // release; registrations and watches are meant to stay.
-func (w Workload) Load(ctx context.Context, s Seat) { w.load(ctx, s) }
+func (w Workload) Load(ctx context.Context, s Seat) { w.load(ctx, withSerial(s)) }
 
 // LastCall has the seat's client perform one more operation, which must succeed
 // on a healthy system.
-func (w Workload) LastCall(ctx context.Context, s Seat) { w.lastCall(ctx, s) }
+func (w Workload) LastCall(ctx context.Context, s Seat) { w.lastCall(ctx, withSerial(s)) }
+
+var lastSerial atomic.Int64
+
+func withSerial(s Seat) Seat {
+	if s.Serial == nil {
+		s.Serial = func() int64 { return lastSerial.Add(1) }
+	}
+	return s
+}

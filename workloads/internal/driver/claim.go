@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/workloads/internal/protocol"
+	"github.com/zkchaos/zkchaos/internal/protocol"
 )
 
 // claim is what the driver has told the harness about one lock. Its mutex keeps

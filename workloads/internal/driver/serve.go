@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/workloads/internal/protocol"
+	"github.com/zkchaos/zkchaos/internal/protocol"
 )
 
 // Serve opens a client when init arrives on in, and has it carry out the commands

@@ -1,0 +1,76 @@
+// Package registry is the recipe of a service registry.
+package registry
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/protocol"
+	"github.com/zkchaos/zkchaos/internal/recipe/internal/load"
+)
+
+// Contract describes the recipe.
+func Contract() contract.Contract {
+	return contract.Contract{
+		Name:       "registry",
+		About:      "Providers come and go while consumers keep a watched list of them.",
+		Operations: []string{history.Register, history.Deregister, history.Stop, history.Watch},
+
+		Promises: []string{"view-convergence"},
+		Evidence: []string{"view-convergence"},
+		View:     contract.ViewOfChildren,
+
+		Root:     "/services",
+		Paths:    []string{"/services/a", "/services/b", "/services/c", "/services/d", "/services/e"},
+		Load:     loadServices,
+		LastCall: registerOnce,
+		Writes:   []string{"create", "create", "delete"},
+	}
+}
+
+func loadServices(ctx context.Context, c contract.Client) {
+	load.OnEachPath(ctx, c, func(w *load.Worker) {
+		w.Perform(protocol.Command{Op: history.Watch})
+		if w.PathIndex == 0 {
+			// This provider never leaves, so it must be listed again after every expiry.
+			w.Perform(protocol.Command{Op: history.Register, Value: w.Name})
+		}
+		if !w.Busy && !w.Writes() {
+			return
+		}
+		listed := make([]bool, 3)
+		for w.Running() {
+			// Changes come back to back, to fall between a consumer's read and its watch.
+			for _, i := range w.Rand.Perm(len(listed))[:1+w.Rand.IntN(len(listed))] {
+				listed[i] = toggle(w, fmt.Sprintf("%s-%d", w.Name, i+1), listed[i])
+			}
+			if w.Busy {
+				w.Rest(w.Millis(100, 300))
+			} else {
+				w.Rest(w.Timeouts(0.75, 2.5))
+			}
+		}
+	})
+}
+
+// toggle starts or ends a provider, and reports whether it may be listed now.
+func toggle(w *load.Worker, provider string, listed bool) bool {
+	if !listed {
+		outcome := w.Perform(protocol.Command{Op: history.Register, Value: provider}).Outcome
+		return outcome == history.OK || outcome == history.Unknown
+	}
+	outcome := history.Unsupported
+	if w.Chance(0.5) {
+		outcome = w.Perform(protocol.Command{Op: history.Stop, Value: provider}).Outcome
+	}
+	if outcome == history.Unsupported {
+		outcome = w.Perform(protocol.Command{Op: history.Deregister, Value: provider}).Outcome
+	}
+	return outcome != history.OK
+}
+
+func registerOnce(ctx context.Context, c contract.Client) {
+	_, _ = c.Do(ctx, protocol.Command{Op: history.Register, Path: c.Paths[0], Value: c.Name + "-last"}) // The history has the outcome.
+}
