@@ -1,17 +1,13 @@
 package history
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 
-	json "github.com/goccy/go-json"
+	"github.com/go-json-experiment/json"
 )
-
-// maxLine bounds one line. The longest honest ones hold a server's whole tree.
-const maxLine = 256 << 20
 
 // DamageError says that a history is not as a [Writer] left it.
 type DamageError struct {
@@ -24,11 +20,12 @@ type DamageError struct {
 // Error names the line and what is wrong with it.
 func (e *DamageError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
 
-// Reader reads a history one event at a time.
+// Reader reads a history one event at a time. It reads a few megabytes ahead, to decode
+// on every processor, but only during a call: it may be dropped at any point.
 type Reader struct {
 	Header Header
 
-	lines *bufio.Scanner
+	lines decoder
 	line  int64
 	n     int64
 	err   error
@@ -37,21 +34,21 @@ type Reader struct {
 // NewReader reads a history's header. It fails with a [*DamageError] where there is
 // none, or where the format is newer than this release knows.
 func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(from)}
-	r.lines.Buffer(make([]byte, 256<<10), maxLine)
-	line, err := r.nextLine()
+	input := newLines(from)
+	line, err := input.next()
 	if errors.Is(err, io.EOF) {
 		return nil, &DamageError{Line: 1, Reason: "the history is empty"}
 	} else if err != nil {
 		return nil, err
 	}
+	r := &Reader{lines: decoder{input: input}, line: input.number}
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 
 	// The format is read alone first, since a newer header may have another shape.
 	var version struct {
 		Format int `json:"format"`
 	}
-	switch err := decode(line, &version); {
+	switch err := json.Unmarshal(line, &version); {
 	case err != nil:
 		return nil, r.damage("not a history's header: %v", err)
 	case version.Format < 1:
@@ -59,7 +56,7 @@ func NewReader(from io.Reader) (*Reader, error) {
 	case version.Format > Format:
 		return nil, r.damage("the history has format %d and this zkchaos reads up to %d; use a newer release", version.Format, Format)
 	}
-	if err := decode(line, &r.Header); err != nil {
+	if err := json.Unmarshal(line, &r.Header); err != nil {
 		return nil, r.damage("not a history's header: %v", err)
 	}
 	return r, nil
@@ -93,9 +90,9 @@ func (r *Reader) read(event *Event) error {
 	} else if err != nil {
 		return err
 	}
-	*event = Event{}
-	if err := decode(line, event); err != nil {
-		damage := r.damage("not an event: %v", err)
+	*event = line.event
+	if line.err != nil {
+		damage := r.damage("not an event: %v", line.err)
 		if _, err := r.nextLine(); errors.Is(err, io.EOF) {
 			damage.Reason, damage.Torn = "the history stops in the middle of this line", true
 		}
@@ -113,36 +110,18 @@ func (r *Reader) read(event *Event) error {
 	return nil
 }
 
-// nextLine returns the next line that is not blank.
-func (r *Reader) nextLine() ([]byte, error) {
-	for r.lines.Scan() {
-		r.line++
-		if line := bytes.TrimSpace(r.lines.Bytes()); len(line) > 0 {
-			return line, nil
-		}
+func (r *Reader) nextLine() (*decodedLine, error) {
+	line, err := r.lines.next()
+	if err != nil {
+		r.line = r.lines.input.number
+		return nil, err
 	}
-	switch err := r.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		r.line++
-		return nil, r.damage("the line is longer than %d MiB", maxLine>>20)
-	case err != nil:
-		return nil, fmt.Errorf("reading line %d: %w", r.line+1, err)
-	}
-	return nil, io.EOF
+	r.line = line.number
+	return line, nil
 }
 
 func (r *Reader) damage(format string, args ...any) *DamageError {
 	return &DamageError{Line: r.line, Reason: fmt.Sprintf(format, args...)}
-}
-
-// decode turns the decoder's panics, which some malformed input causes, into errors.
-func decode(line []byte, into any) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = errors.New("malformed JSON")
-		}
-	}()
-	return json.Unmarshal(line, into)
 }
 
 func (k Kind) known() bool {

@@ -2,9 +2,8 @@ package historytest
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
-
-	json "github.com/goccy/go-json"
 )
 
 // Bytes returns the history so far as a file.
