@@ -79,12 +79,12 @@ type missed string
 
 func (m missed) Error() string { return string(m) }
 
-// undo lifts whatever rules and grips the fault still has.
+// undo lifts whatever rules and suspensions the fault still has.
 func (f *fault) undo(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	return errors.Join(f.letGo(ctx, frozen, f.targets...), f.letGo(ctx, down, f.targets...), f.setRules(ctx, nil))
+	return errors.Join(f.restore(ctx, frozen, f.targets...), f.restore(ctx, down, f.targets...), f.setRules(ctx, nil))
 }
 
 // begin records that the fault is about to be made. The text follows the targets' names.

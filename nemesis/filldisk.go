@@ -31,7 +31,7 @@ func fillDisk(ctx context.Context, f *fault) error {
 		}
 	}
 	// Space comes back with a new process, whether or not the old one had noticed.
-	return f.seize(ctx, down, f.targets...)
+	return f.suspend(ctx, down, f.targets...)
 }
 
 // doom sends a command after which the server is expected to exit.

@@ -45,9 +45,9 @@ type Injector struct {
 	fired  map[string]bool   // the nemeses that have landed
 
 	// changing orders changes to the cluster, so that overlapping faults compose.
-	changing sync.Mutex
-	rules    map[int64][]history.Rule
-	grips    map[grip][]*fault
+	changing  sync.Mutex
+	rules     map[int64][]history.Rule
+	suspended map[suspension][]*fault
 }
 
 // NewInjector returns an injector that can already Observe, so that it misses
@@ -55,7 +55,7 @@ type Injector struct {
 func NewInjector(s scenario.Scenario, stage Stage) *Injector {
 	return &Injector{
 		scenario: s, stage: stage, seen: newWitness(), dice: newDice(s),
-		traps: map[string]*fault{}, fired: map[string]bool{}, rules: map[int64][]history.Rule{}, grips: map[grip][]*fault{},
+		traps: map[string]*fault{}, fired: map[string]bool{}, rules: map[int64][]history.Rule{}, suspended: map[suspension][]*fault{},
 	}
 }
 

@@ -34,7 +34,7 @@ func kill(ctx context.Context, f *fault) error {
 		return nil
 	}
 	f.begin("killed")
-	if err := f.seize(ctx, down, f.targets...); err != nil {
+	if err := f.suspend(ctx, down, f.targets...); err != nil {
 		return err
 	}
 	if len(living) > 0 {

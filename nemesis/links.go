@@ -76,8 +76,8 @@ func (f *fault) farEnd(ctx context.Context) ([]string, error) {
 
 // gauge is the kind of traffic that proves a rule.
 type gauge struct {
-	read  func(cluster.Traffic) int64
-	words string
+	read    func(cluster.Traffic) int64
+	meaning string
 }
 
 var (
@@ -118,7 +118,7 @@ func (f *fault) watchLinks(ctx context.Context, rules []history.Rule, proof gaug
 	}
 	end, err := f.traffic(ctx, ends, proof)
 	if end > start {
-		f.landed("%s", strings.Join(append(f.seen.changes(before, ends), fmt.Sprintf("%d %s", end-start, proof.words)), "; "))
+		f.landed("%s", strings.Join(append(f.seen.changes(before, ends), fmt.Sprintf("%d %s", end-start, proof.meaning)), "; "))
 	}
 	return err
 }

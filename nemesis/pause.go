@@ -50,7 +50,7 @@ func (f *fault) stop(ctx context.Context) error {
 	if len(nodes) == 0 {
 		return missed("there was no process to freeze")
 	}
-	if err := f.seize(ctx, frozen, nodes...); err != nil {
+	if err := f.suspend(ctx, frozen, nodes...); err != nil {
 		return err
 	}
 	f.landed("%s seen stopped", strings.Join(nodes, ", "))

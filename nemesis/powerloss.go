@@ -36,7 +36,7 @@ func powerLoss(ctx context.Context, f *fault) error {
 		})
 	})
 	// Whatever the answers were, some of the servers may be gone.
-	if err := errors.Join(f.seize(ctx, down, f.targets...), err); err != nil {
+	if err := errors.Join(f.suspend(ctx, down, f.targets...), err); err != nil {
 		return err
 	}
 	f.hold()

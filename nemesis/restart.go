@@ -28,10 +28,10 @@ func restart(ctx context.Context, f *fault) error {
 			break
 		}
 		launches := f.seen.node(node).launches
-		if err := f.seize(ctx, down, node); err != nil {
+		if err := f.suspend(ctx, down, node); err != nil {
 			return err
 		}
-		if err := f.letGo(ctx, down, node); err != nil {
+		if err := f.restore(ctx, down, node); err != nil {
 			return err
 		}
 		if f.seen.node(node).launches > launches {

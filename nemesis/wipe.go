@@ -22,7 +22,7 @@ func init() {
 // wipe starts the servers again at once, unless it has a length or a kill keeps them down.
 func wipe(ctx context.Context, f *fault) error {
 	f.begin("killed and wiped")
-	if err := f.seize(ctx, down, f.targets...); err != nil {
+	if err := f.suspend(ctx, down, f.targets...); err != nil {
 		return err
 	}
 	for _, server := range f.targets {

@@ -130,7 +130,7 @@ func (w *witness) timeout(asked time.Duration) time.Duration {
 	return w.negotiated
 }
 
-// changes words what has happened to the nodes since an earlier snapshot.
+// changes says what has happened to the nodes since an earlier snapshot.
 func (w *witness) changes(before map[string]sighting, nodes []string) []string {
 	var effects []string
 	for _, name := range nodes {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 type counts struct {
@@ -79,7 +79,7 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 
 func trialCase(r history.Result, t history.Trial, dir string) testCase {
 	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: overview.Label(t), Time: seconds(t.Seconds), Output: overview.Tried(t)}
-	again := "Run again: " + words.Replay(dir, t.Dir)
+	again := "Run again: " + format.Replay(dir, t.Dir)
 	var found []string
 	for _, check := range overview.Violated(t) {
 		line := fmt.Sprintf("%s (%s): %s", check.Property, overview.Blame(check.Blame, overview.Culprit(t, check.Blame)), check.Summary)

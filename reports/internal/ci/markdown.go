@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 //go:embed summary.md.tmpl
@@ -16,12 +16,12 @@ var summaryTemplate string
 
 var summary = template.Must(template.New("summary").Funcs(template.FuncMap{
 	"text":   plain,
-	"line":   words.Line,
+	"line":   format.Line,
 	"upper":  strings.ToUpper,
 	"label":  overview.Label,
-	"replay": words.Replay,
-	"run":    words.Run,
-	"count":  words.Count,
+	"replay": format.Replay,
+	"run":    format.Run,
+	"count":  format.Count,
 }).Parse(summaryTemplate))
 
 // markup is each character that can begin Markdown, HTML or a mention inside a line.
@@ -29,7 +29,7 @@ var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@]")
 
 // plain keeps a user's text from being read as markup.
 func plain(text string) string {
-	return markup.ReplaceAllString(words.Clip(words.Line(text), 2000), `\$0`)
+	return markup.ReplaceAllString(format.Clip(format.Line(text), 2000), `\$0`)
 }
 
 // Markdown summarises the result that is saved in dir, for a CI job's page. It has

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 // Failure is the violations that share a property, a cause and a culprit.
@@ -81,7 +81,7 @@ func firstFinding(c history.Check) history.Finding {
 func failures(r history.Result) []Failure {
 	var single []Failure
 	for _, t := range r.Trials {
-		for _, check := range digest.MostTellingFirst(t) {
+		for _, check := range trace.MostTellingFirst(t) {
 			if Counts(r, t, check.Property) {
 				single = append(single, Failure{
 					Property: check.Property, Cause: firstFinding(check).Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),

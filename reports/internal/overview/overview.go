@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
 // Overview is a result as its reader meets it.
@@ -126,7 +126,7 @@ func (t Tally) String() string {
 		{history.Inconclusive, "inconclusive"}, {history.Pass, "passed"},
 	} {
 		if n := t[kind.verdict]; n > 0 {
-			parts = append(parts, words.Number(n)+" "+kind.words)
+			parts = append(parts, format.Number(n)+" "+kind.words)
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -139,14 +139,14 @@ func headline(r history.Result) string {
 			caught += min(bug.Caught, 1)
 		}
 		return fmt.Sprintf("%d of %s caught, after a median of %.1f s of load",
-			caught, words.Count(len(r.Selftest.Bugs), "planted bug"), r.Selftest.MedianSeconds)
+			caught, format.Count(len(r.Selftest.Bugs), "planted bug"), r.Selftest.MedianSeconds)
 	}
 	if len(r.Trials) == 0 {
 		return "No trial finished"
 	}
-	line := words.Count(len(r.Trials), "trial") + ": " + tally(r.Trials).String()
+	line := format.Count(len(r.Trials), "trial") + ": " + tally(r.Trials).String()
 	if r.Suite != nil && tally(r.Trials)[history.Violation] > 0 {
-		line += "; " + words.Count(len(failures(r)), "new failure")
+		line += "; " + format.Count(len(failures(r)), "new failure")
 	}
 	return line
 }
@@ -165,16 +165,16 @@ func tried(trials []history.Trial) string {
 			}
 		}
 	}
-	line := words.Count(operations, "operation")
+	line := format.Count(operations, "operation")
 	if faults == 0 {
 		return line + " and no faults."
 	}
-	line += fmt.Sprintf("; %s of %s landed", words.Number(landed), words.Count(faults, "fault"))
+	line += fmt.Sprintf("; %s of %s landed", format.Number(landed), format.Count(faults, "fault"))
 	if landed > 0 {
 		line += " (" + strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + ")"
 	}
 	if exposures > 0 {
-		line += "; " + words.Count(exposures, "exposure") + " that no client could have avoided"
+		line += "; " + format.Count(exposures, "exposure") + " that no client could have avoided"
 	}
 	return line + "."
 }

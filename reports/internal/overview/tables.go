@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
 // Table is a table in no particular medium.
@@ -30,7 +30,7 @@ type Cell struct {
 }
 
 func text(s string) Cell             { return Cell{Text: s} }
-func number(n int) Cell              { return Cell{Text: words.Number(n), Number: true} }
+func number(n int) Cell              { return Cell{Text: format.Number(n), Number: true} }
 func verdict(v history.Verdict) Cell { return Cell{Text: string(v), Verdict: v} }
 
 // manyTrials is how many trials a table of checks lists one by one.
@@ -172,7 +172,7 @@ func notRun(suite *history.Suite) Table {
 		if len(group) > named {
 			cells = append(cells, fmt.Sprintf("%d more", len(group)-named))
 		}
-		table.Rows = append(table.Rows, []Cell{text(words.List(cells)), text(group[0].Reason)})
+		table.Rows = append(table.Rows, []Cell{text(format.List(cells)), text(group[0].Reason)})
 	}
 	return table
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 // maxRows is how many trials the index lists, the worst first.
@@ -58,9 +58,9 @@ func Index(o overview.Overview, dir string) ([]byte, error) {
 	}
 	var failures []failureView
 	for _, f := range o.Failures {
-		failure := failureView{Failure: f, Links: first(f.Trials, linked), Command: words.Replay(dir, f.Trials[0].Dir)}
+		failure := failureView{Failure: f, Links: first(f.Trials, linked), Command: format.Replay(dir, f.Trials[0].Dir)}
 		if f.Shrunk != nil {
-			failure.ShrunkCommand = words.Run(dir, f.Shrunk.File)
+			failure.ShrunkCommand = format.Run(dir, f.Shrunk.File)
 		}
 		failures = append(failures, failure)
 	}
@@ -79,7 +79,7 @@ func Index(o overview.Overview, dir string) ([]byte, error) {
 func trialRows(trials []history.Trial) []trialRow {
 	rows := make([]trialRow, len(trials))
 	for i, t := range trials {
-		rows[i] = trialRow{t, overview.Faults(t), overview.Landed(t), words.Clip(overview.Why(t), 200)}
+		rows[i] = trialRow{t, overview.Faults(t), overview.Landed(t), format.Clip(overview.Why(t), 200)}
 	}
 	order := []history.Verdict{history.Violation, history.Error, history.Inconclusive, history.Pass}
 	slices.SortStableFunc(rows, func(a, b trialRow) int {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/reports/internal/charts"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 type chartView struct {
@@ -17,52 +17,52 @@ type chartView struct {
 }
 
 // drawCharts draws what the clients measured, and what the servers say of themselves.
-func drawCharts(d *digest.Digest) (load, figures []chartView, err error) {
-	if d.End <= 0 {
+func drawCharts(tr *trace.Trace) (load, figures []chartView, err error) {
+	if tr.End <= 0 {
 		return nil, nil, nil
 	}
 	var bands []charts.Band
-	for _, fault := range d.Faults {
+	for _, fault := range tr.Faults {
 		if !fault.Landed {
 			continue
 		}
 		// Faults closer than a pixel share a band, so that their number is bounded.
-		if n := len(bands); n > 0 && fault.From.Seconds()-bands[n-1].To < d.End.Seconds()/500 {
+		if n := len(bands); n > 0 && fault.From.Seconds()-bands[n-1].To < tr.End.Seconds()/500 {
 			bands[n-1].To = max(bands[n-1].To, fault.To.Seconds())
 		} else {
 			bands = append(bands, charts.Band{From: fault.From.Seconds(), To: fault.To.Seconds()})
 		}
 	}
 	draw := func(title string, legend []string, logarithmic bool, lines ...charts.Line) chartView {
-		svg, drawErr := charts.Chart{End: d.End.Seconds(), Bands: bands, Lines: lines, Logarithmic: logarithmic}.SVG()
+		svg, drawErr := charts.Chart{End: tr.End.Seconds(), Bands: bands, Lines: lines, Logarithmic: logarithmic}.SVG()
 		if drawErr != nil {
 			err = drawErr
 		}
 		return chartView{title, legend, svg}
 	}
 
-	if len(d.Load.Slots) > 0 {
+	if len(tr.Load.Slots) > 0 {
 		latency := func(q float64) charts.Line {
-			return line(d.Load, func(h *digest.Histogram) (float64, bool) { return h.Quantile(q).Seconds() * 1e3, h.Count > 0 })
+			return line(tr.Load, func(h *trace.Histogram) (float64, bool) { return h.Quantile(q).Seconds() * 1e3, h.Count > 0 })
 		}
-		throughput := line(d.Load, func(h *digest.Histogram) (float64, bool) { return float64(h.Count) / d.Load.Width.Seconds(), true })
+		throughput := line(tr.Load, func(h *trace.Histogram) (float64, bool) { return float64(h.Count) / tr.Load.Width.Seconds(), true })
 		load = []chartView{
 			draw("Replies per second", nil, false, throughput),
 			draw("Latency in ms", []string{"median", "99th percentile"}, true, latency(0.5), latency(0.99)),
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.Figures)) {
-		servers := slices.Sorted(maps.Keys(d.Figures[name]))
+	for _, name := range slices.Sorted(maps.Keys(tr.Figures)) {
+		servers := slices.Sorted(maps.Keys(tr.Figures[name]))
 		var lines []charts.Line
 		for _, server := range servers {
-			lines = append(lines, line(d.Figures[name][server], func(s *digest.Sample) (float64, bool) { return s.Value, s.Taken }))
+			lines = append(lines, line(tr.Figures[name][server], func(s *trace.Sample) (float64, bool) { return s.Value, s.Taken }))
 		}
 		figures = append(figures, draw(name, servers, false, lines...))
 	}
 	return load, figures, err
 }
 
-func line[T any](series *digest.Series[T], value func(*T) (float64, bool)) charts.Line {
+func line[T any](series *trace.Series[T], value func(*T) (float64, bool)) charts.Line {
 	var line charts.Line
 	for i := range series.Slots {
 		if y, ok := value(&series.Slots[i]); ok {
@@ -78,10 +78,10 @@ type waitRow struct {
 	Median, Tail, Worst time.Duration
 }
 
-func waitRows(d *digest.Digest) []waitRow {
+func waitRows(tr *trace.Trace) []waitRow {
 	var rows []waitRow
-	for _, client := range d.Header.Clients {
-		if waits := d.Waits[client.Name]; waits != nil {
+	for _, client := range tr.Header.Clients {
+		if waits := tr.Waits[client.Name]; waits != nil {
 			rows = append(rows, waitRow{client.Name, waits.Count, waits.Quantile(0.5), waits.Quantile(0.99), waits.Max})
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 // MaxBytes is the size that a page stays under.
@@ -24,12 +24,12 @@ var assets embed.FS
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"css":     asset[template.CSS],
 	"js":      asset[template.JS],
-	"number":  words.Number,
-	"count":   words.Count,
-	"list":    words.List,
-	"moment":  words.Moment,
-	"length":  words.Length,
-	"clip":    func(text string) string { return words.Clip(text, maxProse) },
+	"number":  format.Number,
+	"count":   format.Count,
+	"list":    format.List,
+	"moment":  format.Moment,
+	"length":  format.Length,
+	"clip":    func(text string) string { return format.Clip(text, maxProse) },
 	"join":    strings.Join,
 	"seconds": seconds,
 	"sign":    func(v history.Verdict) string { return signs[v] },

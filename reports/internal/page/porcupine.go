@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 const maxWindows = 4
@@ -22,19 +22,19 @@ type windowView struct {
 }
 
 // windows renders the judgement's first windows, as far as they fit in so many bytes.
-func windows(j *checker.Judgement, d *digest.Digest, room int) ([]windowView, error) {
+func windows(j *checker.Judgement, tr *trace.Trace, room int) ([]windowView, error) {
 	script, err := asset[string]("porcupine.js")
 	if err != nil {
 		return nil, err
 	}
 	var views []windowView
-	faults := annotations(d)
-	for _, window := range first(mostTelling(j.Windows, d), maxWindows).Items {
+	faults := annotations(tr)
+	for _, window := range first(mostTelling(j.Windows, tr), maxWindows).Items {
 		var page strings.Builder
 		if err := window.WriteHTML(&page, faults); err != nil {
 			return nil, fmt.Errorf("drawing porcupine's view of %s: %w", window.Property, err)
 		}
-		view := windowView{Title: window.Title, Property: window.Property, Failing: window.Failing, From: d.Since(window.From), To: d.Since(window.To)}
+		view := windowView{Title: window.Title, Property: window.Property, Failing: window.Failing, From: tr.Since(window.From), To: tr.Since(window.To)}
 		if page.Len() <= room {
 			room -= page.Len()
 			view.Page = page.String() + "<script>" + script + "</script>"
@@ -45,29 +45,29 @@ func windows(j *checker.Judgement, d *digest.Digest, room int) ([]windowView, er
 }
 
 // mostTelling puts the failing windows first, in the order of the page's cases.
-func mostTelling(windows []checker.Window, d *digest.Digest) []checker.Window {
+func mostTelling(windows []checker.Window, tr *trace.Trace) []checker.Window {
 	rank := func(w checker.Window) int {
 		if !w.Failing {
-			return len(d.Cases) + 1
+			return len(tr.Cases) + 1
 		}
-		for i, c := range d.Cases {
+		for i, c := range tr.Cases {
 			if c.Property == w.Property && strings.Contains(w.Title, c.Subject) {
 				return i
 			}
 		}
-		return len(d.Cases)
+		return len(tr.Cases)
 	}
 	return slices.SortedStableFunc(slices.Values(windows), func(a, b checker.Window) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 // annotations gives each fault that landed, on a row for its targets.
-func annotations(d *digest.Digest) []checker.Annotation {
+func annotations(tr *trace.Trace) []checker.Annotation {
 	var all []checker.Annotation
-	for _, f := range d.Faults {
+	for _, f := range tr.Faults {
 		if f.Landed {
 			all = append(all, checker.Annotation{
 				Lane: "fault on " + strings.Join(f.Targets, ", "), Text: f.What(),
-				From: d.Origin + int64(f.From), To: d.Origin + int64(f.To),
+				From: tr.Origin + int64(f.From), To: tr.Origin + int64(f.To),
 			})
 		}
 	}

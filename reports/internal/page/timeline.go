@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 // timeline is the data that the scripts draw. Times are seconds since the first step.
@@ -67,50 +67,50 @@ type focus struct {
 }
 
 // newTimeline returns nil where there is nothing to draw.
-func newTimeline(d *digest.Digest, detail int) *timeline {
-	if d.End <= d.Start {
+func newTimeline(tr *trace.Trace, detail int) *timeline {
+	if tr.End <= tr.Start {
 		return nil
 	}
 	t := &timeline{
-		Workload: d.Header.Workload, Start: seconds(d.Start), End: seconds(d.End),
-		Servers: append([]string{}, d.Header.Servers...), Clients: []string{}, Paths: append([]string{}, d.Paths...),
-		Bars: []bar{}, Faults: []bar{}, Events: []mark{}, Cases: []focus{}, Fidelity: fidelity(d, detail),
+		Workload: tr.Header.Workload, Start: seconds(tr.Start), End: seconds(tr.End),
+		Servers: append([]string{}, tr.Header.Servers...), Clients: []string{}, Paths: append([]string{}, tr.Paths...),
+		Bars: []bar{}, Faults: []bar{}, Events: []mark{}, Cases: []focus{}, Fidelity: fidelity(tr, detail),
 	}
-	for _, client := range d.Header.Clients {
+	for _, client := range tr.Header.Clients {
 		t.Clients = append(t.Clients, client.Name)
 	}
-	for _, phase := range d.Phases {
+	for _, phase := range tr.Phases {
 		if phase.State == history.PhaseHealing {
 			t.Healing = seconds(phase.Time)
 		}
 	}
-	for _, b := range d.Bars {
+	for _, b := range tr.Bars {
 		t.Bars = append(t.Bars, bar{
 			Lane: b.Lane, Row: b.Row, Path: b.Path, Kind: b.Kind, From: seconds(b.From), To: seconds(b.To),
 			Label: b.Label, Text: b.Text, Merged: b.Merged,
 		})
 	}
-	for _, f := range d.NearestFaults(detail / 2) {
+	for _, f := range tr.NearestFaults(detail / 2) {
 		band := bar{
 			Kind: "fault", From: seconds(f.From), To: seconds(f.To), Targets: f.Targets,
-			Label: words.Clip(f.What(), 120), Short: f.Verb + " " + strings.Join(f.Targets, " "), Text: words.Clip(f.Effect, 400),
+			Label: format.Clip(f.What(), 120), Short: f.Verb + " " + strings.Join(f.Targets, " "), Text: format.Clip(f.Effect, 400),
 		}
 		if !f.Landed {
 			band.Kind, band.Label, band.Short = "missed", "no effect: "+band.Label, "no effect"
 		}
 		t.Faults = append(t.Faults, band)
 	}
-	for _, e := range d.Detail {
-		t.Events = append(t.Events, newMark(d, e))
+	for _, e := range tr.Detail {
+		t.Events = append(t.Events, newMark(tr, e))
 	}
-	for _, c := range d.Cases {
-		t.Cases = append(t.Cases, newFocus(d, c))
+	for _, c := range tr.Cases {
+		t.Cases = append(t.Cases, newFocus(tr, c))
 	}
 	return t
 }
 
 // newMark puts what the harness did for a node, or read from it, on that node's lane.
-func newMark(d *digest.Digest, e digest.Event) mark {
+func newMark(tr *trace.Trace, e trace.Event) mark {
 	lane := e.Node
 	switch {
 	case e.Client != "":
@@ -120,47 +120,47 @@ func newMark(d *digest.Digest, e digest.Event) mark {
 	case e.Node == history.Probe && e.Via != "":
 		lane = e.Via
 	}
-	return mark{e.N, lane, d.SubjectOf(e.Path), seconds(e.Time), story.Describe(e, d.Header.Workload)}
+	return mark{e.N, lane, tr.SubjectOf(e.Path), seconds(e.Time), story.Describe(e, tr.Header.Workload)}
 }
 
-func newFocus(d *digest.Digest, c *digest.Case) focus {
+func newFocus(tr *trace.Trace, c *trace.Case) focus {
 	// A fault that led up to the case is worth the room, unless it would dwarf the proof.
 	from, extent := c.From, max(c.To-c.From, 2*time.Millisecond)
-	for _, fault := range story.Faults(d, c) {
+	for _, fault := range story.Faults(tr, c) {
 		if c.From-fault.From < 12*extent {
 			from = min(from, fault.From)
 		}
 	}
 	margin := max(c.To-from, extent) / 6
 	f := focus{
-		Title: c.Property + " at " + words.Moment(c.Time), Property: c.Property, Exposure: c.Exposure,
+		Title: c.Property + " at " + format.Moment(c.Time), Property: c.Property, Exposure: c.Exposure,
 		Cause: c.Cause, Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
 		Proof: []mark{},
 	}
 	if c.Exposure {
-		f.Title = "exposure at " + words.Moment(c.Time)
+		f.Title = "exposure at " + format.Moment(c.Time)
 	}
 	if c.Blame == history.BlameClient {
 		f.Accused = c.Client
 	}
 	for _, e := range c.Proof {
-		f.Proof = append(f.Proof, newMark(d, e))
+		f.Proof = append(f.Proof, newMark(tr, e))
 	}
 	return f
 }
 
-func fidelity(d *digest.Digest, detail int) string {
-	if len(d.Detail) < detail && !slices.ContainsFunc(d.Bars, func(b digest.Bar) bool { return b.Merged > 0 }) {
+func fidelity(tr *trace.Trace, detail int) string {
+	if len(tr.Detail) < detail && !slices.ContainsFunc(tr.Bars, func(b trace.Bar) bool { return b.Merged > 0 }) {
 		return "The whole trial is drawn in full detail."
 	}
 	near := "the first step"
-	if len(d.Cases) > 0 {
+	if len(tr.Cases) > 0 {
 		near = "the violations"
-		if d.Cases[0].Exposure {
+		if tr.Cases[0].Exposure {
 			near = "the longest exposures"
 		}
 	}
 	return fmt.Sprintf("Full detail is kept near %s: %s of the history's %s. Elsewhere single events are left out, "+
 		"and short bars may be merged into striped ones that say how many they stand for.",
-		near, words.Number(len(d.Detail)), words.Count(d.Events, "event"))
+		near, format.Number(len(tr.Detail)), format.Count(tr.Events, "event"))
 }

@@ -11,23 +11,23 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 type trialView struct {
 	history.Trial
-	Digest                   *digest.Digest
+	Trace                    *trace.Trace
 	Headline, Tried, Command string
 	Cases                    []caseView
-	Tails                    [][]digest.LogLine
+	Tails                    [][]trace.LogLine
 	Timeline                 *timeline
 	Windows                  []windowView
 	Properties               []propertyRow
 	NotTried                 []string
-	Faults                   Part[*digest.Fault]
+	Faults                   Part[*trace.Fault]
 	Exposures                Part[history.Exposure]
 	Load, Figures            []chartView
 	Waits                    []waitRow
@@ -36,18 +36,18 @@ type trialView struct {
 }
 
 type caseView struct {
-	*digest.Case
+	*trace.Case
 	Index int
 	Fault string
 	// Count is how many violations of the property there were in all.
 	Count  int
 	Beats  []story.Beat
 	Proofs []proofRow
-	Log    []digest.LogLine
+	Log    []trace.LogLine
 }
 
 type proofRow struct {
-	digest.Event
+	trace.Event
 	Number          int
 	Sentence, Frame string
 }
@@ -63,31 +63,31 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 	if j == nil {
 		j = &checker.Judgement{}
 	}
-	return fit("trial.html", digest.FullDetail, func(detail int) (any, error) {
-		d := digest.Read(dir, t, j.Spans, detail)
+	return fit("trial.html", trace.FullDetail, func(detail int) (any, error) {
+		tr := trace.Read(dir, t, j.Spans, detail)
 		view := trialView{
-			Trial: t, Digest: d, Headline: headline(t, d), Tried: overview.Tried(t), Command: words.Replay(dir),
-			Timeline: newTimeline(d, detail), Faults: first(d.Faults, detail/10), Exposures: first(longestFirst(t.Exposures), detail/100),
-			Waits: waitRows(d), Settings: settings(t, d), Scenario: words.Clip(d.Header.Scenario, 30*detail),
+			Trial: t, Trace: tr, Headline: headline(t, tr), Tried: overview.Tried(t), Command: format.Replay(dir),
+			Timeline: newTimeline(tr, detail), Faults: first(tr.Faults, detail/10), Exposures: first(longestFirst(t.Exposures), detail/100),
+			Waits: waitRows(tr), Settings: settings(t, tr), Scenario: format.Clip(tr.Header.Scenario, 30*detail),
 		}
-		logs := d.ReadLogs(dir)
-		for i, c := range d.Cases {
-			view.Cases = append(view.Cases, newCaseView(d, t, i, c, first(logs.Around[i], detail/20).Items))
+		logs := tr.ReadLogs(dir)
+		for i, c := range tr.Cases {
+			view.Cases = append(view.Cases, newCaseView(tr, t, i, c, first(logs.Around[i], detail/20).Items))
 		}
 		if t.Verdict == history.Error || t.Verdict == history.Inconclusive {
 			view.Tails = first(logs.Tails, detail/50).Items
 		}
 		view.Properties, view.NotTried = properties(t)
 		var err error
-		if view.Windows, err = windows(j, d, 300*detail); err != nil {
+		if view.Windows, err = windows(j, tr, 300*detail); err != nil {
 			return nil, err
 		}
-		view.Load, view.Figures, err = drawCharts(d)
+		view.Load, view.Figures, err = drawCharts(tr)
 		return view, err
 	})
 }
 
-func headline(t history.Trial, d *digest.Digest) string {
+func headline(t history.Trial, tr *trace.Trace) string {
 	switch t.Verdict {
 	case history.Pass:
 		return "No promise was broken"
@@ -96,24 +96,24 @@ func headline(t history.Trial, d *digest.Digest) string {
 	case history.Error:
 		return "The trial could not be carried out"
 	}
-	if len(d.Cases) == 0 {
+	if len(tr.Cases) == 0 {
 		return "A promise was broken"
 	}
-	lead := d.Cases[0]
+	lead := tr.Cases[0]
 	if lead.Cause == "" {
 		return lead.Property + " was violated"
 	}
 	return lead.Property + " was violated: " + lead.Cause
 }
 
-func newCaseView(d *digest.Digest, t history.Trial, index int, c *digest.Case, log []digest.LogLine) caseView {
-	view := caseView{Case: c, Index: index, Beats: story.Tell(d, c), Log: log}
+func newCaseView(tr *trace.Trace, t history.Trial, index int, c *trace.Case, log []trace.LogLine) caseView {
+	view := caseView{Case: c, Index: index, Beats: story.Tell(tr, c), Log: log}
 	if !c.Exposure {
 		view.Fault = overview.Blame(c.Blame, overview.Culprit(t, c.Blame))
 		view.Count = t.Checks[slices.IndexFunc(t.Checks, func(check history.Check) bool { return check.Property == c.Property })].Violations
 	}
 	for i, e := range c.Proof {
-		view.Proofs = append(view.Proofs, proofRow{e, i + 1, story.Describe(e, d.Header.Workload), frame(e.Event)})
+		view.Proofs = append(view.Proofs, proofRow{e, i + 1, story.Describe(e, tr.Header.Workload), frame(e.Event)})
 	}
 	return view
 }
@@ -125,12 +125,12 @@ func frame(e history.Event) string {
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(e) // it came from JSON
-	return words.Clip(strings.TrimSpace(line.String()), longest)
+	return format.Clip(strings.TrimSpace(line.String()), longest)
 }
 
 // Trouble says why the history could not be read, unless the verdict's reasons already do.
 func (v trialView) Trouble() string {
-	if err := v.Digest.Trouble; err != nil && !slices.Contains(v.Reasons, err.Error()) {
+	if err := v.Trace.Trouble; err != nil && !slices.Contains(v.Reasons, err.Error()) {
 		return err.Error()
 	}
 	return ""
@@ -166,8 +166,8 @@ func longestFirst(exposures []history.Exposure) []history.Exposure {
 	return slices.SortedStableFunc(slices.Values(exposures), func(a, b history.Exposure) int { return cmp.Compare(b.MS, a.MS) })
 }
 
-func settings(t history.Trial, d *digest.Digest) [][2]string {
-	h := d.Header
+func settings(t history.Trial, tr *trace.Trace) [][2]string {
+	h := tr.Header
 	rows := [][2]string{
 		{"workload", t.Workload}, {"seed", fmt.Sprint(t.Seed)}, {"runtime", t.Runtime},
 		{"server", t.Server}, {"client", t.Client}, {"planted bug", t.Bug},
@@ -176,14 +176,14 @@ func settings(t history.Trial, d *digest.Digest) [][2]string {
 	}
 	if h.TimeoutMS > 0 {
 		rows = append(rows,
-			[2]string{"session timeout", d.Timeout().String()},
+			[2]string{"session timeout", tr.Timeout().String()},
 			[2]string{"tick", fmt.Sprintf("%v (syncLimit %d, initLimit %d)", time.Duration(h.TickMS)*time.Millisecond, h.SyncLimit, h.InitLimit)})
 	}
 	for _, server := range h.Servers {
-		rows = append(rows, [2]string{server, words.Clip(d.Software[server], 200)})
+		rows = append(rows, [2]string{server, format.Clip(tr.Software[server], 200)})
 	}
 	for _, client := range h.Clients {
-		software := words.Clip(cmp.Or(d.Software[client.Name], client.Use), 200)
+		software := format.Clip(cmp.Or(tr.Software[client.Name], client.Use), 200)
 		rows = append(rows, [2]string{client.Name, software + "; reaches " + strings.Join(client.Reaches, ", ")})
 	}
 	return slices.DeleteFunc(rows, func(row [2]string) bool { return row[1] == "" })

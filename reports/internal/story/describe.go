@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 const maxSentence = 300
 
 // Describe says what an event records, in a sentence without its full stop.
-func Describe(e digest.Event, workload string) string {
+func Describe(e trace.Event, workload string) string {
 	sentence := cmp.Or(onTheWire(e), ofADriver(e, workload), ofANode(e), ofTheHarness(e), e.Node+": "+string(e.Kind))
 	switch e.Fate {
 	case history.Dropped:
@@ -23,10 +23,10 @@ func Describe(e digest.Event, workload string) string {
 	case history.Held:
 		sentence += " (a fault held this frame back)"
 	}
-	return words.Clip(sentence, maxSentence)
+	return format.Clip(sentence, maxSentence)
 }
 
-func ofADriver(e digest.Event, workload string) string {
+func ofADriver(e trace.Event, workload string) string {
 	who, holds, hold := e.Node, "holds", "hold"
 	if workload == "election" {
 		holds, hold = "leads", "lead"
@@ -41,7 +41,7 @@ func ofADriver(e digest.Event, workload string) string {
 	case history.Lost:
 		return join(who, "says that it may no longer", hold, cmp.Or(e.Path, "anything"), bracket(e.Cause))
 	case history.View:
-		return join(who, "now sees", e.Path, "as", digest.ViewOf(&e.Event), bracket(with("term", e.Token)), bracket(with("read on:", e.Cause)))
+		return join(who, "now sees", e.Path, "as", trace.ViewOf(&e.Event), bracket(with("term", e.Token)), bracket(with("read on:", e.Cause)))
 	case history.Return:
 		if e.Op == history.Acquire && e.Outcome == history.OK {
 			return join(who, "now believes that it", holds, e.Path, bracket(with("token", e.Token)))
@@ -74,14 +74,14 @@ var changes = map[string]string{
 	history.Silent:     "stops answering",
 }
 
-func ofANode(e digest.Event) string {
+func ofANode(e trace.Event) string {
 	switch e.Kind {
 	case history.Process:
 		return join(e.Node, cmp.Or(changes[e.State], e.State), bracket(e.Text))
 	case history.Role:
 		return join(e.Node, cmp.Or(changes[e.State], e.State))
 	case history.Stall:
-		return join(e.Node, "was not run for", words.Length(time.Duration(e.Nanos)))
+		return join(e.Node, "was not run for", format.Length(time.Duration(e.Nanos)))
 	}
 	return ""
 }
@@ -96,16 +96,16 @@ var phases = map[string]string{
 	history.PhaseTeardown: "The trial ends",
 }
 
-func ofTheHarness(e digest.Event) string {
+func ofTheHarness(e trace.Event) string {
 	switch e.Kind {
 	case history.Phase:
 		return phases[e.State]
 	case history.Step:
 		return "Step: " + e.Text
 	case history.Fault:
-		return join("The fault", e.Fault, with("on", words.List(e.Targets)), "has", e.State, bracket(e.Text))
+		return join("The fault", e.Fault, with("on", format.List(e.Targets)), "has", e.State, bracket(e.Text))
 	case history.Links:
-		return "The network now has " + words.Count(len(e.Rules), "rule") + " in force"
+		return "The network now has " + format.Count(len(e.Rules), "rule") + " in force"
 	case history.CounterRead, history.CounterWrite:
 		action := fmt.Sprintf("reads %d from", e.Count)
 		if e.Kind == history.CounterWrite {
@@ -120,7 +120,7 @@ func ofTheHarness(e digest.Event) string {
 		if e.Text != "" {
 			return e.Server + "'s final tree cannot be read: " + e.Text
 		}
-		return fmt.Sprintf("%s's final tree has %s, at zxid %#x", e.Server, words.Count(len(e.Tree), "znode"), e.Zxid)
+		return fmt.Sprintf("%s's final tree has %s, at zxid %#x", e.Server, format.Count(len(e.Tree), "znode"), e.Zxid)
 	case history.Doubt, history.Failure:
 		return e.Text
 	}
@@ -146,7 +146,7 @@ func quoted(text string) string {
 	if text == "" {
 		return ""
 	}
-	return strconv.Quote(words.Clip(text, 80))
+	return strconv.Quote(format.Clip(text, 80))
 }
 
 func around(before, text, after string) string {

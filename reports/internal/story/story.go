@@ -9,8 +9,8 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 // A story is read in a minute, so it has only the latest of each sort of background.
@@ -30,20 +30,20 @@ type Beat struct {
 }
 
 // Tell gives the story of a case in order of time.
-func Tell(d *digest.Digest, c *digest.Case) []Beat {
+func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 	var beats []Beat
 	since := c.From
-	for _, fault := range Faults(d, c) {
+	for _, fault := range Faults(tr, c) {
 		since = min(since, fault.From)
 		beats = append(beats, Beat{Time: fault.From, Text: faultSentence(fault), Kind: "fault"})
 	}
-	for _, e := range background(d, c, since) {
-		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, d.Header.Workload)})
+	for _, e := range background(tr, c, since) {
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Header.Workload)})
 	}
 	for i, e := range c.Proof {
-		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, d.Header.Workload), Kind: "proof", Proof: i + 1})
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Header.Workload), Kind: "proof", Proof: i + 1})
 	}
-	beats = append(beats, beliefs(d, c)...)
+	beats = append(beats, beliefs(tr, c)...)
 	concluded := slices.ContainsFunc(beats, func(b Beat) bool { return b.Kind == "verdict" })
 	if !c.Exposure && c.Cause != "" && (!concluded || c.Property == "watch-delivery") {
 		beats = append(beats, Beat{Time: c.Time, Text: "This breaks the promise: " + c.Cause, Kind: "verdict"})
@@ -55,26 +55,26 @@ func Tell(d *digest.Digest, c *digest.Case) []Beat {
 // Recall tells the story of a property's first violation from the history in dir
 // alone, and so without the beliefs that only judging it again would give.
 func Recall(dir string, trial history.Trial, property string) []Beat {
-	d := digest.Read(dir, trial, nil, digest.FullDetail)
-	if i := slices.IndexFunc(d.Cases, func(c *digest.Case) bool { return c.Property == property }); i >= 0 {
-		return Tell(d, d.Cases[i])
+	tr := trace.Read(dir, trial, nil, trace.FullDetail)
+	if i := slices.IndexFunc(tr.Cases, func(c *trace.Case) bool { return c.Property == property }); i >= 0 {
+		return Tell(tr, tr.Cases[i])
 	}
 	return nil
 }
 
 // Faults picks the faults that may have led to a case: those on a server or on a node
 // of its proof that were in force, or lately healed, while the proof unfolded.
-func Faults(d *digest.Digest, c *digest.Case) []*digest.Fault {
+func Faults(tr *trace.Trace, c *trace.Case) []*trace.Fault {
 	nodes := c.Nodes()
-	var onClient, others []*digest.Fault
-	for _, fault := range d.Faults {
-		if !fault.Landed || fault.From > c.Time || fault.To < c.From-d.Timeout()/2 {
+	var onClient, others []*trace.Fault
+	for _, fault := range tr.Faults {
+		if !fault.Landed || fault.From > c.Time || fault.To < c.From-tr.Timeout()/2 {
 			continue
 		}
 		if slices.Contains(fault.Targets, c.Client) {
 			onClient = append(onClient, fault)
 		} else if slices.ContainsFunc(fault.Targets, func(node string) bool {
-			return slices.Contains(nodes, node) || slices.Contains(d.Header.Servers, node)
+			return slices.Contains(nodes, node) || slices.Contains(tr.Header.Servers, node)
 		}) {
 			others = append(others, fault)
 		}
@@ -82,24 +82,24 @@ func Faults(d *digest.Digest, c *digest.Case) []*digest.Fault {
 	return last(append(others, onClient...), maxFaults)
 }
 
-func faultSentence(f *digest.Fault) string {
+func faultSentence(f *trace.Fault) string {
 	sentence := "Fault: " + f.What()
 	if length := f.To - f.From; f.Healed && length >= 10*time.Millisecond {
-		sentence += ", for " + words.Length(length)
+		sentence += ", for " + format.Length(length)
 	}
-	return words.Clip(sentence, maxSentence)
+	return format.Clip(sentence, maxSentence)
 }
 
 // background finds the new leaders, and what became of the client's session. Where
 // the servers are to blame after a fault, it starts with the one that led them.
-func background(d *digest.Digest, c *digest.Case, since time.Duration) []digest.Event {
-	var events, ruling []digest.Event
-	for _, e := range d.Changes {
+func background(tr *trace.Trace, c *trace.Case, since time.Duration) []trace.Event {
+	var events, ruling []trace.Event
+	for _, e := range tr.Changes {
 		elected := e.Kind == history.Role && e.State == history.Leader
 		if elected && e.Time < since && since < c.From && c.Blame == history.BlameServer {
-			ruling = []digest.Event{e}
+			ruling = []trace.Event{e}
 		}
-		isProof := slices.ContainsFunc(c.Proof, func(proof digest.Event) bool { return proof.N == e.N })
+		isProof := slices.ContainsFunc(c.Proof, func(proof trace.Event) bool { return proof.N == e.N })
 		if e.Time < max(since, 0) || e.Time > c.To || isProof {
 			continue
 		}
@@ -114,14 +114,14 @@ func background(d *digest.Digest, c *digest.Case, since time.Duration) []digest.
 }
 
 // beliefs sets what the client believed against what was so.
-func beliefs(d *digest.Digest, c *digest.Case) []Beat {
+func beliefs(tr *trace.Trace, c *trace.Case) []Beat {
 	var beats []Beat
 	for _, span := range c.Spans {
-		length := words.Length(time.Duration(span.To - span.From))
-		beat := Beat{Time: d.Since(span.From), Kind: "verdict"}
+		length := format.Length(time.Duration(span.To - span.From))
+		beat := Beat{Time: tr.Since(span.From), Kind: "verdict"}
 		switch {
 		case span.Kind == checker.SpanOwn:
-			beat = Beat{Time: d.Since(span.To), Text: join(span.Client+"'s znode is gone, so it no longer owns", span.Path)}
+			beat = Beat{Time: tr.Since(span.To), Text: join(span.Client+"'s znode is gone, so it no longer owns", span.Path)}
 		case span.Kind == checker.SpanExposure:
 			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
 		case span.Kind == checker.SpanStaleView:

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/digest"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
-func onTheWire(e digest.Event) string {
+func onTheWire(e trace.Event) string {
 	who, server := e.Node, cmp.Or(e.Via, "its server")
 	if who == history.Probe {
 		who = "the harness"
@@ -68,7 +68,7 @@ func request(call history.Call) string {
 		sentence += fmt.Sprintf(" if at version %d", *call.Version)
 	}
 	if len(call.Parts) > 0 {
-		sentence += " of " + words.Count(len(call.Parts), "part")
+		sentence += " of " + format.Count(len(call.Parts), "part")
 	}
 	if call.Watch {
 		sentence += " with a watch"
@@ -76,13 +76,13 @@ func request(call history.Call) string {
 	return sentence
 }
 
-func reply(e digest.Event, who, server string) string {
+func reply(e trace.Event, who, server string) string {
 	asked := e.Asked
 	asked.Op, asked.Path = e.Op, e.Path
 	switch {
 	case e.Err != 0:
 		return fmt.Sprintf("%s answers %s's %s: %s", server, who, request(asked), cmp.Or(refusals[e.Err], fmt.Sprint("error ", e.Err)))
-	case digest.Writes(e.Op):
+	case trace.Writes(e.Op):
 		return fmt.Sprintf("%s confirms %s's %s (zxid %#x)", server, who, request(asked), e.Zxid)
 	}
 	var answer string

@@ -11,9 +11,9 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 // A long night can have more to tell than a screen holds; the index has the rest.
@@ -57,7 +57,7 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 	told := map[string]bool{}
 	for i, failure := range failures {
 		if i == maxFailures {
-			fmt.Fprintf(s, "\nThe report has %s.\n", words.Count(len(failures)-i, "more failure"))
+			fmt.Fprintf(s, "\nThe report has %s.\n", format.Count(len(failures)-i, "more failure"))
 			return
 		}
 		trial := failure.Trials[0]
@@ -65,7 +65,7 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		if failure.Of > 1 {
 			about = append(about, failure.Seen())
 		}
-		fmt.Fprintf(s, "\n%s  %s\n", s.label(history.Violation), s.paint(words.Line(failure.Title()), color.Bold))
+		fmt.Fprintf(s, "\n%s  %s\n", s.label(history.Violation), s.paint(format.Line(failure.Title()), color.Bold))
 		s.paragraph("  ", strings.Join(about, "; "))
 		s.paragraph("  ", failure.Summary)
 		if !told[trial.Dir] {
@@ -78,9 +78,9 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		if dir == "" {
 			continue
 		}
-		fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, trial.Dir))
+		fmt.Fprintf(s, "  Run again: %s\n", format.Replay(dir, trial.Dir))
 		if shrunk := failure.Shrunk; shrunk != nil {
-			fmt.Fprintf(s, "  Shrunk to %s (seen %d of %d): %s\n", words.Count(shrunk.Steps, "step"), shrunk.Seen, shrunk.Trials, words.Run(dir, shrunk.File))
+			fmt.Fprintf(s, "  Shrunk to %s (seen %d of %d): %s\n", format.Count(shrunk.Steps, "step"), shrunk.Seen, shrunk.Trials, format.Run(dir, shrunk.File))
 		}
 		if page := overview.Page(trial); page != "" {
 			fmt.Fprintf(s, "  Timeline:  %s\n", filepath.Join(dir, page))
@@ -90,28 +90,28 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 
 func (s Screen) story(beats []story.Beat) {
 	for _, beat := range beats {
-		s.paragraph(fmt.Sprintf("  %10s  ", words.Moment(beat.Time)), beat.Text+".")
+		s.paragraph(fmt.Sprintf("  %10s  ", format.Moment(beat.Time)), beat.Text+".")
 	}
 }
 
 func (s Screen) undecided(groups []overview.Undecided, dir string) {
 	for i, group := range groups {
 		if i == maxUndecided {
-			fmt.Fprintf(s, "\nThe report has %s.\n", words.Count(len(groups)-i, "more reason"))
+			fmt.Fprintf(s, "\nThe report has %s.\n", format.Count(len(groups)-i, "more reason"))
 			return
 		}
 		trials := overview.Label(group.Trials[0])
 		if len(group.Trials) > 1 {
 			trials += fmt.Sprintf(" and %d more", len(group.Trials)-1)
 		}
-		fmt.Fprintf(s, "\n%s  %s\n", s.label(group.Verdict), words.Line(trials))
+		fmt.Fprintf(s, "\n%s  %s\n", s.label(group.Verdict), format.Line(trials))
 		for _, reason := range group.Reasons {
 			for line := range strings.Lines(reason) {
 				s.paragraph("  ", line)
 			}
 		}
 		if dir != "" {
-			fmt.Fprintf(s, "  Run again: %s\n", words.Replay(dir, group.Trials[0].Dir))
+			fmt.Fprintf(s, "  Run again: %s\n", format.Replay(dir, group.Trials[0].Dir))
 		}
 	}
 }
@@ -119,7 +119,7 @@ func (s Screen) undecided(groups []overview.Undecided, dir string) {
 // paragraph writes text after a prefix. It wraps on a terminal; in a log the text
 // stays on one line, where grep can find it.
 func (s Screen) paragraph(prefix, text string) {
-	lines := []string{words.Line(text)}
+	lines := []string{format.Line(text)}
 	if s.Size != nil {
 		columns, _ := s.Size()
 		lines, _ = twwarp.WrapString(lines[0], max(20, min(columns, widestText)-len(prefix)-1))
@@ -149,7 +149,7 @@ func (s Screen) table(t overview.Table) {
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = s.verdict(words.Line(cell.Text), cell.Verdict)
+			cells[i] = s.verdict(format.Line(cell.Text), cell.Verdict)
 		}
 		_ = table.Append(cells)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
 )
 
 // logInterval is the least time between two lines of a log about one running trial.
@@ -48,7 +48,7 @@ func (p *Progress) Update(trial, line string) {
 		i, p.running = len(p.running), append(p.running, &status{trial: trial})
 	}
 	current := p.running[i]
-	current.line = words.Line(trial + ": " + line)
+	current.line = format.Line(trial + ": " + line)
 	if p.screen.Size != nil {
 		p.draw("")
 	} else if time.Since(current.logged) >= logInterval {
@@ -77,10 +77,10 @@ func (p *Progress) Done(t history.Trial) {
 		properties = append(properties, check.Property)
 	}
 	if len(properties) > 0 {
-		verdict += " of " + words.List(properties)
+		verdict += " of " + format.List(properties)
 	}
-	p.draw(fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", words.Line(overview.Label(t)), verdict,
-		words.Count(t.Operations, "operation"), overview.Landed(t), words.Count(len(t.Faults), "fault"), t.Seconds))
+	p.draw(fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", format.Line(overview.Label(t)), verdict,
+		format.Count(t.Operations, "operation"), overview.Landed(t), format.Count(len(t.Faults), "fault"), t.Seconds))
 }
 
 // Close erases the status lines. Later calls show nothing.

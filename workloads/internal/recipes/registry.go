@@ -53,7 +53,7 @@ func (r *registry) Register(ctx context.Context, path, name string) error {
 }
 
 // Deregister returns once the node is gone. The delete is sent even after an
-// expiry or an unanswered create, since it settles both.
+// expiry or an unanswered create, since it resolves both.
 func (r *registry) Deregister(ctx context.Context, path, name string) error {
 	node := path + "/" + name
 	r.dismiss(node)

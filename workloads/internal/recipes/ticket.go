@@ -109,7 +109,7 @@ func (t *ticket) join(link *session.Link) error {
 	return nil
 }
 
-// locate settles whether the ticket has a node.
+// locate finds out whether the ticket has a node.
 func (t *ticket) locate(link *session.Link) error {
 	if t.session != link.Session {
 		// Whatever the last session made has gone with it, or is about to: a new name

@@ -7,28 +7,28 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// grip is a state in which faults keep a node's process. Faults overlap, so the
-// process leaves it only when the last of them lets go.
-type grip struct {
-	state gripState
+// suspension is a state in which faults keep a node's process. Faults overlap, so the
+// process leaves it only when the last of them ends.
+type suspension struct {
+	state processState
 	node  string
 }
 
-type gripState int
+type processState int
 
 const (
-	frozen gripState = iota
+	frozen processState = iota
 	down
 )
 
-// seize puts the nodes' processes in a state, all at once.
-func (f *fault) seize(ctx context.Context, state gripState, nodes ...string) error {
+// suspend puts the nodes' processes in a state, all at once.
+func (f *fault) suspend(ctx context.Context, state processState, nodes ...string) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	var group errgroup.Group
 	for _, node := range nodes {
-		key := grip{state, node}
-		f.grips[key] = append(f.grips[key], f)
+		key := suspension{state, node}
+		f.suspended[key] = append(f.suspended[key], f)
 		if state == down {
 			group.Go(func() error { return f.cluster.Kill(ctx, node) })
 		} else {
@@ -38,17 +38,17 @@ func (f *fault) seize(ctx context.Context, state gripState, nodes ...string) err
 	return group.Wait()
 }
 
-func (f *fault) letGo(ctx context.Context, state gripState, nodes ...string) error {
+func (f *fault) restore(ctx context.Context, state processState, nodes ...string) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	var freed []string
 	for _, node := range nodes {
-		key := grip{state, node}
-		if !slices.Contains(f.grips[key], f) {
+		key := suspension{state, node}
+		if !slices.Contains(f.suspended[key], f) {
 			continue
 		}
-		f.grips[key] = slices.DeleteFunc(f.grips[key], func(other *fault) bool { return other == f })
-		if len(f.grips[key]) == 0 {
+		f.suspended[key] = slices.DeleteFunc(f.suspended[key], func(other *fault) bool { return other == f })
+		if len(f.suspended[key]) == 0 {
 			freed = append(freed, node)
 		}
 	}
@@ -57,32 +57,32 @@ func (f *fault) letGo(ctx context.Context, state gripState, nodes ...string) err
 
 // free takes nodes out of a state, whichever faults keep them in it. A fault that
 // is left with none of its nodes is healed.
-func (in *Injector) free(ctx context.Context, state gripState, targets []string) error {
+func (in *Injector) free(ctx context.Context, state processState, targets []string) error {
 	nodes, err := in.recall(ctx, targets)
 	if err != nil {
 		return err
 	}
 	in.changing.Lock()
-	var loosened []*fault
+	var affected []*fault
 	for _, node := range nodes {
-		loosened = append(loosened, in.grips[grip{state, node}]...)
-		delete(in.grips, grip{state, node})
+		affected = append(affected, in.suspended[suspension{state, node}]...)
+		delete(in.suspended, suspension{state, node})
 	}
-	for key, faults := range in.grips {
+	for key, faults := range in.suspended {
 		if key.state == state {
-			loosened = slices.DeleteFunc(loosened, func(f *fault) bool { return slices.Contains(faults, f) })
+			affected = slices.DeleteFunc(affected, func(f *fault) bool { return slices.Contains(faults, f) })
 		}
 	}
 	err = in.revive(ctx, state, nodes)
 	in.changing.Unlock()
-	for _, f := range loosened {
+	for _, f := range affected {
 		f.end()
 		<-f.over.Done()
 	}
 	return err
 }
 
-func (in *Injector) revive(ctx context.Context, state gripState, nodes []string) error {
+func (in *Injector) revive(ctx context.Context, state processState, nodes []string) error {
 	var group errgroup.Group
 	for _, node := range nodes {
 		switch alive := in.seen.node(node).alive(); {

@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"cmp"
@@ -94,9 +94,9 @@ func MostTellingFirst(trial history.Trial) []history.Check {
 }
 
 // locate reads as far as the first step and the last proof, and places the cases in time.
-func (d *Digest) locate(file string, spans []checker.Span) {
+func (tr *Trace) locate(file string, spans []checker.Span) {
 	wanted, last := map[int64][]*Case{}, int64(0)
-	for _, c := range d.Cases {
+	for _, c := range tr.Cases {
 		for _, n := range c.Events[:min(proofsPerCase, len(c.Events))] {
 			if !slices.Contains(wanted[n], c) {
 				wanted[n], last = append(wanted[n], c), max(last, n)
@@ -105,34 +105,34 @@ func (d *Digest) locate(file string, spans []checker.Span) {
 	}
 	begun := false
 	// The full pass that follows meets any error again, and reports it.
-	_ = d.scan(file, func(e *Event) bool {
+	_ = tr.scan(file, func(e *Event) bool {
 		if steps := e.Kind == history.Phase && e.State == history.PhaseSteps; !begun && (steps || e.N == 1) {
-			d.Origin, begun = e.T, steps
+			tr.Origin, begun = e.T, steps
 		}
 		for _, c := range wanted[e.N] {
 			c.Proof = append(c.Proof, *e)
 		}
 		return !begun || e.N < last
 	})
-	for _, c := range d.Cases {
-		d.place(c, spans)
+	for _, c := range tr.Cases {
+		tr.place(c, spans)
 	}
 }
 
-func (d *Digest) place(c *Case, spans []checker.Span) {
+func (tr *Trace) place(c *Case, spans []checker.Span) {
 	c.Proof = inOrder(c.Proof)
 	if c.T == 0 {
-		c.T = d.Origin
+		c.T = tr.Origin
 	}
-	c.Time = d.Since(c.T)
+	c.Time = tr.Since(c.T)
 	c.From, c.To = c.Time, c.Time+c.length
-	c.Subject = enclosing(d.Header.Paths, c.Path)
+	c.Subject = enclosing(tr.Header.Paths, c.Path)
 	for i := range c.Proof {
 		e := &c.Proof[i]
-		e.Time = d.Since(e.T)
+		e.Time = tr.Since(e.T)
 		c.From, c.To = min(c.From, e.Time), max(c.To, e.Time)
 		if c.Path == "" {
-			c.Subject = cmp.Or(c.Subject, enclosing(d.Header.Paths, e.Path))
+			c.Subject = cmp.Or(c.Subject, enclosing(tr.Header.Paths, e.Path))
 		}
 	}
 	c.Subject = cmp.Or(c.Subject, c.Path)
@@ -144,12 +144,12 @@ func (d *Digest) place(c *Case, spans []checker.Span) {
 		}
 		if isFalseBelief(span.Kind) && span.To >= c.T && c.concerns(span) {
 			c.Spans = append(c.Spans, span)
-			c.From, c.To = min(c.From, d.Since(span.From)), max(c.To, min(d.Since(span.To), c.Time+d.Timeout()))
+			c.From, c.To = min(c.From, tr.Since(span.From)), max(c.To, min(tr.Since(span.To), c.Time+tr.Timeout()))
 		} else if span.Kind == checker.SpanOwn && span.To <= c.T && span.To > owned.To {
 			owned = span
 		}
 	}
-	if len(c.Spans) > 0 && owned.To != 0 && d.Since(owned.To) >= c.From {
+	if len(c.Spans) > 0 && owned.To != 0 && tr.Since(owned.To) >= c.From {
 		c.Spans = slices.Insert(c.Spans, 0, owned)
 	}
 }
@@ -176,12 +176,12 @@ const elsewhere = 5 * time.Second
 
 // distance says how far something on a path, or on none, is from the nearest case.
 // Where there are no cases, the start of the trial stands in.
-func (d *Digest) distance(from, to time.Duration, path string) time.Duration {
-	if len(d.Cases) == 0 {
+func (tr *Trace) distance(from, to time.Duration, path string) time.Duration {
+	if len(tr.Cases) == 0 {
 		return gap(from, to, 0)
 	}
 	least := time.Duration(math.MaxInt64)
-	for _, c := range d.Cases {
+	for _, c := range tr.Cases {
 		far := c.distance(from, to)
 		if path != "" && c.Subject != "" && path != c.Subject {
 			far += elsewhere

@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"math"
@@ -93,38 +93,38 @@ type call struct {
 	id   int64
 }
 
-func (d *Digest) measure(e *Event, acquires calls) {
+func (tr *Trace) measure(e *Event, acquires calls) {
 	switch {
 	case e.Kind == history.Ready, e.Kind == history.Role && e.Text != "":
-		d.Software[e.Node] = e.Text
+		tr.Software[e.Node] = e.Text
 	case e.Time < 0:
 	case e.isAnswer():
-		d.Load.at(e.Time).add(e.Took)
+		tr.Load.at(e.Time).add(e.Took)
 	case e.Kind == history.Invoke && e.Op == history.Acquire:
 		acquires[call{e.Node, e.ID}] = e.T
 	case e.Kind == history.Return && e.Op == history.Acquire:
 		if began, ok := acquires[call{e.Node, e.ID}]; ok && e.Outcome == history.OK {
-			if d.Waits[e.Node] == nil {
-				d.Waits[e.Node] = &Histogram{}
+			if tr.Waits[e.Node] == nil {
+				tr.Waits[e.Node] = &Histogram{}
 			}
-			d.Waits[e.Node].add(time.Duration(e.T - began))
+			tr.Waits[e.Node].add(time.Duration(e.T - began))
 		}
 		delete(acquires, call{e.Node, e.ID})
 	case e.Kind == history.Metrics:
 		for name, value := range e.Figures {
-			d.sample(name, e, value)
+			tr.sample(name, e, value)
 		}
 	}
 }
 
-func (d *Digest) sample(name string, e *Event, value float64) {
-	if d.Figures[name] == nil {
-		if len(d.Figures) == maxFigures {
+func (tr *Trace) sample(name string, e *Event, value float64) {
+	if tr.Figures[name] == nil {
+		if len(tr.Figures) == maxFigures {
 			return
 		}
-		d.Figures[name] = Figure{}
+		tr.Figures[name] = Figure{}
 	}
-	figure := d.Figures[name]
+	figure := tr.Figures[name]
 	if figure[e.Node] == nil {
 		figure[e.Node] = &Series[Sample]{Width: 250 * time.Millisecond, merge: (*Sample).merge}
 	}

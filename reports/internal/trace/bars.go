@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"cmp"

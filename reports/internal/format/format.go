@@ -1,5 +1,5 @@
-// Package words spells times, counts and commands the same way in every report.
-package words
+// Package format spells times, counts and commands the same way in every report.
+package format
 
 import (
 	"fmt"

@@ -1,7 +1,7 @@
-// Package digest boils a history down to what one page can show. It streams the
+// Package trace boils a history down to what one page can show. It streams the
 // file and its memory does not grow with the history: what lies near a violation is
 // kept in full, and the rest is summed up.
-package digest
+package trace
 
 import (
 	"errors"
@@ -14,12 +14,12 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 )
 
-// FullDetail is how many events, and how many bars, a digest keeps exactly unless
+// FullDetail is how many events, and how many bars, a trace keeps exactly unless
 // its page turns out too large.
 const FullDetail = 2000
 
-// Digest is what is kept of one trial. All its times count from the first step.
-type Digest struct {
+// Trace is what is kept of one trial. All its times count from the first step.
+type Trace struct {
 	Header history.Header
 	// Trouble says why the history could not be read to its end, if so.
 	Trouble error
@@ -47,48 +47,48 @@ type Digest struct {
 	Figures map[string]Figure     // by the name that mntr gives
 }
 
-// Read digests the history in dir, keeping about detail events and bars exactly.
+// Read condenses the history in dir, keeping about detail events and bars exactly.
 // A history that is missing or damaged gives what could be read, and sets Trouble.
-func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Digest {
+func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Trace {
 	file := filepath.Join(dir, "history.jsonl")
-	d := &Digest{
+	tr := &Trace{
 		Cases: casesOf(trial, detail), Software: map[string]string{},
 		Load: newLoad(), Waits: map[string]*Histogram{}, Figures: map[string]Figure{},
 	}
-	d.locate(file, spans)
+	tr.locate(file, spans)
 
-	lanes, faults, acquires := newLanes(d, detail), newFaults(), calls{}
+	lanes, faults, acquires := newLanes(tr, detail), newFaults(), calls{}
 	for _, span := range spans {
 		lanes.addSpan(span)
 	}
 	events, changes := newNearest[Event](detail), newNearest[Event](detail)
-	d.Trouble = d.scan(file, func(e *Event) bool {
+	tr.Trouble = tr.scan(file, func(e *Event) bool {
 		if e.Kind == history.Phase {
-			d.Phases = append(d.Phases, *e)
+			tr.Phases = append(tr.Phases, *e)
 		}
-		if len(d.Phases) > 0 && d.Phases[len(d.Phases)-1].State == history.PhaseTeardown {
+		if len(tr.Phases) > 0 && tr.Phases[len(tr.Phases)-1].State == history.PhaseTeardown {
 			return true // read on, for damage
 		}
-		d.Events++
-		d.Start, d.End = min(d.Start, e.Time), max(d.End, e.Time)
+		tr.Events++
+		tr.Start, tr.End = min(tr.Start, e.Time), max(tr.End, e.Time)
 		lanes.add(e)
 		faults.add(e)
-		d.measure(e, acquires)
+		tr.measure(e, acquires)
 		if e.changesState() {
-			changes.offer(d.distance(e.Time, e.Time, ""), e)
+			changes.offer(tr.distance(e.Time, e.Time, ""), e)
 		}
 		if e.worthShowing() {
-			events.offer(d.distance(e.Time, e.Time, d.SubjectOf(e.Path)), e)
+			events.offer(tr.distance(e.Time, e.Time, tr.SubjectOf(e.Path)), e)
 		}
 		return true
 	})
-	d.Faults, d.Bars = faults.finish(d.End), lanes.finish(d.End)
-	d.Detail, d.Changes = inOrder(events.kept()), inOrder(changes.kept())
-	return d
+	tr.Faults, tr.Bars = faults.finish(tr.End), lanes.finish(tr.End)
+	tr.Detail, tr.Changes = inOrder(events.kept()), inOrder(changes.kept())
+	return tr
 }
 
 // scan passes each event to visit, until that returns false.
-func (d *Digest) scan(path string, visit func(*Event) bool) error {
+func (tr *Trace) scan(path string, visit func(*Event) bool) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (d *Digest) scan(path string, visit func(*Event) bool) error {
 	if err != nil {
 		return err
 	}
-	d.Header = reader.Header
+	tr.Header = reader.Header
 	conns := connections{}
 	for e := new(Event); ; {
 		if err := reader.Next(&e.Event); errors.Is(err, io.EOF) {
@@ -106,7 +106,7 @@ func (d *Digest) scan(path string, visit func(*Event) bool) error {
 		} else if err != nil {
 			return err
 		}
-		e.Time = d.Since(e.T)
+		e.Time = tr.Since(e.T)
 		conns.complete(e)
 		if !visit(e) {
 			return nil
@@ -115,9 +115,9 @@ func (d *Digest) scan(path string, visit func(*Event) bool) error {
 }
 
 // Since converts a time on the history's own clock.
-func (d *Digest) Since(t int64) time.Duration { return time.Duration(t - d.Origin) }
+func (tr *Trace) Since(t int64) time.Duration { return time.Duration(t - tr.Origin) }
 
 // Timeout is the session timeout that the trial asked for.
-func (d *Digest) Timeout() time.Duration {
-	return time.Duration(d.Header.TimeoutMS) * time.Millisecond
+func (tr *Trace) Timeout() time.Duration {
+	return time.Duration(tr.Header.TimeoutMS) * time.Millisecond
 }

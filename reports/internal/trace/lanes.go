@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // lanes turns events into bars: each state lasts until the next on its track.
 type lanes struct {
-	d       *Digest
+	tr      *Trace
 	open    map[Track]Bar
 	exact   *nearest[Bar]
 	summary *summary
@@ -30,16 +30,16 @@ type lanes struct {
 	conn map[string]int
 }
 
-func newLanes(d *Digest, detail int) *lanes {
+func newLanes(tr *Trace, detail int) *lanes {
 	l := &lanes{
-		d: d, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail, d.Cases),
+		tr: tr, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail, tr.Cases),
 		newest: map[string]int64{}, conn: map[string]int{},
 	}
 	l.exact.evict = l.summary.add
-	for _, c := range d.Cases {
+	for _, c := range tr.Cases {
 		l.admit(c.Subject)
 	}
-	for _, path := range d.Header.Paths {
+	for _, path := range tr.Header.Paths {
 		l.admit(path)
 	}
 	return l
@@ -47,18 +47,18 @@ func newLanes(d *Digest, detail int) *lanes {
 
 // admit reports whether a path has tracks, and gives it some while there is room.
 func (l *lanes) admit(path string) bool {
-	if slices.Contains(l.d.Paths, path) {
+	if slices.Contains(l.tr.Paths, path) {
 		return true
 	}
-	room := path != "" && len(l.d.Paths) < maxPaths
+	room := path != "" && len(l.tr.Paths) < maxPaths
 	if room {
-		l.d.Paths = append(l.d.Paths, path)
+		l.tr.Paths = append(l.tr.Paths, path)
 	}
 	return room
 }
 
 // SubjectOf gives the one of Paths that a path is, or lies under.
-func (d *Digest) SubjectOf(path string) string { return enclosing(d.Paths, path) }
+func (tr *Trace) SubjectOf(path string) string { return enclosing(tr.Paths, path) }
 
 func (l *lanes) addSpan(span checker.Span) {
 	if span.Path != "" && !l.admit(span.Path) {
@@ -66,7 +66,7 @@ func (l *lanes) addSpan(span checker.Span) {
 	}
 	bar := Bar{
 		Track: Track{span.Client, RowBelief, span.Path}, Kind: span.Kind,
-		From: l.d.Since(span.From), To: l.d.Since(span.To), Text: span.Text,
+		From: l.tr.Since(span.From), To: l.tr.Since(span.To), Text: span.Text,
 	}
 	switch {
 	case bar.Kind == checker.SpanOwn:
@@ -84,8 +84,8 @@ func (l *lanes) addSpan(span checker.Span) {
 }
 
 func (l *lanes) keep(bar Bar) {
-	bar.Label, bar.Text = words.Clip(bar.Label, maxLabel), words.Clip(bar.Text, maxText)
-	distance := l.d.distance(bar.From, bar.To, bar.Path)
+	bar.Label, bar.Text = format.Clip(bar.Label, maxLabel), format.Clip(bar.Text, maxText)
+	distance := l.tr.distance(bar.From, bar.To, bar.Path)
 	if bar.Path == "" || isFalseBelief(bar.Kind) {
 		distance /= 1000 // few, and they carry the story
 	}
@@ -110,7 +110,7 @@ func (l *lanes) end(track Track, at time.Duration, how string) {
 }
 
 func (l *lanes) endRow(lane, row string, at time.Duration, how string) {
-	for _, path := range l.d.Paths {
+	for _, path := range l.tr.Paths {
 		l.end(Track{lane, row, path}, at, how)
 	}
 }
@@ -179,13 +179,13 @@ func (l *lanes) session(e *Event) {
 // watch follows a client's latest watch at or under each path.
 func (l *lanes) watch(e *Event) {
 	arm := func(watched string) {
-		if path := l.d.SubjectOf(watched); path != "" {
+		if path := l.tr.SubjectOf(watched); path != "" {
 			l.begin(Track{e.Node, RowWatch, path}, e.Time, "watch", "watching "+watched[strings.LastIndex(watched, "/")+1:], "a watch on "+watched)
 		}
 	}
 	switch {
 	case e.Kind == history.Notification:
-		if track := (Track{e.Node, RowWatch, l.d.SubjectOf(e.Path)}); l.open[track].Text == "a watch on "+e.Path {
+		if track := (Track{e.Node, RowWatch, l.tr.SubjectOf(e.Path)}); l.open[track].Text == "a watch on "+e.Path {
 			l.end(track, e.Time, "; it fired: "+e.Op)
 		}
 	case e.Kind == history.Reply && e.Asked.Watch && (e.Err == 0 || e.Op == "exists"):
@@ -199,12 +199,12 @@ func (l *lanes) watch(e *Event) {
 
 // truth follows a key's data or a service's children, as far as replies show them.
 func (l *lanes) truth(e *Event) {
-	if e.Err != 0 || !slices.Contains(l.d.Paths, e.Path) {
+	if e.Err != 0 || !slices.Contains(l.tr.Paths, e.Path) {
 		return
 	}
 	var zxid int64
 	var state string
-	switch workload := l.d.Header.Workload; {
+	switch workload := l.tr.Header.Workload; {
 	case workload == "registry" && strings.HasPrefix(e.Op, "getChildren"):
 		zxid, state = e.Zxid, strings.Join(e.Children, " ")
 	case workload != "registry" && e.Op == "setData" && e.Stat != nil:

@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"bufio"
@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
 const (
@@ -38,8 +38,8 @@ type Logs struct {
 }
 
 // ReadLogs reads dir/logs/NODE.log. Logs that are missing or unreadable are left out.
-func (d *Digest) ReadLogs(dir string) Logs {
-	logs := Logs{Around: make([][]LogLine, len(d.Cases))}
+func (tr *Trace) ReadLogs(dir string) Logs {
+	logs := Logs{Around: make([][]LogLine, len(tr.Cases))}
 	entries, _ := os.ReadDir(filepath.Join(dir, "logs"))
 	for _, entry := range entries {
 		node, isLog := strings.CutSuffix(entry.Name(), ".log")
@@ -47,13 +47,13 @@ func (d *Digest) ReadLogs(dir string) Logs {
 			continue
 		}
 		var tail []LogLine
-		around := make([]*nearest[LogLine], len(d.Cases))
+		around := make([]*nearest[LogLine], len(tr.Cases))
 		for i := range around {
 			around[i] = newNearest[LogLine](linesPerNode)
 		}
-		d.scanLog(filepath.Join(dir, "logs", entry.Name()), node, func(line LogLine) {
+		tr.scanLog(filepath.Join(dir, "logs", entry.Name()), node, func(line LogLine) {
 			tail = append(tail[max(0, len(tail)+1-tailLines):], line)
-			for i, c := range d.Cases {
+			for i, c := range tr.Cases {
 				if distance := c.distance(line.Time, line.Time); distance <= logReach {
 					around[i].offer(distance, &line)
 				}
@@ -73,7 +73,7 @@ func (d *Digest) ReadLogs(dir string) Logs {
 }
 
 // scanLog gives a line without a stamp the time of the one before it.
-func (d *Digest) scanLog(path, node string, visit func(LogLine)) {
+func (tr *Trace) scanLog(path, node string, visit func(LogLine)) {
 	file, err := os.Open(path)
 	if err != nil {
 		return
@@ -81,16 +81,16 @@ func (d *Digest) scanLog(path, node string, visit func(LogLine)) {
 	defer file.Close()
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, math.MaxInt32)
-	for at := d.Start; lines.Scan(); {
+	for at := tr.Start; lines.Scan(); {
 		text := lines.Text()
 		stamp, rest, _ := strings.Cut(text, " ")
 		if t, err := strconv.ParseInt(stamp, 10, 64); err == nil {
 			text = rest
-			if d.Origin == 0 {
-				d.Origin = t // there is no history to count from
+			if tr.Origin == 0 {
+				tr.Origin = t // there is no history to count from
 			}
-			at = d.Since(t)
+			at = tr.Since(t)
 		}
-		visit(LogLine{node, at, words.Clip(text, maxLogLine)})
+		visit(LogLine{node, at, format.Clip(text, maxLogLine)})
 	}
 }

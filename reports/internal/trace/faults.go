@@ -1,4 +1,4 @@
-package digest
+package trace
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/reports/internal/words"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
 // maxFaults is far above what a trial of hours injects.
@@ -106,16 +106,16 @@ func (f *faults) finish(end time.Duration) []*Fault {
 }
 
 // NearestFaults gives at most limit faults, those nearest to the cases, in order of time.
-func (d *Digest) NearestFaults(limit int) []Fault {
+func (tr *Trace) NearestFaults(limit int) []Fault {
 	faults := newNearest[Fault](limit)
-	for _, fault := range d.Faults {
-		faults.offer(d.distance(fault.From, fault.To, ""), fault)
+	for _, fault := range tr.Faults {
+		faults.offer(tr.distance(fault.From, fault.To, ""), fault)
 	}
 	return slices.SortedStableFunc(slices.Values(faults.kept()), func(a, b Fault) int { return cmp.Compare(a.From, b.From) })
 }
 
 // What says what was done, and to whom.
-func (f Fault) What() string { return cmp.Or(f.Text, f.Verb+" "+words.List(f.Targets)) }
+func (f Fault) What() string { return cmp.Or(f.Text, f.Verb+" "+format.List(f.Targets)) }
 
 // Length is how long the fault was in force.
 func (f Fault) Length() time.Duration { return f.To - f.From }
