@@ -19,6 +19,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
+	recipes "github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -82,8 +83,8 @@ func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, e
 	if s, err = new(batch.Planner).Settle(ctx, s); err != nil {
 		return s, err
 	}
-	if s.Workload != "lock" && s.Workload != "election" {
-		return s, s.AtKey("workload", fmt.Errorf("a recipe runs the lock or the election workload, not %s", s.Workload))
+	if workload, _ := recipes.Named(s.Workload); !workload.Has(history.Acquire) {
+		return s, s.AtKey("workload", fmt.Errorf("a recipe runs a workload whose clients acquire, such as lock, not %s", s.Workload))
 	}
 	if !slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.App == "" && cmp.Or(c.Use, s.Client) == s.Client }) {
 		return s, s.AtKey("clients", fmt.Errorf("no client runs the recipe %q: leave one without use and app", recipe.Name))

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -110,16 +113,17 @@ func wait(length scenario.Span) scenario.Step {
 // dice draws the parts of an episode.
 type dice struct {
 	*rand.Rand
-	workload         string
+	recipe           contract.Contract
 	servers, clients []string
 	expiries         int // drawn so far
 }
 
 func newDice(s scenario.Scenario) *dice {
-	// Mixing the workload in gives the four trials of one seed four schedules.
+	// Mixing the workload in gives each workload's trial of one seed its own schedule.
 	mix := fnv.New64a()
 	mix.Write([]byte(s.Workload))
-	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), s.Workload, s.ServerNames(), s.ClientNames(), 0}
+	workload, _ := recipe.Named(s.Workload)
+	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), workload, s.ServerNames(), s.ClientNames(), 0}
 }
 
 func (d *dice) chance(p float64) bool { return d.Float64() < p }
@@ -153,7 +157,7 @@ func (d *dice) server() []string {
 
 // client aims at the holder, where there is one, more often than chance would.
 func (d *dice) client() []string {
-	if (d.workload == "lock" || d.workload == "election") && d.chance(0.7) {
+	if d.recipe.Has(history.Acquire) && d.chance(0.7) {
 		return []string{scenario.RoleHolder}
 	}
 	return []string{pick(d, d.clients...)}

@@ -31,10 +31,7 @@ func init() {
 
 func drawTrap(d *dice, client string) scenario.Step {
 	step := scenario.Step{Verb: scenario.Trap, Targets: []string{client}, For: d.span(0.3, 0.5)}
-	write := pick(d, "create", "create", "delete")
-	if d.workload == "config" {
-		write = "setData"
-	}
+	write := pick(d, d.recipe.Writes...)
 	switch roll := d.Float64(); {
 	case roll < 0.55:
 		step.Frame, step.Op = "reply", write

@@ -1,32 +1,29 @@
 package workloads
 
+import "github.com/zkchaos/zkchaos/internal/bugs"
+
 // Bug is a mistake that can be planted in the reference recipes.
-type Bug struct {
-	Name  string
-	About string
-	// Workload and Nemesis (comma-separated, or "none") are the random trial that shows it best.
-	Workload string
-	Nemesis  string
-	// Property is the one expected to catch it.
-	Property string
-}
+type Bug = bugs.Bug
 
 // Bugs returns the bugs that [Serve] can plant.
 func Bugs() []Bug {
+	bug := func(name, about, workload, nemesis, property string) Bug {
+		return Bug{Name: name, About: about, Workload: workload, Nemesis: nemesis, Property: property, Side: bugs.Client}
+	}
 	return []Bug{
-		{"herd", "All waiters watch the lock's parent instead of the node ahead.", "lock", "none", "no-herd"},
-		{"no-reentrancy", "A holder that acquires again queues behind itself.", "lock", "none", "progress"},
-		{"ignores-expiry", "A holder is never told that its session is or may be gone.", "lock", "expire", "mutual-exclusion"},
-		{"blind-retry", "A create whose reply was lost is sent again, and its first node is left in the queue.", "lock", "trap,reset", "progress"},
-		{"deletion-is-grant", "A waiter takes the deletion of the node ahead for its own turn.", "lock", "none", "mutual-exclusion"},
-		{"sort-by-name", "The queue is sorted by whole name instead of by sequence number.", "lock", "none", "mutual-exclusion"},
-		{"barging", "A newcomer takes a free lock ahead of those that wait for it.", "lock", "none", "fairness"},
-		{"no-fencing", "A holder uses the counter without its fencing token.", "lock", "pause", "fencing"},
-		{"stubborn-leader", "A leader that is cut off leads on until a server tells it of its expiry.", "election", "blackhole", "single-leader"},
-		{"no-reregister", "A provider does not register again after its session expires.", "registry", "expire", "view-convergence"},
-		{"stop-before-deregister", "A provider stops serving first and is unlisted afterwards.", "registry", "none", "view-convergence"},
-		{"watch-not-reset", "A subscriber reloads when notified, and does not set its watch again.", "config", "none", "view-convergence"},
-		{"read-then-watch", "A subscriber reads, then sets its watch in a second call, and misses what came between.", "config", "none", "view-convergence"},
-		{"no-reread", "After a reconnect a subscriber sets its watch again, and keeps the value it had.", "config", "expire", "view-convergence"},
+		bug("herd", "All waiters watch the lock's parent instead of the node ahead.", "lock", "none", "no-herd"),
+		bug("no-reentrancy", "A holder that acquires again queues behind itself.", "lock", "none", "progress"),
+		bug("ignores-expiry", "A holder is never told that its session is or may be gone.", "lock", "expire", "mutual-exclusion"),
+		bug("blind-retry", "A create whose reply was lost is sent again, and its first node is left in the queue.", "lock", "trap,reset", "progress"),
+		bug("deletion-is-grant", "A waiter takes the deletion of the node ahead for its own turn.", "lock", "none", "mutual-exclusion"),
+		bug("sort-by-name", "The queue is sorted by whole name instead of by sequence number.", "lock", "none", "mutual-exclusion"),
+		bug("barging", "A newcomer takes a free lock ahead of those that wait for it.", "lock", "none", "fairness"),
+		bug("no-fencing", "A holder uses the counter without its fencing token.", "lock", "pause", "fencing"),
+		bug("stubborn-leader", "A leader that is cut off leads on until a server tells it of its expiry.", "election", "blackhole", "single-leader"),
+		bug("no-reregister", "A provider does not register again after its session expires.", "registry", "expire", "view-convergence"),
+		bug("stop-before-deregister", "A provider stops serving first and is unlisted afterwards.", "registry", "none", "view-convergence"),
+		bug("watch-not-reset", "A subscriber reloads when notified, and does not set its watch again.", "config", "none", "view-convergence"),
+		bug("read-then-watch", "A subscriber reads, then sets its watch in a second call, and misses what came between.", "config", "none", "view-convergence"),
+		bug("no-reread", "After a reconnect a subscriber sets its watch again, and keeps the value it had.", "config", "expire", "view-convergence"),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/suite"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -46,7 +47,7 @@ func topics() []topic {
 			}
 			return entry{n.Name, n.About}
 		})},
-		{"bugs", "bug", "Planted bugs (--bug)", entries(runner.Bugs(), func(b runner.Bug) entry {
+		{"bugs", "bug", "Planted bugs (--bug)", entries(runner.Bugs(), func(b bugs.Bug) entry {
 			return entry{b.Name, fmt.Sprintf("%s (%s; %s)", b.About, b.Side, b.Property)}
 		})},
 		{"properties", "", "Properties", entries(checker.Properties(), func(p checker.Property) entry { return entry{p.Name, p.Promise} })},

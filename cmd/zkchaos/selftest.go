@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/selftest"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
@@ -30,7 +31,7 @@ every property must also catch one, so a check that cannot fail fails the selfte
 	keys := addKeyFlags(cmd, "runtime", "servers", "clients", "duration", "session-timeout", "tick", "seed")
 	flags := addBatchFlags(cmd, "hunt each bug `N` times, and give its median time")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		bugs, err := bugsNamed(document.Split(document.Keyword(strings.Join(slices.Concat(args, *named), ","))))
+		hunted, err := bugsNamed(document.Split(document.Keyword(strings.Join(slices.Concat(args, *named), ","))))
 		if err != nil {
 			return err
 		}
@@ -39,12 +40,12 @@ every property must also catch one, so a check that cannot fail fails the selfte
 			return err
 		}
 		st, planner := &selftest.Selftest{Hunts: flags.repeat}, newPlanner(cmd)
-		for _, bug := range bugs {
+		for _, bug := range hunted {
 			if err := st.Add(cmd.Context(), planner, base, bug); err != nil {
 				return err
 			}
 		}
-		if len(bugs) == len(runner.Bugs()) {
+		if len(hunted) == len(runner.Bugs()) {
 			for _, p := range checker.Properties() {
 				st.Properties = append(st.Properties, p.Name)
 			}
@@ -53,7 +54,7 @@ every property must also catch one, so a check that cannot fail fails the selfte
 		if err != nil {
 			return err
 		}
-		cmd.Printf("Hunting %s from seed %d, into %s\n", count(len(bugs), "planted bug"), base.Seed, b.Dir)
+		cmd.Printf("Hunting %s from seed %d, into %s\n", count(len(hunted), "planted bug"), base.Seed, b.Dir)
 		st.Run(cmd.Context(), b)
 		return finish(cmd, b)
 	}
@@ -61,12 +62,12 @@ every property must also catch one, so a check that cannot fail fails the selfte
 }
 
 // bugsNamed returns every bug where none is named.
-func bugsNamed(names []string) ([]runner.Bug, error) {
+func bugsNamed(names []string) ([]bugs.Bug, error) {
 	var known []string
-	var bugs []runner.Bug
+	var named []bugs.Bug
 	for _, bug := range runner.Bugs() {
 		if known = append(known, bug.Name); len(names) == 0 || slices.Contains(names, bug.Name) {
-			bugs = append(bugs, bug)
+			named = append(named, bug)
 		}
 	}
 	for _, name := range names {
@@ -74,5 +75,5 @@ func bugsNamed(names []string) ([]runner.Bug, error) {
 			return nil, scenario.Unknown("bug", name, known)
 		}
 	}
-	return bugs, nil
+	return named, nil
 }

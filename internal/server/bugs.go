@@ -4,26 +4,16 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/server/planted"
 )
 
-// Bug describes a defect that can be planted in the server.
-type Bug struct {
-	Name string
-	// About says in a line what goes wrong.
-	About string
-	// Workload and Nemesis, a comma-separated list, are the random trial that shows it best.
-	Workload, Nemesis string
-	// Property is the one expected to catch it.
-	Property string
-}
-
 // Bugs lists the defects that can be planted.
-func Bugs() []Bug {
-	bug := func(name planted.Bug, workload, nemesis, property, about string) Bug {
-		return Bug{Name: string(name), About: about, Workload: workload, Nemesis: nemesis, Property: property}
+func Bugs() []bugs.Bug {
+	bug := func(name planted.Bug, workload, nemesis, property, about string) bugs.Bug {
+		return bugs.Bug{Name: string(name), About: about, Workload: workload, Nemesis: nemesis, Property: property, Side: bugs.Server}
 	}
-	return []Bug{
+	return []bugs.Bug{
 		bug(planted.AckBeforeQuorum, "config", "partition", "linearizability",
 			"The leader acknowledges a write that only it has stored."),
 		bug(planted.AckBeforeSync, "config", "power-loss", "linearizability",

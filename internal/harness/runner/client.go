@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -21,11 +22,13 @@ type client struct {
 	driven         bool
 	claims, yields *regexp.Regexp // an application's
 
+	serial atomic.Int64 // numbers the values that its load writes
+
 	mu     sync.Mutex
 	lastID int64
 	queue  <-chan struct{} // closed once the last scripted operation has been sent
 	load   *load
-	seats  uint64
+	loads  uint64 // stretches of load so far
 	// counts is whether the driver uses the counter: unknown until its first grant.
 	counts, countsKnown bool
 	life

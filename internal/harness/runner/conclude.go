@@ -120,8 +120,8 @@ func (t *Trial) lastCalls(within time.Duration) error {
 	var calls sync.WaitGroup
 	t.eachClient(func(c *client) {
 		if c.driven && c.alive && !c.stopping {
-			seat := c.seat()
-			calls.Go(func() { t.workload.LastCall(ctx, seat) })
+			called := c.forLoad()
+			calls.Go(func() { t.recipe.LastCall(ctx, called) })
 		}
 	})
 	calls.Wait()

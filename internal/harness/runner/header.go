@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/workloads"
 )
 
 // layout is where in the tree a trial works.
@@ -20,7 +20,7 @@ type layout struct {
 }
 
 func layoutOf(s scenario.Scenario) layout {
-	workload, _ := workloads.Named(s.Workload)
+	workload, _ := recipe.Named(s.Workload)
 	l := layout{root: workload.Root, paths: workload.Paths}
 	if s.Path != "" {
 		l.paths = []string{s.Path}

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/zkchaos/zkchaos/workloads"
+	"github.com/zkchaos/zkchaos/internal/contract"
 )
 
 // load is a client's generated operations. It outlives the client's process.
@@ -44,8 +44,8 @@ func (c *client) resumeLoad() {
 	}
 	var ctx context.Context
 	ctx, c.load.stop = context.WithCancel(c.trial.ctx)
-	seat := c.seat()
-	c.trial.background.Go(func() { c.trial.workload.Load(ctx, seat) })
+	loaded := c.forLoad()
+	c.trial.background.Go(func() { c.trial.recipe.Load(ctx, loaded) })
 }
 
 func (c *client) pauseLoad() {
@@ -63,12 +63,13 @@ func (c *client) endLoad() {
 	c.load = nil
 }
 
-// seat gives each stretch of load a stream of its own, so that values stay unique. The caller holds the lock.
-func (c *client) seat() workloads.Seat {
+// forLoad gives each stretch of load a random stream of its own. The caller holds the lock.
+func (c *client) forLoad() contract.Client {
 	t := c.trial
-	c.seats++
-	return workloads.Seat{
+	c.loads++
+	return contract.Client{
 		Name: c.name, Index: c.index, Of: len(t.clients), Paths: t.layout.paths, Timeout: t.timeout(),
-		Rand: rand.New(rand.NewPCG(uint64(t.scenario.Seed), uint64(c.index)<<32|c.seats)), Do: c.do,
+		Rand: rand.New(rand.NewPCG(uint64(t.scenario.Seed), uint64(c.index)<<32|c.loads)), Do: c.do,
+		Serial: func() int64 { return c.serial.Add(1) },
 	}
 }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/nemesis"
-	"github.com/zkchaos/zkchaos/workloads"
 )
 
 // ErrUnavailable marks a sound scenario that this machine, server or runtime cannot run.
@@ -48,9 +49,9 @@ func checkNames(s scenario.Scenario) error {
 		name, kind   string
 		given, known []string
 	}{
-		{"workload", "workload", []string{s.Workload}, names(workloads.All(), func(w workloads.Workload) string { return w.Name })},
+		{"workload", "workload", []string{s.Workload}, recipe.Names()},
 		{"nemesis", "nemesis", s.Nemesis, append(names(nemesis.All(), func(n nemesis.Nemesis) string { return n.Name }), "all", "none")},
-		{"bug", "bug", strings.Fields(s.Bug), names(Bugs(), func(b Bug) string { return b.Name })},
+		{"bug", "bug", strings.Fields(s.Bug), names(Bugs(), func(b bugs.Bug) string { return b.Name })},
 		{"expect", "property", s.Expect, names(checker.Properties(), func(p checker.Property) string { return p.Name })},
 	} {
 		for _, word := range key.given {

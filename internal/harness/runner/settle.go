@@ -2,12 +2,12 @@ package runner
 
 import (
 	"context"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 )
 
 // settle waits until nothing more is going to change, or the time is up. It only
@@ -49,40 +49,13 @@ func (t *Trial) quiet() bool {
 		sessions[c.session] = true
 		quiet = quiet && c.conn != 0
 		for path, b := range c.paths {
-			quiet = quiet && b.matches(t.scenario.Workload, path, tree)
+			quiet = quiet && b.settled(t.recipe, path, tree)
 		}
 	})
 	lingers := func(node history.Znode) bool { return !sessions[node.Stat.Owner] }
 	return quiet && (!everySessionKnown || !slices.ContainsFunc(tree, lingers))
 }
 
-func (b *belief) matches(workload, at string, tree []history.Znode) bool {
-	var data string
-	var members []string
-	var first history.Znode
-	for _, node := range tree {
-		if node.Path == at {
-			data = node.Data
-		} else if path.Dir(node.Path) == at {
-			members = append(members, strings.TrimPrefix(node.Path, at+"/"))
-			if first.Path == "" || node.Stat.Czxid < first.Stat.Czxid {
-				first = node
-			}
-		}
-	}
-	for name := range b.registered {
-		if !slices.Contains(members, name) {
-			return false
-		}
-	}
-	switch {
-	case b.view == nil:
-		return true
-	case workload == "registry":
-		slices.Sort(members)
-		return slices.Equal(b.view.Members, members)
-	case workload == "config":
-		return b.view.Value == data
-	}
-	return b.view.Value == first.Data
+func (b *belief) settled(recipe contract.Contract, path string, tree []history.Znode) bool {
+	return recipe.Settled(path, b.view, slices.Collect(maps.Keys(b.registered)), tree)
 }

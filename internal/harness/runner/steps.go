@@ -88,7 +88,8 @@ func (t *Trial) commandFor(c *client, step scenario.Step) workloads.Command {
 	case scenario.Set:
 		command.Value = cmp.Or(step.Value, fmt.Sprintf("%s-step-%d", c.name, t.values.Add(1)))
 	}
-	if step.Verb == scenario.Stop && t.scenario.Workload != "registry" {
+	// Unless it is one of the recipe's operations, stop ends the driver.
+	if step.Verb == scenario.Stop && !t.recipe.Has(history.Stop) {
 		command.Path, command.Value = "", ""
 	}
 	return command

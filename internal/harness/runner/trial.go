@@ -14,9 +14,10 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/nemesis"
-	"github.com/zkchaos/zkchaos/workloads"
 )
 
 // startTime bounds each wait for a process to come up, a JVM on a busy machine included.
@@ -28,7 +29,7 @@ const logLines = 10
 // Trial is a running cluster with its clients, which takes steps until Finish.
 type Trial struct {
 	scenario scenario.Scenario
-	workload workloads.Workload
+	recipe   contract.Contract
 	layout   layout
 	cluster  *cluster.Cluster
 	faults   *nemesis.Injector
@@ -60,7 +61,7 @@ type Trial struct {
 // its history in dir. Unless it fails, the caller must call Finish.
 func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress)) (*Trial, error) {
 	t := &Trial{scenario: s, layout: layoutOf(s), byName: map[string]*client{}, crashes: make(crashes, s.Servers), progress: Progress{Phase: "starting"}}
-	t.workload, _ = workloads.Named(s.Workload)
+	t.recipe, _ = recipe.Named(s.Workload)
 	t.faults = nemesis.NewInjector(s, stage{t})
 	for i, spec := range s.Clients {
 		c, err := newClient(t, i, spec)

@@ -56,7 +56,7 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 	path := cmp.Or(step.Path, t.layout.paths[0])
 	if wantsCurrentView(step) {
 		tree, _, err := t.readTree("")
-		return err == nil && c.ask(path, func(b *belief) bool { return b.view != nil && b.matches(t.scenario.Workload, path, tree) })
+		return err == nil && c.ask(path, func(b *belief) bool { return b.view != nil && b.settled(t.recipe, path, tree) })
 	}
 	return c.ask(path, func(b *belief) bool {
 		switch step.Condition {

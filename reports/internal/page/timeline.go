@@ -1,12 +1,14 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
 	"github.com/zkchaos/zkchaos/reports/internal/trace"
@@ -14,7 +16,7 @@ import (
 
 // timeline is the data that the scripts draw. Times are seconds since the first step.
 type timeline struct {
-	Workload string   `json:"workload"`
+	Captions captions `json:"captions"`
 	Start    float64  `json:"start"`
 	End      float64  `json:"end"`
 	Servers  []string `json:"servers"`
@@ -28,6 +30,21 @@ type timeline struct {
 
 	// Fidelity says what is exact and what is summed up.
 	Fidelity string `json:"-"`
+}
+
+// captions are the recipe's words for the timeline's bars and rows.
+type captions struct {
+	Claiming string `json:"claiming"`
+	Owning   string `json:"owning"`
+	// Truth is empty where the clients' own rows show the truth.
+	Truth string `json:"truth"`
+}
+
+func captionsOf(recipe contract.Contract) captions {
+	return captions{
+		Claiming: cmp.Or(recipe.Words.Claiming, "holds"), Owning: cmp.Or(recipe.Words.Owning, "owns"),
+		Truth: map[contract.View]string{contract.ViewOfData: "value", contract.ViewOfChildren: "members"}[recipe.View],
+	}
 }
 
 type bar struct {
@@ -72,7 +89,7 @@ func newTimeline(tr *trace.Trace, detail int) *timeline {
 		return nil
 	}
 	t := &timeline{
-		Workload: tr.Header.Workload, Start: seconds(tr.Start), End: seconds(tr.End),
+		Captions: captionsOf(tr.Recipe), Start: seconds(tr.Start), End: seconds(tr.End),
 		Servers: append([]string{}, tr.Header.Servers...), Clients: []string{}, Paths: append([]string{}, tr.Paths...),
 		Bars: []bar{}, Faults: []bar{}, Events: []mark{}, Cases: []focus{}, Fidelity: fidelity(tr, detail),
 	}
@@ -120,7 +137,7 @@ func newMark(tr *trace.Trace, e trace.Event) mark {
 	case e.Node == history.Probe && e.Via != "":
 		lane = e.Via
 	}
-	return mark{e.N, lane, tr.SubjectOf(e.Path), seconds(e.Time), story.Describe(e, tr.Header.Workload)}
+	return mark{e.N, lane, tr.SubjectOf(e.Path), seconds(e.Time), story.Describe(e, tr.Recipe.Words)}
 }
 
 func newFocus(tr *trace.Trace, c *trace.Case) focus {

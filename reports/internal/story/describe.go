@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
@@ -15,8 +16,8 @@ import (
 const maxSentence = 300
 
 // Describe says what an event records, in a sentence without its full stop.
-func Describe(e trace.Event, workload string) string {
-	sentence := cmp.Or(onTheWire(e), ofADriver(e, workload), ofANode(e), ofTheHarness(e), e.Node+": "+string(e.Kind))
+func Describe(e trace.Event, words contract.Words) string {
+	sentence := cmp.Or(onTheWire(e), ofADriver(e, words), ofANode(e), ofTheHarness(e), e.Node+": "+string(e.Kind))
 	switch e.Fate {
 	case history.Dropped:
 		sentence += " (a fault dropped this frame)"
@@ -26,11 +27,8 @@ func Describe(e trace.Event, workload string) string {
 	return format.Clip(sentence, maxSentence)
 }
 
-func ofADriver(e trace.Event, workload string) string {
-	who, holds, hold := e.Node, "holds", "hold"
-	if workload == "election" {
-		holds, hold = "leads", "lead"
-	}
+func ofADriver(e trace.Event, words contract.Words) string {
+	who, holds, hold := e.Node, cmp.Or(words.Holds, "holds"), cmp.Or(words.Hold, "hold")
 	switch e.Kind {
 	case history.Ready:
 		return who + " is ready, on " + e.Text
@@ -121,6 +119,8 @@ func ofTheHarness(e trace.Event) string {
 			return e.Server + "'s final tree cannot be read: " + e.Text
 		}
 		return fmt.Sprintf("%s's final tree has %s, at zxid %#x", e.Server, format.Count(len(e.Tree), "znode"), e.Zxid)
+	case history.Unserved:
+		return fmt.Sprintf("%s has accepted no write in the %s since every fault was healed", e.Server, format.Length(time.Duration(e.Nanos)))
 	case history.Doubt, history.Failure:
 		return e.Text
 	}

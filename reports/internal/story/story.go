@@ -38,10 +38,10 @@ func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 		beats = append(beats, Beat{Time: fault.From, Text: faultSentence(fault), Kind: "fault"})
 	}
 	for _, e := range background(tr, c, since) {
-		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Header.Workload)})
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Recipe.Words)})
 	}
 	for i, e := range c.Proof {
-		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Header.Workload), Kind: "proof", Proof: i + 1})
+		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Recipe.Words), Kind: "proof", Proof: i + 1})
 	}
 	beats = append(beats, beliefs(tr, c)...)
 	concluded := slices.ContainsFunc(beats, func(b Beat) bool { return b.Kind == "verdict" })

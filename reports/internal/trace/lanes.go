@@ -9,6 +9,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
@@ -204,12 +205,12 @@ func (l *lanes) truth(e *Event) {
 	}
 	var zxid int64
 	var state string
-	switch workload := l.tr.Header.Workload; {
-	case workload == "registry" && strings.HasPrefix(e.Op, "getChildren"):
+	switch members := l.tr.Recipe.View == contract.ViewOfChildren; {
+	case members && strings.HasPrefix(e.Op, "getChildren"):
 		zxid, state = e.Zxid, strings.Join(e.Children, " ")
-	case workload != "registry" && e.Op == "setData" && e.Stat != nil:
+	case !members && e.Op == "setData" && e.Stat != nil:
 		zxid, state = e.Stat.Mzxid, e.Asked.Data
-	case workload != "registry" && e.Op == "getData" && e.Stat != nil:
+	case !members && e.Op == "getData" && e.Stat != nil:
 		zxid, state = e.Stat.Mzxid, e.Data
 	}
 	if zxid > l.newest[e.Path] {

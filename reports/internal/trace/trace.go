@@ -12,6 +12,8 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 )
 
 // FullDetail is how many events, and how many bars, a trace keeps exactly unless
@@ -21,6 +23,7 @@ const FullDetail = 2000
 // Trace is what is kept of one trial. All its times count from the first step.
 type Trace struct {
 	Header history.Header
+	Recipe contract.Contract
 	// Trouble says why the history could not be read to its end, if so.
 	Trouble error
 	// Origin is the time of the first step on the history's own clock.
@@ -99,6 +102,7 @@ func (tr *Trace) scan(path string, visit func(*Event) bool) error {
 		return err
 	}
 	tr.Header = reader.Header
+	tr.Recipe, _ = recipe.Named(tr.Header.Workload)
 	conns := connections{}
 	for e := new(Event); ; {
 		if err := reader.Next(&e.Event); errors.Is(err, io.EOF) {

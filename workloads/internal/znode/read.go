@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 )
 
@@ -15,10 +17,10 @@ type Reader func(conn *zk.Conn, path string, watch bool) (driver.View, <-chan zk
 
 // ReaderFor returns the workload's Reader.
 func ReaderFor(workload string) Reader {
-	switch workload {
-	case "config":
+	switch c, _ := recipe.Named(workload); c.View {
+	case contract.ViewOfData:
 		return readValue
-	case "registry":
+	case contract.ViewOfChildren:
 		return readMembers
 	}
 	return readLeader

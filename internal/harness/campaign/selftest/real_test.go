@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch/batchtest"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
@@ -25,8 +26,8 @@ func TestMain(m *testing.M) {
 }
 
 func TestRealTrialsCatchABugUnlessItsCheckIsBlind(t *testing.T) {
-	bugs := runner.Bugs()
-	bug := bugs[slices.IndexFunc(bugs, func(b runner.Bug) bool { return b.Name == "doubled-notification" })]
+	all := runner.Bugs()
+	bug := all[slices.IndexFunc(all, func(b bugs.Bug) bool { return b.Name == "doubled-notification" })]
 	hunt := func(run batch.RunFunc) history.Result {
 		b, err := batch.Open(t.TempDir(), 1, io.Discard)
 		if err != nil {

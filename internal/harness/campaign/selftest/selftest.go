@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -36,7 +37,7 @@ type Selftest struct {
 
 // quarry is one bug, and what its hunts have found so far.
 type quarry struct {
-	bug      runner.Bug
+	bug      bugs.Bug
 	scenario scenario.Scenario
 
 	trials []history.Trial
@@ -47,7 +48,7 @@ type quarry struct {
 
 // Add plants a bug in base, which has its seed. Bugs that need the same workload and
 // nemeses then try the same scenarios, and so share their twins.
-func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenario.Scenario, bug runner.Bug) error {
+func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenario.Scenario, bug bugs.Bug) error {
 	base.Name, base.Bug, base.Expect = bug.Name, bug.Name, []string{bug.Property}
 	s, err := planner.Settle(ctx, base)
 	st.quarries = append(st.quarries, &quarry{bug: bug, scenario: s})

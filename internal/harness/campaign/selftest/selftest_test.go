@@ -10,6 +10,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch/batchtest"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
@@ -18,11 +19,11 @@ import (
 
 type outcome = func(scenario.Scenario) history.Trial
 
-func plant(t *testing.T, base scenario.Scenario, bugs ...runner.Bug) *Selftest {
+func plant(t *testing.T, base scenario.Scenario, planted ...bugs.Bug) *Selftest {
 	t.Helper()
 	base.Runtime, base.Seed = "local", 1
 	st := &Selftest{Hunts: 1}
-	for _, bug := range bugs {
+	for _, bug := range planted {
 		if err := st.Add(t.Context(), &batch.Planner{}, base, bug); err != nil {
 			t.Fatal(err)
 		}

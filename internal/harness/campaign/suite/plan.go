@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -76,7 +77,7 @@ func (s *Suite) Plan(ctx context.Context, planner *batch.Planner, flags []batch.
 
 // onlyTheBugMisfits is true of a cell such as a server's bug on Apache, which a matrix is bound to have.
 func onlyTheBugMisfits(ctx context.Context, planner *batch.Planner, s scenario.Scenario) bool {
-	if !slices.ContainsFunc(runner.Bugs(), func(b runner.Bug) bool { return b.Name == s.Bug }) {
+	if !slices.ContainsFunc(runner.Bugs(), func(b bugs.Bug) bool { return b.Name == s.Bug }) {
 		return false
 	}
 	s.Bug = ""

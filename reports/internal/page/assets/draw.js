@@ -10,11 +10,10 @@ const ON_TOP = ['exposure', 'stale-view', 'violation', 'expired'];
 const PATTERNS = { hatched: 'M-2 2l4-4M0 8l8-8M6 10l4-4', dotted: 'M2 2h0M6 6h0', stopped: 'M0 0l8 8M0 8l8-8', striped: 'M2 0v8M6 0v8' };
 
 // kinds gives the label of each kind of bar, and its entry in the legend.
-function kinds(workload) {
-  const [holds, owns] = workload === 'election' ? ['leads', 'owns the first node'] : ['holds the lock', 'owns the lock'];
+function kinds({ claiming, owning }) {
   return {
-    claim: [holds, `believes that it ${holds}`],
-    own: [owns, `really ${owns}`],
+    claim: [claiming, `believes that it ${claiming}`],
+    own: [owning, `really ${owning}`],
     wait: ['waits', 'waits'],
     view: ['', 'what a client believes'],
     truth: ['', 'the newest state that a server has shown'],
@@ -68,7 +67,7 @@ function drawTimeline(data, view, width) {
   const svg = add(null, 'svg', { width, height });
   const scene = {
     data, view, width, height, svg,
-    kinds: kinds(data.workload),
+    kinds: kinds(data.captions),
     drawn: new Set(),
     x: (t) => GUTTER + ((t - view.from) / (view.to - view.from)) * (width - GUTTER),
     shows: (from, to = from) => to >= view.from && from <= view.to,
@@ -204,7 +203,7 @@ function drawProof({ svg, view, width, x, shows }, lane, { proof, number, top, h
 }
 
 function drawLegend(data, drawn) {
-  return Object.entries(kinds(data.workload)).filter(([kind]) => drawn.has(kind)).map(([kind, [, meaning]]) => {
+  return Object.entries(kinds(data.captions)).filter(([kind]) => drawn.has(kind)).map(([kind, [, meaning]]) => {
     const item = document.createElement('li');
     const swatch = add(add(item, 'svg', { width: 24, height: 14 }), 'g', { class: `bar ${kind}` });
     add(swatch, 'rect', { x: 1, y: 1, width: kind === 'expired' ? 3 : 22, height: 12, rx: 2 });

@@ -17,7 +17,6 @@ function layOut(data, path, focus) {
     name, caption, bars: bars.filter((bar) => (bar.lane || '') === lane && bar.row === name),
   });
   const filled = (rows) => rows.filter((each) => each.bars.length > 0);
-  const contended = ['lock', 'election'].includes(data.workload);
   const showWatches = focus && ABOUT_WATCHES.includes(focus.property);
 
   const clientRows = (client) => {
@@ -36,7 +35,7 @@ function layOut(data, path, focus) {
   const lanes = [
     { name: 'faults', rows: stackFaults(data.faults) },
     ...data.servers.map((server) => node(server, serverRows(server))),
-    { name: 'truth', rows: contended ? [] : filled([row('', 'truth', data.workload === 'registry' ? 'members' : 'value')]) },
+    { name: 'truth', rows: data.captions.truth ? filled([row('', 'truth', data.captions.truth)]) : [] },
     ...clients.map((client) => node(client, clientRows(client))),
     { name: 'harness', rows: [] },
   ];

@@ -1,0 +1,24 @@
+// Package bugs describes the defects that --bug plants. The reference recipes and
+// the bundled server each list their own.
+package bugs
+
+import "github.com/zkchaos/zkchaos/history"
+
+// Bug is a defect that can be planted.
+type Bug struct {
+	Name string
+	// About says in a line what goes wrong.
+	About string
+	// Workload and Nemesis (comma-separated, or "none") are the random trial that shows it best.
+	Workload, Nemesis string
+	// Property is the one expected to catch it.
+	Property string
+	// Side is Client or Server.
+	Side string
+}
+
+// The sides on which a bug is planted, as a finding blames them.
+const (
+	Client = history.BlameClient
+	Server = history.BlameServer
+)
