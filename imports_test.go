@@ -20,6 +20,7 @@ var mayImport = map[string][]string{
 	"internal/contract":         {"history", "internal/protocol"},
 	"internal/recipe":           {"history", "internal/protocol"},
 	"internal/bugs":             {"history"},
+	"internal/scratch":          {},
 	"internal/testenv":          {},
 	"workloads":                 {"history", "internal/protocol"},
 	"checker":                   {"history"},
@@ -39,7 +40,7 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
-var shared = []string{"internal/scenario", "internal/contract", "internal/recipe", "internal/bugs"}
+var shared = []string{"internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs"}
 
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }

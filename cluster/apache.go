@@ -35,7 +35,8 @@ func Apache() (Program, error) {
 		return Program{}, fmt.Errorf("running Apache ZooKeeper needs Java, and %s is missing: install default-jre-headless, or set JAVA_HOME", java)
 	}
 	main := []string{"-cp", strings.Join(classPath, ":"), "org.apache.zookeeper.server.quorum.QuorumPeerMain"}
-	return Program{Command: slices.Concat([]string{java}, quickJVM, main), Host: true}, nil
+	// Only in a UTF-8 locale can Java open a path that is not ASCII.
+	return Program{Command: slices.Concat([]string{java}, quickJVM, main), Env: []string{"LC_ALL=C.UTF-8"}, Host: true}, nil
 }
 
 func apacheClassPath(home string) ([]string, error) {

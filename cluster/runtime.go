@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/agent"
 	"github.com/zkchaos/zkchaos/cluster/internal/docker"
-	"github.com/zkchaos/zkchaos/cluster/internal/local"
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 // agentArgs are the arguments with which this binary is an agent.
@@ -45,7 +44,10 @@ func PickRuntime(ctx context.Context, want string, programs ...Program) (runtime
 }
 
 func withDockerRemedy(err error) error {
-	return fmt.Errorf("%w; start Docker, set DOCKER_HOST, or use --runtime local", err)
+	if errors.Is(err, docker.ErrNoEngine) {
+		return fmt.Errorf("%w; start Docker, set DOCKER_HOST, or use --runtime local", err)
+	}
+	return fmt.Errorf("%w; use --runtime local", err)
 }
 
 // engineFor connects to an engine that can run this binary and programs.
@@ -54,8 +56,12 @@ func engineFor(ctx context.Context, programs []Program) (*docker.Engine, error) 
 	if err != nil {
 		return nil, err
 	}
-	if _, err = engine.Binary(); err == nil && slices.ContainsFunc(programs, Program.ofHost) {
-		err = engine.RunsHostPrograms()
+	var mounts []string
+	for _, program := range programs {
+		mounts = append(mounts, program.mounts()...)
+	}
+	if _, err = engine.Binary(); err == nil && len(mounts) > 0 {
+		err = engine.CanMount(ctx, mounts)
 	}
 	if err != nil {
 		return nil, errors.Join(err, engine.Close())
@@ -80,7 +86,7 @@ func KeepImage() (release func() error) { return docker.Hold() }
 // Clean removes what dead runs left behind, and lists it: containers, networks,
 // volumes, images and temporary folders. It touches nothing of a live run.
 func Clean(ctx context.Context) (removed []string, err error) {
-	removed, err = local.Clean()
+	removed, err = scratch.Clean()
 	engine, connectErr := docker.Connect(ctx)
 	if connectErr != nil {
 		return removed, errors.Join(err, ctx.Err()) // no engine, so nothing in it

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster/internal/docker"
 	"github.com/zkchaos/zkchaos/cluster/internal/local"
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 // stream is a running agent's standard input and output.
@@ -23,7 +24,7 @@ type stream interface {
 type site struct {
 	engine  *docker.Engine
 	network *docker.Network
-	folder  *local.Folder
+	folder  *scratch.Folder
 }
 
 func (s *site) open(ctx context.Context, nodes []*node) (err error) {
@@ -35,7 +36,7 @@ func (s *site) open(ctx context.Context, nodes []*node) (err error) {
 	}
 	onHost := len(contained) < len(nodes)
 	if onHost {
-		if s.folder, err = local.NewFolder(); err != nil {
+		if s.folder, err = scratch.New("", "nodes"); err != nil {
 			return fmt.Errorf("making the nodes' folder: %w", err)
 		}
 	}

@@ -57,7 +57,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		}
 		cmd.Printf("Shrinking %s that violate %s, for at most %s\n", count(len(failure.Scenario.Steps), "step"), failure.Check.Property, &budget)
 		result, err := shrink.Shrinker{
-			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial, Scratch: out,
+			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial,
 			Say: func(line string) { cmd.PrintErrln(line) },
 		}.Shrink(cmd.Context(), failure)
 		file := filepath.Join(out, runner.ScenarioFile)

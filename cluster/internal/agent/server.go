@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf16"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/cluster/internal/local"
@@ -76,7 +77,7 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 // line, Curator would learn from it a way round the tap.
 func (s *server) config(servers map[string]Addresses) []byte {
 	settings := maps.Clone(s.node.Settings)
-	settings["dataDir"] = filepath.Join(s.node.Dir, dataFolder)
+	settings["dataDir"] = literal.Replace(filepath.Join(s.node.Dir, dataFolder))
 	settings["clientPortAddress"], settings["clientPort"], _ = net.SplitHostPort(s.own.Client)
 	member := func(id int, quorum, election string) {
 		settings[fmt.Sprint("server.", id)] = quorum + election[strings.LastIndexByte(election, ':'):]
@@ -89,7 +90,22 @@ func (s *server) config(servers map[string]Addresses) []byte {
 	}
 	var text []byte
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		text = fmt.Appendf(text, "%s=%s\n", key, settings[key])
+		text = fmt.Appendf(text, "%s=%s\n", key, inASCII(settings[key]))
+	}
+	return text
+}
+
+// literal escapes what has a meaning of its own in a properties file.
+var literal = strings.NewReplacer(`\`, `\\`, "#", `\#`)
+
+// inASCII escapes all but printable ASCII, since Java reads a properties file as Latin-1.
+func inASCII(value string) (text []byte) {
+	for _, unit := range utf16.Encode([]rune(value)) {
+		if unit < ' ' || unit > '~' {
+			text = fmt.Appendf(text, `\u%04x`, unit)
+		} else {
+			text = append(text, byte(unit))
+		}
 	}
 	return text
 }

@@ -81,7 +81,7 @@ func TestAForeignEngineNeedsTheLinuxBinary(t *testing.T) {
 	if _, err := engine.Binary(); err == nil || !strings.Contains(err.Error(), "zkchaos-linux-s390x") {
 		t.Errorf("got %v", err)
 	}
-	if err := engine.RunsHostPrograms(); err == nil {
+	if err := engine.CanMount(t.Context(), nil); err == nil {
 		t.Error("it would be given this machine's programs")
 	}
 

@@ -4,6 +4,7 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +21,9 @@ const (
 	changeTime = 2 * time.Minute
 )
 
+// ErrNoEngine is the cause of each error of Connect.
+var ErrNoEngine = errors.New("no Docker engine answers")
+
 // Engine is a connection to a Docker engine.
 type Engine struct {
 	api     *client.Client
@@ -30,7 +34,7 @@ type Engine struct {
 func Connect(ctx context.Context) (*Engine, error) {
 	api, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 	if err != nil {
-		return nil, fmt.Errorf("no Docker engine answers: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
@@ -38,9 +42,9 @@ func Connect(ctx context.Context) (*Engine, error) {
 	if err != nil {
 		api.Close()
 		if client.IsErrConnectionFailed(err) && !strings.Contains(err.Error(), "permission denied") {
-			return nil, fmt.Errorf("no Docker engine answers at %s", api.DaemonHost())
+			return nil, fmt.Errorf("%w at %s", ErrNoEngine, api.DaemonHost())
 		}
-		return nil, fmt.Errorf("no Docker engine answers at %s: %w", api.DaemonHost(), err)
+		return nil, fmt.Errorf("%w at %s: %w", ErrNoEngine, api.DaemonHost(), err)
 	}
 	return &Engine{api: api, version: version}, nil
 }
@@ -80,20 +84,6 @@ const runningBinary = "/proc/self/exe"
 
 func (e *Engine) isNative() bool {
 	return runtime.GOOS == e.version.Os && runtime.GOARCH == e.version.Arch
-}
-
-// RunsHostPrograms says why programs of this machine cannot run in the engine's
-// containers, or returns nil if they can.
-func (e *Engine) RunsHostPrograms() error {
-	if !e.isNative() {
-		return fmt.Errorf("programs of this %s/%s machine cannot run in linux/%s containers", runtime.GOOS, runtime.GOARCH, e.version.Arch)
-	}
-	// The same kernel is good evidence of the same machine.
-	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-	if strings.TrimSpace(string(release)) != e.version.KernelVersion {
-		return fmt.Errorf("the Docker engine at %s is on another machine, and cannot mount this one's programs", e.api.DaemonHost())
-	}
-	return nil
 }
 
 // changing gives the context for a call that makes or removes something. Such a

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -125,14 +126,23 @@ func skeleton() []*tar.Header {
 // awaitProgress reads an engine's progress messages, among which it reports failure.
 func awaitProgress(progress io.ReadCloser) error {
 	defer progress.Close()
-	for messages := json.NewDecoder(progress); messages.More(); {
-		var message struct{ Error string }
-		if err := messages.Decode(&message); err != nil {
-			return err
+	for messages := json.NewDecoder(progress); ; {
+		var message struct {
+			ErrorDetail *struct {
+				Code    int
+				Message string
+			}
+			Error string // deprecated, and all that some engines send
 		}
-		if message.Error != "" {
+		switch err := messages.Decode(&message); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("reading the engine's answer: %w", err)
+		case message.ErrorDetail != nil:
+			return errors.New(cmp.Or(message.ErrorDetail.Message, message.Error, fmt.Sprint("the engine reported error ", message.ErrorDetail.Code)))
+		case message.Error != "":
 			return errors.New(message.Error)
 		}
 	}
-	return nil
 }

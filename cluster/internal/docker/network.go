@@ -28,7 +28,7 @@ var creating sync.Mutex
 // NewNetwork makes a network. If the engine is out of subnets it takes back those
 // of dead runs, and waits a while for those of live ones.
 func (e *Engine) NewNetwork(ctx context.Context) (*Network, error) {
-	n := &Network{engine: e, name: "zkchaos-" + strings.ToLower(rand.Text()[:10]), release: Hold()}
+	n := &Network{engine: e, name: newName(), release: Hold()}
 	n.image = sync.OnceValues(func() (*ownImage, error) { return e.image(ctx) })
 	var importing sync.WaitGroup
 	importing.Go(func() { _, _ = n.image() }) // Run reports its error
@@ -39,6 +39,8 @@ func (e *Engine) NewNetwork(ctx context.Context) (*Network, error) {
 	}
 	return n, nil
 }
+
+func newName() string { return "zkchaos-" + strings.ToLower(rand.Text()[:10]) }
 
 func (n *Network) createWhenPossible(ctx context.Context) error {
 	for deadline := time.Now().Add(changeTime); ; {

@@ -1,3 +1,5 @@
+// Package local holds what the local runtime needs from the host: ports that stay
+// the nodes' own, and agents as child processes.
 package local
 
 import (

@@ -90,7 +90,7 @@ func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) 
 		return node.Driver(kind, ""), nil
 	case "kazoo", "curator":
 		launch, lacks := workloads.Driver(ctx, kind, c.Interpreter, c.ClassPath, c.Image != "")
-		program = cluster.Program{Command: launch.Command, Files: launch.Files, Host: true}
+		program = cluster.Program{Command: launch.Command, Env: launch.Env, Files: launch.Files, Host: true}
 		err = unavailable(kind, lacks)
 	case "test":
 		var offered bool

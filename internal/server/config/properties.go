@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -21,9 +22,19 @@ var (
 	lineEnd  = regexp.MustCompile(`\r\n|\r|\n`)
 	comment  = regexp.MustCompile(`^\s*[#!].*|\s#.*`)
 	keyValue = regexp.MustCompile(`^([^=:\s\pZ]*)[\s\pZ]*[=:]?(.*)$`)
-	// unescape undoes what Java adds when it stores properties.
-	unescape = strings.NewReplacer(`\:`, ":", `\=`, "=", `\ `, " ", `\#`, "#", `\\`, `\`)
+	escape   = regexp.MustCompile(`\\[:= #\\]|(\\u[[:xdigit:]]{4})+`)
 )
+
+// unescape undoes what Java adds when it stores properties.
+func unescape(value string) string {
+	return escape.ReplaceAllStringFunc(value, func(escaped string) string {
+		text := escaped[1:]
+		if text[0] == 'u' {
+			_ = json.Unmarshal([]byte(`"`+escaped+`"`), &text) // JSON spells UTF-16 alike
+		}
+		return text
+	})
+}
 
 func readText(path string) (string, error) {
 	f, err := os.Open(path)
@@ -57,7 +68,7 @@ func readProperties(path string) ([]property, error) {
 			continue
 		}
 		parts := keyValue.FindStringSubmatch(joined.String())
-		value := unescape.Replace(strings.Trim(strings.TrimSpace(parts[2]), `"`))
+		value := unescape(strings.Trim(strings.TrimSpace(parts[2]), `"`))
 		properties = append(properties, property{parts[1], value, fmt.Sprintf("%s:%d", path, first)})
 		joined.Reset()
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 
 	// javac is the compiler as java runs it, so that both are of one JDK.
 	javac = "jdk.compiler/com.sun.tools.javac.Main"
+
+	// utf8Locale lets Java open a path that is not ASCII.
+	utf8Locale = "LC_ALL=C.UTF-8"
 )
 
 // quickJVM suits several short-lived clients that share a few cores.
@@ -47,7 +52,7 @@ func Curator(ctx context.Context, java, classPath string, inImage bool) (Launch,
 		return Launch{}, fmt.Errorf("%s is missing: install Debian's libcurator-recipes-java, or give the client a classpath that has Curator", debianCurator)
 	}
 	classes, err := compiled(ctx, java, classPath, files)
-	return Launch{Command: run, Files: classes}, err
+	return Launch{Command: run, Env: []string{utf8Locale}, Files: classes}, err
 }
 
 // builds has this process's compiled drivers by fingerprint, for when the user's cache cannot be written.
@@ -79,9 +84,8 @@ func compiled(ctx context.Context, java, classPath string, files map[string][]by
 
 // cacheFolder returns "" if there is none to write to.
 func cacheFolder() string {
-	cache, err := os.UserCacheDir()
-	cache = filepath.Join(cache, "zkchaos")
-	if err != nil || os.MkdirAll(cache, 0o700) != nil {
+	cache := scratch.Cache()
+	if os.MkdirAll(cache, 0o700) != nil {
 		return ""
 	}
 	return cache
@@ -106,19 +110,22 @@ func fingerprint(tools []string, files map[string][]byte) string {
 
 // compile compiles the driver, and leaves the classes in the cache under name if it can.
 func compile(ctx context.Context, java, classPath, cache, name string) (map[string][]byte, error) {
-	work, err := os.MkdirTemp(cache, "zkchaos-compiling-")
+	folder, err := scratch.New(cache, "compiling")
 	if err != nil {
-		if work, err = os.MkdirTemp("", "zkchaos-compiling-"); err != nil {
+		if folder, err = scratch.New("", "compiling"); err != nil {
 			return nil, err
 		}
 	}
-	defer os.RemoveAll(work)
+	defer func() { _ = folder.Remove() }() // or else a later run does
+	work := folder.Path
 	if err := os.CopyFS(work, sources); err != nil {
 		return nil, err
 	}
 	from, to := filepath.Join(work, "curator_driver"), filepath.Join(work, "classes")
 	arguments := slices.Concat(quickJVM, []string{"-cp", classPath, "-m", javac, "-proc:none", "-sourcepath", from, "-d", to, filepath.Join(from, "CuratorDriver.java")})
-	if output, err := exec.CommandContext(ctx, java, arguments...).CombinedOutput(); err != nil {
+	compiler := exec.CommandContext(ctx, java, arguments...)
+	compiler.Env = append(os.Environ(), utf8Locale)
+	if output, err := compiler.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%s cannot compile the driver (%s): it needs a JDK of version 11 or later, such as default-jdk-headless, and Curator 5 with its dependencies on the class path %s",
 			java, strings.TrimPrefix(complaint(output, err), from+"/"), classPath)
 	}

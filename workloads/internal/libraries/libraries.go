@@ -15,6 +15,8 @@ var sources embed.FS
 type Launch struct {
 	// Command has "@dir" for the driver's own folder.
 	Command []string
+	// Env has NAME=value entries, which add to what it inherits.
+	Env []string
 	// Files are written to that folder before it starts.
 	Files map[string][]byte
 }

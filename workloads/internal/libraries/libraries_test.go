@@ -86,6 +86,29 @@ steps:
 	}
 }
 
+func TestTheTemporaryFolderMayHaveAnyName(t *testing.T) {
+	t.Setenv("LC_ALL", "C")
+	forEachLibrary(t, func(t *testing.T, library string) {
+		name, server := `zoë's 临时 #1 \u0041\t`, "bundled"
+		if library != "curator" {
+			name += ":😀" // no class path can hold these
+		}
+		if library == "kazoo" {
+			testenv.Need(t, testenv.Apache)
+			server = "apache"
+		}
+		temp := filepath.Join(t.TempDir(), name)
+		if err := os.Mkdir(temp, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("TMPDIR", temp)
+		t.Setenv("XDG_CACHE_HOME", temp)
+		// Only an ensemble must find its myid.
+		const text = "{runtime: local, server: %s, servers: 3, client: %s, clients: 1, steps: [acquire: c1, until: {holds: c1}]}"
+		wantNoAlarm(t, run(t, text, server, library), "mutual-exclusion")
+	})
+}
+
 func TestAWrongOptionIsAnErrorThatNamesIt(t *testing.T) {
 	forEachLibrary(t, func(t *testing.T, library string) {
 		for option, want := range map[string]string{"fensing: x": `unknown option "fensing"`, "fencing: x": `option fencing is "x": use off or on`} {

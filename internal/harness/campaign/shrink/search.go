@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 const (
@@ -165,10 +165,10 @@ func (s *search) try(ctx context.Context, candidates []scenario.Scenario, times 
 
 func (s *search) runOnce(ctx context.Context, c scenario.Scenario, r *Result) {
 	trial := history.Trial{Verdict: history.Error}
-	dir, err := os.MkdirTemp(s.Scratch, "candidate-")
+	folder, err := scratch.New("", "candidate")
 	if err == nil {
-		trial, _ = s.Run(ctx, c, dir, nil)
-		err = os.RemoveAll(dir)
+		trial, _ = s.Run(ctx, c, folder.Path, nil)
+		err = folder.Remove()
 	}
 	if ctx.Err() != nil {
 		return

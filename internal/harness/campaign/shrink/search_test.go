@@ -67,14 +67,16 @@ func eachExpiry(chance float64) bug {
 // shrinkFake takes the violation to have come at the very end, and holds the search to its budget.
 func shrinkFake(t *testing.T, s scenario.Scenario, limit time.Duration, outcome func(scenario.Scenario) history.Trial) (r Result, err error) {
 	t.Helper()
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
 	synctest.Test(t, func(t *testing.T) {
-		sh := Shrinker{Budget: limit, Pool: batch.NewPool(4), Run: batchtest.Run(outcome), Scratch: t.TempDir(), Say: func(line string) { t.Log(line) }}
+		sh := Shrinker{Budget: limit, Pool: batch.NewPool(4), Run: batchtest.Run(outcome), Say: func(line string) { t.Log(line) }}
 		began := time.Now()
 		r, err = sh.Shrink(context.Background(), Failure{s, batchtest.Violating(property).Checks[0], batch.Moment{Step: len(s.Steps)}})
 		if took := time.Since(began); took > limit {
 			t.Errorf("took %v of a budget of %v", took, limit)
 		}
-		if left, _ := os.ReadDir(sh.Scratch); len(left) > 0 {
+		if left, _ := os.ReadDir(temp); len(left) > 0 {
 			t.Errorf("left %v", left)
 		}
 	})

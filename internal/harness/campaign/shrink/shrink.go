@@ -50,8 +50,6 @@ type Shrinker struct {
 	Budget time.Duration
 	Pool   *batch.Pool
 	Run    batch.RunFunc
-	// Scratch is a folder in which candidates run. Nothing is left there.
-	Scratch string
 	// Say is told of each cut that held.
 	Say func(line string)
 }

@@ -54,7 +54,7 @@ func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, prope
 	}
 	say := func(line string) { b.Progress.Update(trial.Dir, "shrinking "+property+": "+line) }
 	say("started")
-	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Scratch: dir, Say: say}.Shrink(ctx, failure)
+	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Say: say}.Shrink(ctx, failure)
 	if err != nil || r.Seen == 0 {
 		return nil, err
 	}
