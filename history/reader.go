@@ -128,7 +128,7 @@ func (k Kind) known() bool {
 	switch k {
 	case Connect, Handshake, Session, Request, Reply, Notification, Settle, Close,
 		Ready, Invoke, Return, Claim, Lost, View, Process, Role, Metrics, Stall,
-		Phase, Step, Fault, Links, CounterRead, CounterWrite, Replica, Doubt, Failure, End:
+		Phase, Step, Fault, Links, CounterRead, CounterWrite, Replica, Unserved, Doubt, Failure, End:
 		return true
 	}
 	return false

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,6 @@ func drawTrap(d *dice, client string) scenario.Step {
 	default:
 		step.Frame, step.Op = "notification", "any"
 	}
-	// A frame is never dropped from a connection that lives on: TCP does not do that.
 	step.Then = []scenario.Step{{Verb: pick(d, scenario.Drop, scenario.Drop, scenario.Deliver)}, {Verb: scenario.Disconnect}}
 	switch roll := d.Float64(); {
 	case roll < 0.25:
@@ -62,6 +62,20 @@ func actsOnTrappedClient(step scenario.Step) bool {
 
 func disconnectsFirst(actions []scenario.Step) bool {
 	return len(actions) > 0 && actions[0].Verb == scenario.Disconnect && actsOnTrappedClient(actions[0])
+}
+
+// closingAfterDrop ends with a disconnect any actions that drop the frame and leave its
+// connection open. TCP cannot lose one frame and deliver the next, so no client allows for that.
+func closingAfterDrop(actions []scenario.Step) []scenario.Step {
+	drops, closes := false, false
+	for i, action := range actions {
+		drops = drops || action.Verb == scenario.Drop
+		closes = closes || disconnectsFirst(actions[i:])
+	}
+	if drops && !closes {
+		return append(slices.Clone(actions), scenario.Step{Verb: scenario.Disconnect})
+	}
+	return actions
 }
 
 // trap's length bounds first the wait for its frame, and then what its actions leave in place.
@@ -88,8 +102,9 @@ func trap(ctx context.Context, f *fault) error {
 	}
 	select {
 	case frame := <-armed.Sprung:
-		f.landed("caught %s, then %s", frame, describeActions(f.step.Then))
-		return f.spring(ctx, client, armed)
+		actions := closingAfterDrop(f.step.Then)
+		f.landed("caught %s, then %s", frame, describeActions(actions))
+		return f.spring(ctx, client, armed, actions)
 	case <-expired:
 	case <-f.ending.Done():
 	}
@@ -100,13 +115,13 @@ func trap(ctx context.Context, f *fault) error {
 }
 
 // spring runs the trap's actions while the tap keeps the client waiting.
-func (f *fault) spring(ctx context.Context, client string, armed *cluster.Armed) error {
+func (f *fault) spring(ctx context.Context, client string, armed *cluster.Armed, actions []scenario.Step) error {
 	var gate history.Rule
 	stallsOnce := false
-	for i, action := range f.step.Then {
+	for i, action := range actions {
 		var err error
 		switch bare := actsOnTrappedClient(action); {
-		case action.Verb == scenario.Deliver && disconnectsFirst(f.step.Then[i+1:]):
+		case action.Verb == scenario.Deliver && disconnectsFirst(actions[i+1:]):
 			err = armed.DeliverLast(ctx)
 		case action.Verb == scenario.Deliver:
 			err = armed.Deliver(ctx)

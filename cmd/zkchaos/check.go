@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -12,11 +13,13 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/reports"
 )
 
 func checkCommand() *cobra.Command {
 	var out string
+	var keys *keyFlags
 	cmd := &cobra.Command{
 		Use:   "check DIR or FILE...",
 		Short: "Judge a saved history again",
@@ -29,6 +32,10 @@ a cluster. Nothing is written unless --out is given.`,
 			// Nearly all that judging allocates stays live, so the collector's usual headroom
 			// of as much again would only double the memory that a long history needs.
 			debug.SetGCPercent(40)
+			flagged, err := keys.apply(scenario.Scenario{})
+			if err = cmp.Or(err, flagged.Validate()); err != nil {
+				return err
+			}
 			var files []string
 			for _, path := range args {
 				more, err := batch.Histories(path)
@@ -37,22 +44,23 @@ a cluster. Nothing is written unless --out is given.`,
 				}
 				files = append(files, more...)
 			}
-			result, err := check(cmd.Context(), files, out)
+			result, err := check(cmd.Context(), files, out, flagged.FailOn)
 			if err != nil {
 				return err
 			}
 			return show(cmd, result, out)
 		},
 	}
+	keys = addKeyFlags(cmd, "fail-on")
 	addOutFlag(cmd, &out, "also write the result and its reports to this new or empty `DIR`")
 	return cmd
 }
 
 // check judges histories and, unless out is empty, saves them there as a run's trials.
-func check(ctx context.Context, files []string, out string) (history.Result, error) {
+func check(ctx context.Context, files []string, out string, failOn []string) (history.Result, error) {
 	r := history.Result{Format: history.Format, Version: runner.Version(), Trials: []history.Trial{}}
 	for i, file := range files {
-		judgement, err := runner.JudgeFile(ctx, file)
+		judgement, err := runner.JudgeFile(ctx, file, failOn...)
 		if err = errors.Join(err, ctx.Err()); err != nil && (len(files) == 1 || ctx.Err() != nil) {
 			return r, err
 		}

@@ -11,13 +11,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )
 
 // keyUsage describes the flags that override a scenario's key of the same name.
 var keyUsage = map[string]string{
-	"workload":        "one or more `NAMES` of lock, election, registry and config",
+	"workload":        "one or more `NAMES` of " + strings.Join(recipe.Names(), ", "),
 	"nemesis":         "the `NAMES` of the random faults, or none, or all (default partition,pause,expire)",
 	"server":          "the `SERVER`: bundled, apache, image:NAME or exec:COMMAND (default bundled)",
 	"client":          "the `CLIENT`: reference, go-zk, kazoo, curator or exec:COMMAND (default reference)",
@@ -29,9 +30,10 @@ var keyUsage = map[string]string{
 	"tick":            "the `TIME` of the servers' tick (default a tenth of the session timeout)",
 	"seed":            "the `N` that fixes the random steps (default a fresh one)",
 	"bug":             "plant the bug of this `NAME`; see zkchaos list bugs",
+	"fail-on":         "`WHAT` fails a trial besides a violation: exposure",
 }
 
-var allKeys = []string{"workload", "nemesis", "server", "client", "runtime", "servers", "clients", "duration", "session-timeout", "tick", "seed", "bug"}
+var allKeys = []string{"workload", "nemesis", "server", "client", "runtime", "servers", "clients", "duration", "session-timeout", "tick", "seed", "bug", "fail-on"}
 
 // keyFlags are the flags of one command that override a scenario's keys.
 type keyFlags struct {
@@ -92,7 +94,7 @@ func (k *keyFlags) axis(key string) (batch.Axis, error) {
 		return batch.Axis{}, errors.New("the value is empty")
 	case key == "workload":
 		return batch.NewAxis(key, document.Split(document.Keyword(strings.Join(values, ","))))
-	case key == "nemesis":
+	case key == "nemesis" || key == "fail-on":
 		last = strings.Join(values, ",")
 	case strings.Contains(last, ",") && !strings.Contains(last, ":") && k.flags.Lookup("matrix") != nil:
 		return batch.Axis{}, fmt.Errorf("it takes one value; to try each, write --matrix %s=%s", key, last)

@@ -39,6 +39,7 @@ var keys = []key{
 	listKey("nemesis", "The random faults, where there are no steps; or none, or all.", func(s *Scenario) *[]string { return &s.Nemesis }),
 	{"clients", "A number of clients, or a map of them by name.", "clients", setClientCount, getClients},
 	listKey("expect", "The properties that this scenario is known to violate.", func(s *Scenario) *[]string { return &s.Expect }),
+	listKey("fail-on", "What fails a trial besides a violation: exposure.", func(s *Scenario) *[]string { return &s.FailOn }),
 }
 
 // Keys returns the names that Set takes.

@@ -31,6 +31,8 @@ type Scenario struct {
 
 	Steps  []Step
 	Expect []string
+	// FailOn names what fails a trial besides a violation: "exposure".
+	FailOn []string
 
 	File  string         // where it was read from, for errors
 	Lines map[string]int // the line of each key in File, and of each client as "clients.NAME"

@@ -87,6 +87,11 @@ func (s Scenario) validateKeys() error {
 	if len(s.Nemesis) > 1 && slices.Contains(s.Nemesis, "none") {
 		return s.AtKey("nemesis", errors.New("the nemesis none cannot be combined with others"))
 	}
+	for _, what := range s.FailOn {
+		if _, err := choose("fail-on value", what, []string{"exposure"}); err != nil {
+			return s.AtKey("fail-on", err)
+		}
+	}
 	for name, value := range s.ZooCfg {
 		if err := validateSetting(name, value); err != nil {
 			return s.AtKey("zoo.cfg", err)

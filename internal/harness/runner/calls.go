@@ -14,6 +14,7 @@ import (
 type call struct {
 	command   workloads.Command
 	invoked   int64 // when its driver was handed it
+	scripted  bool  // a step asked for it
 	abandoned bool  // nobody wants the lock any more, so a grant is released at once
 
 	done     chan struct{}
@@ -66,10 +67,15 @@ func (c *client) send(command workloads.Command) *call {
 // do performs one operation of a load or a last call.
 func (c *client) do(ctx context.Context, command workloads.Command) (workloads.Message, error) {
 	c.mu.Lock()
+	c.awaitLoadTurn(ctx, command.Path)
 	// Checked under the lock, so that nothing is sent after the load has been given up.
 	if err := ctx.Err(); err != nil {
 		c.mu.Unlock()
 		return workloads.Message{}, err
+	}
+	if c.alreadyTrue(command) { // by a script's doing
+		c.mu.Unlock()
+		return workloads.Message{Outcome: history.OK}, nil
 	}
 	pending := c.send(command)
 	c.mu.Unlock()
@@ -122,7 +128,7 @@ func (c *client) answer(pending *call, result workloads.Message) {
 		switch command.Op {
 		case history.Acquire:
 			b.grants++
-			b.holds, b.lost = true, false
+			b.holds, b.lost, b.scriptHolds = true, false, pending.scripted
 			if command.WorkMS != nil && b.working == nil && (c.counts || !c.countsKnown) {
 				b.working = make(chan struct{})
 			}
@@ -135,6 +141,7 @@ func (c *client) answer(pending *call, result workloads.Message) {
 	}
 	pending.answered, pending.result = true, result
 	close(pending.done)
+	c.announceChange()
 }
 
 // giveUp has the client release what it holds, and whatever it is granted later.
@@ -151,25 +158,16 @@ func (c *client) giveUp() {
 }
 
 func (c *client) releaseAll(path string) {
+	done := c.reserve(path)
 	c.trial.background.Go(func() {
 		c.awaitWork(c.trial.ctx, path)
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		defer done()
 		for c.alive && c.trial.ctx.Err() == nil && c.at(path).grants > 0 {
 			c.send(workloads.Command{Op: history.Release, Path: path})
 		}
 	})
-}
-
-// openCalls returns the client's calls on a path, of one kind, that have no result yet.
-// The caller holds the lock.
-func (c *client) openCalls(op, path string) (calls []*call) {
-	for _, pending := range c.open {
-		if pending.command.Op == op && pending.command.Path == path {
-			calls = append(calls, pending)
-		}
-	}
-	return calls
 }
 
 // caughtUp reports whether every scripted operation has been sent.

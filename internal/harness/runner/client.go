@@ -24,11 +24,12 @@ type client struct {
 
 	serial atomic.Int64 // numbers the values that its load writes
 
-	mu     sync.Mutex
-	lastID int64
-	queue  <-chan struct{} // closed once the last scripted operation has been sent
-	load   *load
-	loads  uint64 // stretches of load so far
+	mu      sync.Mutex
+	lastID  int64
+	queue   <-chan struct{} // closed once the last scripted operation has been sent
+	changed chan struct{}   // closed when a call or a reservation ends, if anyone waits for that
+	load    *load
+	loads   uint64 // stretches of load so far
 	// counts is whether the driver uses the counter: unknown until its first grant.
 	counts, countsKnown bool
 	life
@@ -54,7 +55,9 @@ type life struct {
 
 // belief is what a client was told about one path, and what it has said of it.
 type belief struct {
-	grants      int // not yet released
+	grants      int  // not yet released
+	scriptHolds bool // the grants are a script's, not the load's
+	reserved    int  // calls that a script or the harness is about to send
 	holds, lost bool
 	working     chan struct{} // closed when the holder is done with the counter
 	counted     int64         // what it last read from the counter
@@ -171,6 +174,9 @@ func (c *client) observe(e *history.Event) {
 		if e.Op != "ping" {
 			c.trial.operations.Add(1)
 		}
+		if undecided := c.trial.layout.undecided; undecided != "" && creates(e.Call, undecided) {
+			c.trial.createsOwnPath.Store(true)
+		}
 		// Curator watches the ensemble's configuration of its own accord, which is not waiting in a queue.
 		if e.Watch && e.Path != "/zookeeper/config" {
 			c.watching[e.Xid] = e.T
@@ -194,7 +200,10 @@ func (c *client) observeProcess(e *history.Event) {
 	case history.Killed, history.Exited:
 		if e.State == history.Exited && c.driven && !c.stopping {
 			c.fail("the driver of %s ended by itself (%s)", c.name, e.Text)
+		} else if e.State == history.Exited && !c.driven && e.Text != cleanExit {
+			c.noteFailedApplication(e.Text)
 		}
+		c.announceChange()
 		for _, pending := range c.open {
 			close(pending.done)
 		}
@@ -208,6 +217,24 @@ func (c *client) observeProcess(e *history.Event) {
 			c.session, c.exit = session, e.Text
 		}
 	}
+}
+
+// cleanExit is how an agent reports a program that ended well.
+const cleanExit = "exit status 0"
+
+// noteFailedApplication keeps a trial from passing on an application that is gone. After
+// a fault it may have been right to give up. The trial goes on, as it may yet show a violation.
+func (c *client) noteFailedApplication(how string) {
+	t := c.trial
+	kind, when := history.Failure, "before any fault"
+	if t.faulted.Load() {
+		kind, when = history.Doubt, "and was not judged from then on"
+	} else if c.session == 0 {
+		return // start reports it
+	}
+	t.background.Go(func() {
+		t.record(history.Event{Kind: kind, Text: t.withLog(c.name, "the application %s failed (%s) %s", c.name, how, when).Error()})
+	})
 }
 
 // fail ends the trial with the client's last words. They travel apart from the

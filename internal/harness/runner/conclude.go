@@ -72,21 +72,21 @@ func (t *Trial) awaitClients(within time.Duration, met func(*client) bool) bool 
 	})
 }
 
+// awaitServers reports whether every server accepts a write in time, and records each that does not.
 func (t *Trial) awaitServers(within time.Duration) bool {
-	var group errgroup.Group
-	for _, server := range t.scenario.ServerNames() {
-		group.Go(func() error {
-			if !t.serves(server, within) {
-				return t.withLog(server, "%s accepted no write within %v of healing", server, within)
-			}
-			return nil
-		})
+	servers := t.scenario.ServerNames()
+	served := make([]bool, len(servers))
+	var waits sync.WaitGroup
+	for i, server := range servers {
+		waits.Go(func() { served[i] = t.serves(server, within) })
 	}
-	err := group.Wait()
-	if err != nil && t.ctx.Err() == nil {
-		t.doubt("%v", err)
+	waits.Wait()
+	for i, server := range servers {
+		if !served[i] && t.ctx.Err() == nil {
+			t.record(history.Event{Kind: history.Unserved, Server: server, Nanos: int64(within), Text: t.cluster.LogTail(server, logLines)})
+		}
 	}
-	return err == nil
+	return !slices.Contains(served, false)
 }
 
 // serves reports whether the server accepts a write in time.

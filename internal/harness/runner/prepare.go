@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
+	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/nemesis"
@@ -30,6 +31,9 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 	}
 	if err := checkBug(s); err != nil {
 		return s, s.AtKey("bug", err)
+	}
+	if err := checkOperations(s); err != nil {
+		return s, err
 	}
 	if len(s.Steps) == 0 {
 		var err error
@@ -69,6 +73,26 @@ func names[T any](items []T, name func(T) string) []string {
 		all[i] = name(item)
 	}
 	return all
+}
+
+// checkOperations refuses a script that was written for another workload. Beside the
+// recipe's own operations a foreign one may stand, such as a write that moves the servers on.
+func checkOperations(s scenario.Scenario) (err error) {
+	own, _ := recipe.Named(s.Workload)
+	triesOwn := slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.App != "" })
+	eachStep(s.Steps, func(step scenario.Step) {
+		op := string(step.Verb)
+		triesOwn = triesOwn || step.Verb == scenario.Load || op == own.Operations[0]
+		homes := slices.DeleteFunc(recipe.All(), func(c contract.Contract) bool { return !c.Has(op) })
+		if err == nil && len(homes) > 0 && !own.Has(op) && step.Verb != scenario.Stop {
+			err = s.AtStep(step, fmt.Errorf("%s is not an operation of the %s workload, which has %s; write workload: %s", op, own.Name,
+				strings.Join(own.Operations, ", "), strings.Join(names(homes, func(c contract.Contract) string { return c.Name }), " or ")))
+		}
+	})
+	if triesOwn {
+		return nil
+	}
+	return err
 }
 
 // checkBug refuses a bug that would silently not be planted.

@@ -36,6 +36,7 @@ func (t *Trial) record(e history.Event) {
 		t.progress.Phase, t.progress.Note = e.State, ""
 	case e.Kind == history.Fault && e.State == history.Begun:
 		t.progress.Note = e.Text
+		t.faulted.Store(true)
 	}
 	if t.listener != nil {
 		t.listener(e)

@@ -3,10 +3,13 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
@@ -66,16 +69,25 @@ func Judge(ctx context.Context, s scenario.Scenario, dir string, trouble error) 
 	}, nil
 }
 
-// JudgeFile judges a saved history.
-func JudgeFile(ctx context.Context, file string) (*checker.Judgement, error) {
+// JudgeFile judges a saved history. failOn adds to the FailOn of its header.
+func JudgeFile(ctx context.Context, file string, failOn ...string) (*checker.Judgement, error) {
 	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	judgement, err := checker.Judge(ctx, f)
+	// What the first reader takes is kept for the checker, since a pipe cannot be read twice.
+	var taken bytes.Buffer
+	saved, err := history.NewReader(io.TeeReader(f, &taken))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	judgement, err := checker.Judge(ctx, io.MultiReader(&taken, f))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if slices.Contains(slices.Concat(saved.Header.FailOn, failOn), history.FailOnExposure) {
+		failOnExposure(&judgement.Trial, saved.Header.Clients)
 	}
 	return judgement, nil
 }

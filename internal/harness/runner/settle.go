@@ -19,7 +19,7 @@ func (t *Trial) settle(within time.Duration) {
 	// A reply at or past this write proves that every earlier notification was due.
 	ctx, cancel := context.WithTimeout(t.ctx, within)
 	defer cancel()
-	zxid, err := t.cluster.Touch(ctx, t.layout.root)
+	zxid, err := t.cluster.Touch(ctx, t.layout.marker())
 	if err != nil {
 		if t.ctx.Err() == nil {
 			t.doubt("the final write failed: %v", err)

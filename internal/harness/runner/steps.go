@@ -110,6 +110,7 @@ func (c *client) enqueue(command workloads.Command) {
 	c.mu.Lock()
 	earlier := c.queue
 	c.queue = sent
+	done := c.reserve(command.Path)
 	c.mu.Unlock()
 
 	ctx := c.trial.ctx
@@ -118,11 +119,13 @@ func (c *client) enqueue(command workloads.Command) {
 		if earlier != nil {
 			<-earlier
 		}
-		c.awaitTurn(ctx, command)
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		defer done()
+		c.awaitScriptTurn(ctx, command)
 		if ctx.Err() == nil && !c.trial.stepsOver.Load() && !c.alreadyTrue(command) {
 			pending := c.send(command)
+			pending.scripted = true
 			c.trial.background.Go(func() { c.noteRefusal(ctx, pending) })
 		}
 	})
@@ -130,28 +133,6 @@ func (c *client) enqueue(command workloads.Command) {
 	case <-sent:
 	case <-time.After(20 * time.Millisecond):
 	}
-}
-
-// awaitTurn keeps an acquire behind the release before it, and a release behind its acquire.
-func (c *client) awaitTurn(ctx context.Context, command workloads.Command) {
-	opposite := map[string]string{history.Acquire: history.Release, history.Release: history.Acquire}[command.Op]
-	c.mu.Lock()
-	ahead := c.openCalls(opposite, command.Path)
-	c.mu.Unlock()
-	for _, pending := range ahead {
-		select {
-		case <-pending.done:
-		case <-ctx.Done():
-		}
-	}
-	if command.Op == history.Release {
-		c.awaitWork(ctx, command.Path)
-	}
-}
-
-func (c *client) alreadyTrue(command workloads.Command) bool {
-	b := c.at(command.Path)
-	return command.Op == history.Release && b.grants == 0 || command.Op == history.Register && b.registered[command.Value]
 }
 
 // noteRefusal keeps a scenario from passing on a step that its driver never performed.

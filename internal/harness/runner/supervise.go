@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -12,6 +13,19 @@ const (
 	heartbeat = 20 * time.Millisecond
 	stallFrom = 100 * time.Millisecond
 )
+
+// maxHistory is the size at which a trial is ended, and judged as far as it got.
+const maxHistory = 2 << 30
+
+var errHistoryFull = fmt.Errorf("the trial was ended early, as its history reached the limit of %d GiB", maxHistory>>30)
+
+// byteCount counts what is written to it.
+type byteCount struct{ atomic.Int64 }
+
+func (c *byteCount) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
+}
 
 // supervise watches the harness itself, and what the trial rests on.
 func (t *Trial) supervise() {
@@ -30,6 +44,8 @@ func (t *Trial) supervise() {
 			}
 			if err := t.history.Err(); err != nil {
 				t.abort(fmt.Errorf("the history could not be written: %w", err))
+			} else if t.size.Load() > maxHistory {
+				t.abort(errHistoryFull)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -46,11 +47,15 @@ type Trial struct {
 
 	file       *os.File
 	history    *history.Writer
+	size       byteCount // of the history
 	operations atomic.Int64
 	negotiated atomic.Int64 // the session timeout, once a server has granted one
 	holderTurn atomic.Uint64
 	values     atomic.Int64 // numbers the values of scripted writes
 	stepsOver  atomic.Bool
+	faulted    atomic.Bool // a fault has begun
+	// createsOwnPath is set once an application has asked to create the undecided path.
+	createsOwnPath atomic.Bool
 
 	mu       sync.Mutex // keeps the harness's events in order of time
 	progress Progress
@@ -110,7 +115,7 @@ func (t *Trial) createFiles(dir string) (err error) {
 	if t.file, err = os.Create(filepath.Join(dir, HistoryFile)); err != nil {
 		return err
 	}
-	if t.history, err = history.NewWriter(t.file, header); err != nil {
+	if t.history, err = history.NewWriter(io.MultiWriter(t.file, &t.size), header); err != nil {
 		return errors.Join(err, t.file.Close())
 	}
 	return nil
@@ -124,10 +129,8 @@ func (t *Trial) closeFiles(now int64) error {
 }
 
 func (t *Trial) startClients() error {
-	ctx, cancel := context.WithTimeout(t.ctx, startTime)
-	defer cancel()
-	if err := t.cluster.CreatePaths(ctx, append([]string{t.layout.root}, t.layout.named...)); err != nil {
-		return fmt.Errorf("the workload's paths could not be created: %w", err)
+	if err := t.createPaths(); err != nil {
+		return err
 	}
 	group, ctx := errgroup.WithContext(t.ctx)
 	for _, c := range t.clients {
@@ -150,6 +153,8 @@ func (t *Trial) Finish() error {
 	t.abort(errOver)
 	switch cause := context.Cause(t.ctx); {
 	case errors.Is(cause, errOver):
+	case errors.Is(cause, errHistoryFull):
+		t.doubt("%v", cause)
 	case errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded):
 		t.doubt("the trial was interrupted")
 	default:

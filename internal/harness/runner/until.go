@@ -79,8 +79,8 @@ func (c *client) waits(b *belief, path string) bool {
 	if !c.driven {
 		return !b.holds && c.lastWatch > 0
 	}
-	return slices.ContainsFunc(c.openCalls(history.Acquire, path), func(acquire *call) bool {
-		return acquire.invoked > 0 && c.lastWatch >= acquire.invoked
+	return slices.ContainsFunc(c.openOn(path), func(open *call) bool {
+		return open.command.Op == history.Acquire && open.invoked > 0 && c.lastWatch >= open.invoked
 	})
 }
 
