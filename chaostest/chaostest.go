@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	recipes "github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 // Options say which trial to run. The zero value is the lock workload under random
@@ -53,18 +53,19 @@ func Run(ctx context.Context, recipe Recipe, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	out := options.Out
-	if out == "" {
-		if out, err = os.MkdirTemp("", "chaostest-"); err != nil {
-			return Result{}, err
-		}
+	if options.Out != "" {
+		return try(ctx, s, options.Out)
 	}
-	result, err := try(ctx, s, out)
-	if options.Out == "" && (err == nil || result.Verdict == "") {
-		result.Report = ""
-		err = errors.Join(err, os.RemoveAll(out))
+	folder, err := scratch.New("", "chaostest")
+	if err != nil {
+		return Result{}, err
 	}
-	return result, err
+	result, err := try(ctx, s, filepath.Join(folder.Path, "out"))
+	if err != nil && result.Verdict != "" {
+		return result, errors.Join(err, folder.Keep())
+	}
+	result.Report = ""
+	return result, errors.Join(err, folder.Remove())
 }
 
 func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, error) {

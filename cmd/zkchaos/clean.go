@@ -10,7 +10,7 @@ func cleanCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "clean",
 		Short: "Remove what killed runs left behind",
-		Long: `Remove the containers, networks, images and scratch folders of runs that are over.
+		Long: `Remove the containers, networks, images and temporary folders of runs that are over.
 A live run, saved results and anything that zkchaos did not make are left alone.`,
 		Example: "  zkchaos clean",
 		Args:    takes(0, 0, "no arguments"),

@@ -2,81 +2,145 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"text/tabwriter"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/workloads"
+	"github.com/zkchaos/zkchaos/internal/scratch"
 )
 
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what can run on this machine, and what to install for the rest",
-		Long: `Look for Docker, Apache ZooKeeper, kazoo and Curator. All are optional: the local
-runtime, the bundled server and the Go clients need nothing, so this exits 0.`,
+		Short: "Try what can run on this machine, and say what to install for the rest",
+		Long: `Run a short trial with each runtime, server and client, and call it ok, missing or
+failed. Docker, Apache ZooKeeper, kazoo and Curator are optional.
+
+Exit status: 2 if something that is built in failed, otherwise 0.`,
 		Example: "  zkchaos doctor",
 		Args:    takes(0, 0, "no arguments"),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) (exit error) {
 			cmd.Print(versionLine(), "\n")
-			columns := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, part := range parts {
-				if detail, err := part.find(cmd.Context()); err != nil {
-					fmt.Fprintf(columns, "%s\tmissing\t%v\n", part.flag, err)
-				} else {
-					fmt.Fprintf(columns, "%s\tok\t%s\n", part.flag, detail)
+				detail, err := part.try(cmd.Context())
+				if cmd.Context().Err() != nil {
+					return cmd.Context().Err()
 				}
+				state := "ok"
+				if errors.Is(err, runner.ErrUnavailable) || errors.Is(err, batch.ErrNoRuntime) {
+					state, detail = "missing", err.Error()
+				} else if err != nil {
+					state, detail = "failed", err.Error()
+				}
+				if err != nil && part.builtIn {
+					exit = exitTrouble
+				}
+				cmd.Printf("%-18s  %-7s  %s\n", part.flag, state, strings.ReplaceAll(detail, "\n", "\n    "))
 			}
 			pool := batch.NewPool(0)
-			fmt.Fprintf(columns, "\nTrials side by side, unless --parallel says otherwise: %d on the bundled server, %d on Apache.\n",
+			cmd.Printf("\nTrials side by side, unless --parallel says otherwise: %d on the bundled server, %d on Apache.\n",
 				pool.Width(scenario.Scenario{}), pool.Width(scenario.Scenario{Server: "apache"}))
-			return columns.Flush()
+			return exit
 		},
 	}
 }
 
-// parts are what a trial may need, each with a way to find it or to say how to get it.
+// parts are what a trial may need, each with a way to try it.
 var parts = []struct {
-	flag string
-	find func(context.Context) (detail string, err error)
+	flag    string
+	builtIn bool
+	try     func(context.Context) (detail string, err error)
 }{
-	{"--runtime local", builtIn},
-	{"--runtime docker", findDocker},
-	{"--server bundled", builtIn},
-	{"--server apache", func(context.Context) (string, error) {
-		program, err := cluster.Apache()
-		return runBy(program.Command), err
-	}},
-	{"--client reference", builtIn},
-	{"--client go-zk", builtIn},
-	{"--client kazoo", findLibrary("kazoo")},
-	{"--client curator", findLibrary("curator")},
+	{"--runtime local", true, tryLocalPartition},
+	{"--runtime docker", false, tryDocker},
+	{"--server bundled", true, tryLock(scenario.Scenario{Runtime: cluster.Local})},
+	{"--server apache", false, tryLock(scenario.Scenario{Server: "apache"})},
+	{"--client reference", true, tryLock(scenario.Scenario{Runtime: cluster.Local, Client: "reference"})},
+	{"--client go-zk", true, tryLock(scenario.Scenario{Runtime: cluster.Local, Client: "go-zk"})},
+	{"--client kazoo", false, tryLock(scenario.Scenario{Client: "kazoo"})},
+	{"--client curator", false, tryLock(scenario.Scenario{Client: "curator"})},
 }
 
-func builtIn(context.Context) (string, error) { return "built in", nil }
-
-// findDocker asks as a run does, since an engine that answers may still be unable to run this binary.
-func findDocker(ctx context.Context) (string, error) {
-	if _, _, err := cluster.PickRuntime(ctx, cluster.Docker); err != nil {
+func tryLocalPartition(ctx context.Context) (detail string, err error) {
+	c, err := cluster.Start(ctx, cluster.Config{
+		Runtime: cluster.Local, Servers: 1, Server: node.Server(""), Tick: time.Second, Clients: []cluster.Client{{Name: runner.Host}},
+	})
+	if err != nil {
 		return "", err
 	}
-	return cluster.EngineVersion(ctx)
+	defer func() { err = errors.Join(err, c.Close()) }()
+	connect := func(patience time.Duration, rules ...history.Rule) error {
+		if err := c.SetRules(ctx, rules); err != nil {
+			return err
+		}
+		conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, "tcp", c.ConnectString(runner.Host))
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+	if err := connect(200*time.Millisecond, history.Rule{From: runner.Host, To: "s1", Drop: true}); err == nil {
+		return "", errors.New("a connect got through a partition")
+	} else if !os.IsTimeout(err) {
+		return "", err
+	}
+	return "a connect timed out across a partition, and got through once it healed", connect(10 * time.Second)
 }
 
-func findLibrary(name string) func(context.Context) (string, error) {
+func tryDocker(ctx context.Context) (string, error) {
+	if _, err := tryTrial(ctx, scenario.Scenario{Runtime: cluster.Docker}, "isolate: c1", "release: c1", "sleep: 500ms"); err != nil {
+		return "", err
+	}
+	version, err := cluster.EngineVersion(ctx)
+	detail := version + "; containers ran, dropped packets, and can mount this machine's programs"
+	if _, _, err := cluster.PickRuntime(ctx, cluster.Docker, cluster.Program{Command: []string{"sh"}, Host: true}); err != nil {
+		detail = fmt.Sprintf("%s; containers ran and dropped packets, but %v", version, err)
+	}
+	return detail, err
+}
+
+func tryLock(s scenario.Scenario) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		launch, err := workloads.Driver(ctx, name, "", "", false)
-		return runBy(launch.Command), err
+		runtime, err := tryTrial(ctx, s)
+		return "a lock was taken, in the " + runtime + " runtime", err
 	}
 }
 
-func runBy(command []string) string {
-	if len(command) == 0 {
-		return ""
+// tryTrial has one client of one server take a lock, and then performs the steps. It asks
+// that all of it happens and not for a pass, which a busy machine may not give.
+func tryTrial(ctx context.Context, s scenario.Scenario, steps ...string) (runtime string, err error) {
+	s.Servers, s.Clients, s.Workload = 1, []scenario.Client{{Name: "c1"}}, "lock"
+	for _, line := range slices.Concat([]string{"acquire: c1", "until: {holds: c1, within: 30s}"}, steps) {
+		step, err := scenario.ParseStep(line, s.WithDefaults())
+		if err != nil {
+			return "", err
+		}
+		s.Steps = append(s.Steps, step)
 	}
-	return "run by " + command[0]
+	if s, err = new(batch.Planner).Settle(ctx, s); err != nil {
+		return "", err
+	}
+	folder, err := scratch.New("", "doctor")
+	if err != nil {
+		return "", err
+	}
+	trial, _ := batch.RunTrial(ctx, s, folder.Path, nil)
+	locked := slices.ContainsFunc(trial.Checks, func(c history.Check) bool { return c.Property == "mutual-exclusion" && c.Evidence > 0 })
+	missed := slices.ContainsFunc(trial.Faults, func(f history.FaultResult) bool { return !f.Landed })
+	if !locked || missed || trial.Verdict == history.Error || trial.Verdict == history.Violation {
+		err = fmt.Errorf("a trial in the %s runtime gave %s: %s", s.Runtime, trial.Verdict, strings.Join(trial.Reasons, "; "))
+	}
+	return s.Runtime, errors.Join(err, folder.Remove())
 }

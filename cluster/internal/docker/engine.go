@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types"
@@ -41,7 +40,10 @@ func Connect(ctx context.Context) (*Engine, error) {
 	version, err := api.ServerVersion(ctx)
 	if err != nil {
 		api.Close()
-		if client.IsErrConnectionFailed(err) && !strings.Contains(err.Error(), "permission denied") {
+		if errors.Is(err, os.ErrPermission) {
+			return nil, fmt.Errorf("%w at %s: permission denied for this user", ErrNoEngine, api.DaemonHost())
+		}
+		if client.IsErrConnectionFailed(err) {
 			return nil, fmt.Errorf("%w at %s", ErrNoEngine, api.DaemonHost())
 		}
 		return nil, fmt.Errorf("%w at %s: %w", ErrNoEngine, api.DaemonHost(), err)

@@ -16,7 +16,6 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/nemesis"
 )
 
 const help = `Type any step of a scenario, such as:
@@ -104,7 +103,7 @@ func (c *console) obey(line string) error {
 		if err != nil {
 			return err
 		}
-		if err := nemesis.Check(c.scenario, step); err != nil {
+		if err := runner.CheckSteps(c.scenario, step); err != nil {
 			return err
 		}
 		c.noteThought()

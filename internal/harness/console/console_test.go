@@ -214,6 +214,35 @@ func TestAScriptEndsAtItsFirstMistakeAndReplacesNoFile(t *testing.T) {
 	}
 }
 
+func TestAStepThatNeedsAProgramIsRefusedForTheHost(t *testing.T) {
+	const refusal = "cannot be aimed at host, since zkchaos runs no program there"
+	trial, _ := pipeIn(t, "pause: host\n")
+	if trial.Verdict != history.Error || !strings.Contains(strings.Join(trial.Reasons, "\n"), "pause "+refusal) || len(trial.Faults) > 0 {
+		t.Errorf("got %s %q with the faults %+v", trial.Verdict, trial.Reasons, trial.Faults)
+	}
+
+	both, alone, withProgram := small("local"), small("local"), small("local")
+	alone.Clients = alone.Clients[1:]
+	withProgram.Clients[1].App = "true"
+	for _, c := range []struct {
+		s       scenario.Scenario
+		refused bool
+		lines   []string
+	}{
+		{both, true, []string{"kill: [a, host]", "stutter: host", "restart: host", "start: host", "acquire: host", "trap: {client: a, reply: create, then: [kill: host]}"}},
+		{both, false, []string{"isolate: host", "expire: host", "pause: clients", "pause: a", "load: 1s"}},
+		{alone, true, []string{"pause: clients"}},
+		{withProgram, false, []string{"pause: host"}},
+	} {
+		for _, line := range c.lines {
+			err := runner.CheckSteps(c.s, must(scenario.ParseStep(line, c.s)))
+			if (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), refusal) {
+				t.Errorf("%s with %v: got %v", line, c.s.ClientNames(), err)
+			}
+		}
+	}
+}
+
 func TestTabAddsWhatAllChoicesShare(t *testing.T) {
 	for text, want := range map[string]string{"exp": "ire: ", "pa": "", "pause: lea": "der", "expire: h": "o", "cut: [a,fo": "llower", "zz": ""} {
 		if got, _ := complete(text, small("local")); got != want {

@@ -41,7 +41,7 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 			return s, s.AtKey("nemesis", err)
 		}
 	}
-	if err := nemesis.Check(s, s.Steps...); err != nil {
+	if err := CheckSteps(s, s.Steps...); err != nil {
 		return s, err
 	}
 	_, err := clusterConfig(ctx, s)
