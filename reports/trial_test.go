@@ -17,7 +17,7 @@ func TestAFailingPageTellsItsStoryInOrder(t *testing.T) {
 	trial := saveTrial(t, dir, recorded(lockViolated), history.Violation)
 	p := open(t, dir)
 
-	inOrder(t, p.text("main"), "VIOLATION", "mutual-exclusion was violated", "The client (reference) is to blame",
+	inOrder(t, p.text("main"), "VIOLATION", "mutual-exclusion was violated", "The client alice (reference) is to blame",
 		"Fault: alice cut off", "believes that it holds /locks/a, and does not", "zkchaos run "+filepath.Join(dir, "scenario.yaml"),
 		"Timeline", "The events that prove it", `"kind":"reply"`, "porcupine's view", "Checks", "Scenario and settings", "isolate: alice")
 	for _, check := range trial.Checks {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -78,11 +79,11 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 }
 
 func trialCase(r history.Result, t history.Trial, dir string) testCase {
-	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: overview.Label(t), Time: seconds(t.Seconds), Output: overview.Tried(t)}
+	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: overview.Label(t), Time: seconds(t.Seconds), Output: output(t)}
 	again := "Run again: " + format.Replay(dir, t.Dir)
 	var found []string
 	for _, check := range overview.Violated(t) {
-		line := fmt.Sprintf("%s (%s): %s", check.Property, overview.Blame(check.Blame, overview.Culprit(t, check.Blame)), check.Summary)
+		line := fmt.Sprintf("%s (%s): %s", check.Property, overview.CulpritOf(t, overview.FirstFinding(check)), check.Summary)
 		if !overview.Counts(r, t, check.Property) {
 			c.Output += "\nAs expected, " + line
 			continue
@@ -102,6 +103,12 @@ func trialCase(r history.Result, t history.Trial, dir string) testCase {
 		}
 	}
 	return c
+}
+
+// output says what happened in a trial, whatever its verdict.
+func output(t history.Trial) string {
+	lines := slices.Concat([]string{overview.Overlap(t), overview.Tried(t), overview.Excused(t.Checks...)}, overview.Notes(t))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 // otherCases are the outcomes that belong to no one trial.

@@ -21,6 +21,9 @@ func Count(n int, noun string) string { return Number(n) + " " + english.PluralW
 // List joins items as a sentence does.
 func List(items []string) string { return english.WordSeries(items, "and") }
 
+// Sentence ends text with one full stop. It leaves the first letter, which may begin a client's name.
+func Sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }
+
 // Length spells a duration to about three figures.
 func Length(d time.Duration) string {
 	switch {

@@ -12,9 +12,9 @@ import (
 
 // Failure is the violations that share a property, a cause and a culprit.
 type Failure struct {
-	Property, Cause, Blame string
-	// Culprit is the server or client that is blamed, as its flag names it.
-	Culprit string
+	Property, Cause string
+	// Culprit is that of the first of the Trials. The others blame the same program.
+	Culprit Culprit
 	// Summary is that of the first of the Trials that show it.
 	Summary string
 	Trials  []history.Trial
@@ -34,28 +34,40 @@ func (f Failure) Title() string {
 // Fault says who is to blame, and whether a bug was planted in the trials.
 func (f Failure) Fault() string {
 	if bug := f.Trials[0].Bug; bug != "" {
-		return Blame(f.Blame, f.Culprit) + "; planted bug: " + bug
+		return f.Culprit.String() + "; planted bug: " + bug
 	}
-	return Blame(f.Blame, f.Culprit)
+	return f.Culprit.String()
 }
 
 // Seen says how often the failure showed.
 func (f Failure) Seen() string { return fmt.Sprintf("seen %d of %d", len(f.Trials), f.Of) }
 
-// Blame says in a phrase who is to blame.
-func Blame(side, culprit string) string {
-	if culprit == "" {
-		return "the " + side + " is to blame"
-	}
-	return fmt.Sprintf("the %s (%s) is to blame", side, culprit)
+// Culprit is the node that a finding blames.
+type Culprit struct {
+	// Side is history.BlameClient or history.BlameServer. Node is "" where no single one is known.
+	Side, Node, Program string
+	// Exposed is set if it did no wrong, and the trial was to fail on an exposure.
+	Exposed bool
 }
 
-// Culprit names the server or the client of a trial, as its flag does.
-func Culprit(t history.Trial, blame string) string {
-	if blame == history.BlameServer {
-		return t.Server
+// CulpritOf falls back on the trial's own server or client for a finding that names no program.
+func CulpritOf(t history.Trial, f history.Finding) Culprit {
+	if f.Blame == history.BlameServer {
+		return Culprit{Side: f.Blame, Node: f.Server, Program: cmp.Or(f.Program, t.Server)}
 	}
-	return t.Client
+	return Culprit{Side: f.Blame, Node: f.Client, Program: cmp.Or(f.Program, t.Client), Exposed: f.Cause == history.FailOnExposure}
+}
+
+// String says in a phrase who is to blame.
+func (c Culprit) String() string {
+	who := strings.TrimSpace("the " + c.Side + " " + c.Node)
+	if c.Program != "" {
+		who += " (" + c.Program + ")"
+	}
+	if c.Exposed {
+		return who + " was exposed, which fail-on makes a violation"
+	}
+	return who + " is to blame"
 }
 
 // Counts reports whether a violation of the property counts against the result.
@@ -70,8 +82,8 @@ func Counts(r history.Result, t history.Trial, property string) bool {
 	return true
 }
 
-// firstFinding is the finding that a check's summary tells of.
-func firstFinding(c history.Check) history.Finding {
+// FirstFinding is the finding that a check's summary tells of.
+func FirstFinding(c history.Check) history.Finding {
 	if len(c.Findings) == 0 {
 		return history.Finding{Blame: c.Blame, Summary: c.Summary}
 	}
@@ -84,14 +96,16 @@ func failures(r history.Result) []Failure {
 		for _, check := range trace.MostTellingFirst(t) {
 			if Counts(r, t, check.Property) {
 				single = append(single, Failure{
-					Property: check.Property, Cause: firstFinding(check).Cause, Blame: check.Blame, Culprit: Culprit(t, check.Blame),
+					Property: check.Property, Cause: FirstFinding(check).Cause, Culprit: CulpritOf(t, FirstFinding(check)),
 					Summary: check.Summary, Trials: []history.Trial{t},
 				})
 			}
 		}
 	}
 	var all []Failure
-	for _, group := range groupBy(single, func(f Failure) [2]string { return [2]string{f.Title(), f.Fault()} }) {
+	for _, group := range groupBy(single, func(f Failure) [4]string {
+		return [4]string{f.Title(), f.Culprit.Side, f.Culprit.Program, f.Trials[0].Bug}
+	}) {
 		failure := group[0]
 		for _, same := range group[1:] {
 			failure.Trials = append(failure.Trials, same.Trials...)

@@ -18,6 +18,9 @@ type Overview struct {
 	history.Result
 	// Headline counts the trials by verdict, and Tried says what they did.
 	Headline, Tried string
+	// Excused counts the excuses that the checks used, and Notes qualify the verdict.
+	Excused string
+	Notes   []string
 	// Warnings say what the result lacks, or why a selftest failed.
 	Warnings []string
 	// Failures are the violations that count against the result, by cause.
@@ -32,10 +35,16 @@ type Overview struct {
 
 // Of condenses a result.
 func Of(r history.Result) Overview {
+	var allChecks []history.Check
+	for _, t := range r.Trials {
+		allChecks = append(allChecks, t.Checks...)
+	}
 	o := Overview{
 		Result:    r,
 		Headline:  headline(r),
 		Tried:     tried(r.Trials),
+		Excused:   Excused(allChecks...),
+		Notes:     Notes(r.Trials...),
 		Warnings:  warnings(r),
 		Failures:  failures(r),
 		Undecided: undecided(r.Trials),
@@ -148,6 +157,9 @@ func headline(r history.Result) string {
 	if r.Suite != nil && tally(r.Trials)[history.Violation] > 0 {
 		line += "; " + format.Count(len(failures(r)), "new failure")
 	}
+	if overlap := Overlap(r.Trials...); overlap != "" {
+		line += "; " + overlap
+	}
 	return line
 }
 
@@ -167,9 +179,10 @@ func tried(trials []history.Trial) string {
 	}
 	line := format.Count(operations, "operation")
 	if faults == 0 {
-		return line + " and no faults."
+		line += " and no faults"
+	} else {
+		line += fmt.Sprintf("; %s of %s landed", format.Number(landed), format.Count(faults, "fault"))
 	}
-	line += fmt.Sprintf("; %s of %s landed", format.Number(landed), format.Count(faults, "fault"))
 	if landed > 0 {
 		line += " (" + strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + ")"
 	}

@@ -22,20 +22,22 @@ const MaxBytes = 2_000_000
 var assets embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"css":     asset[template.CSS],
-	"js":      asset[template.JS],
-	"number":  format.Number,
-	"count":   format.Count,
-	"list":    format.List,
-	"moment":  format.Moment,
-	"length":  format.Length,
-	"clip":    func(text string) string { return format.Clip(text, maxProse) },
-	"join":    strings.Join,
-	"seconds": seconds,
-	"sign":    func(v history.Verdict) string { return signs[v] },
-	"link":    link,
-	"label":   overview.Label,
-	"page":    overview.Page,
+	"css":           asset[template.CSS],
+	"js":            asset[template.JS],
+	"number":        format.Number,
+	"count":         format.Count,
+	"list":          format.List,
+	"moment":        format.Moment,
+	"length":        format.Length,
+	"clip":          func(text string) string { return format.Clip(text, maxProse) },
+	"join":          strings.Join,
+	"seconds":       seconds,
+	"sign":          func(v history.Verdict) string { return signs[v] },
+	"link":          link,
+	"notes":         overview.Notes,
+	"overlapLength": overview.OverlapLength,
+	"label":         overview.Label,
+	"page":          overview.Page,
 }).ParseFS(assets, "assets/*.html"))
 
 // maxProse bounds a summary or a reason, which may quote a user's program.

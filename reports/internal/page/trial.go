@@ -58,6 +58,9 @@ type propertyRow struct {
 	Meaning, Counted string
 }
 
+// Excused counts the excuses that the check used.
+func (p propertyRow) Excused() string { return overview.Excused(p.Check) }
+
 // Trial renders the page of the trial that is saved in dir. The judgement may be nil.
 func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 	if j == nil {
@@ -87,7 +90,19 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 	})
 }
 
+// headline never lets a verdict stand alone where two clients claimed at once.
 func headline(t history.Trial, tr *trace.Trace) string {
+	switch overlap := overview.Overlap(t); {
+	case overlap == "":
+		return outcome(t, tr)
+	case t.Verdict == history.Pass:
+		return overlap + ", though no promise was broken"
+	default:
+		return outcome(t, tr) + "; " + overlap
+	}
+}
+
+func outcome(t history.Trial, tr *trace.Trace) string {
 	switch t.Verdict {
 	case history.Pass:
 		return "No promise was broken"
@@ -109,7 +124,7 @@ func headline(t history.Trial, tr *trace.Trace) string {
 func newCaseView(tr *trace.Trace, t history.Trial, index int, c *trace.Case, log []trace.LogLine) caseView {
 	view := caseView{Case: c, Index: index, Beats: story.Tell(tr, c), Log: log}
 	if !c.Exposure {
-		view.Fault = overview.Blame(c.Blame, overview.Culprit(t, c.Blame))
+		view.Fault = overview.CulpritOf(t, c.Finding).String()
 		view.Count = t.Checks[slices.IndexFunc(t.Checks, func(check history.Check) bool { return check.Property == c.Property })].Violations
 	}
 	for i, e := range c.Proof {

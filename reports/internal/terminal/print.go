@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -28,6 +29,9 @@ func Print(s Screen, o overview.Overview, dir string) {
 	if o.Selftest == nil && len(o.Checks.Rows) > 0 {
 		fmt.Fprintln(s)
 		s.table(o.Checks)
+		if o.Excused != "" {
+			s.paragraph("", o.Excused)
+		}
 	}
 	for _, table := range o.Tables {
 		fmt.Fprintf(s, "\n%s\n", s.paint(table.Title, color.Bold))
@@ -37,10 +41,10 @@ func Print(s Screen, o overview.Overview, dir string) {
 	s.undecided(o.Undecided, dir)
 
 	fmt.Fprintln(s)
-	for _, warning := range o.Warnings {
+	for _, warning := range slices.Concat(o.Notes, o.Warnings) {
 		s.paragraph("! ", warning)
 	}
-	fmt.Fprintf(s, "%s  %s\n", s.label(o.Verdict), o.Headline)
+	fmt.Fprintf(s, "%s  %s\n", s.label(o.Verdict), format.Line(o.Headline))
 	if len(o.Trials) > 0 {
 		s.paragraph("", o.Tried)
 	}

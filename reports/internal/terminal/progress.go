@@ -79,6 +79,9 @@ func (p *Progress) Done(t history.Trial) {
 	if len(properties) > 0 {
 		verdict += " of " + format.List(properties)
 	}
+	if overlap := overview.Overlap(t); overlap != "" {
+		verdict += "; " + format.Line(overlap)
+	}
 	p.draw(fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", format.Line(overview.Label(t)), verdict,
 		format.Count(t.Operations, "operation"), overview.Landed(t), format.Count(len(t.Faults), "fault"), t.Seconds))
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -76,7 +77,7 @@ func newFailures(trials []history.Trial) []history.FailureGroup {
 				group.Culprit = t.Server
 			}
 			if len(check.Findings) > 0 {
-				group.Cause = check.Findings[0].Cause
+				group.Cause, group.Culprit = check.Findings[0].Cause, cmp.Or(check.Findings[0].Program, group.Culprit)
 			}
 			i := slices.IndexFunc(groups, func(g history.FailureGroup) bool { return causeOf(g) == causeOf(group) })
 			if i < 0 {

@@ -1,0 +1,85 @@
+package overview
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+)
+
+// maxNotes is how many different notes an overview has. Each trial's page has all of its own.
+const maxNotes = 8
+
+// Overlap says in a phrase who claimed at once for longest, or is "" if no two clients ever did.
+func Overlap(trials ...history.Trial) string {
+	var all []history.Overlap
+	affected := 0
+	for _, t := range trials {
+		all, affected = append(all, t.Overlaps...), affected+min(len(t.Overlaps), 1)
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	longest := slices.MaxFunc(all, func(a, b history.Overlap) int { return cmp.Compare(a.MS, b.MS) })
+	length := OverlapLength(longest)
+	if len(trials) > 1 {
+		return fmt.Sprintf("two clients claimed at once in %s, for up to %s", format.Count(affected, "trial"), length)
+	}
+	return fmt.Sprintf("%s claimed %s at once for %s", format.List(longest.Clients), longest.Path, length)
+}
+
+// OverlapLength spells how long an overlap lasted.
+func OverlapLength(o history.Overlap) string {
+	if o.MS == 0 {
+		return "under 1 ms"
+	}
+	return format.Length(time.Duration(o.MS) * time.Millisecond)
+}
+
+// Notes gives each of the trials' notes once, and says of several trials which it concerns.
+func Notes(trials ...history.Trial) (sentences []string) {
+	type noted struct{ note, trial string }
+	var all []noted
+	for _, t := range trials {
+		for _, note := range t.Notes {
+			all = append(all, noted{format.Sentence(note), Label(t)})
+		}
+	}
+	groups := groupBy(all, func(n noted) string { return n.note })
+	for i, same := range groups {
+		switch first := same[0]; {
+		case len(trials) > 1 && i == maxNotes:
+			return append(sentences, fmt.Sprintf("The trials' own pages have %s.", format.Count(len(groups)-i, "more note")))
+		case len(same) == len(trials):
+			sentences = append(sentences, first.note)
+		case len(same) == 1:
+			sentences = append(sentences, first.trial+": "+first.note)
+		default:
+			sentences = append(sentences, fmt.Sprintf("%s and %d more: %s", first.trial, len(same)-1, first.note))
+		}
+	}
+	return sentences
+}
+
+// Excused says in a sentence how often the checks used each excuse, or is "" if they used none.
+func Excused(checks ...history.Check) string {
+	counts := map[string]int{}
+	for _, check := range checks {
+		for name, n := range check.Excuses {
+			counts[name] += n
+		}
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%s (%s)", name, format.Number(counts[name])))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "Excused: " + strings.Join(parts, ", ") + "."
+}
