@@ -1,8 +1,12 @@
 package runner
 
 import (
+	"errors"
+	"io"
 	"log"
+	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/zkchaos/zkchaos/cluster"
@@ -15,6 +19,7 @@ import (
 func TestMain(m *testing.M) {
 	node.Main()
 	playFakeDriver()
+	playFakeApplication()
 	release := cluster.KeepImage()
 	m.Run()
 	if err := release(); err != nil {
@@ -56,4 +61,36 @@ func checkOf(trial history.Trial, property string) history.Check {
 		}
 	}
 	return history.Check{}
+}
+
+func runAndRead(t *testing.T, runtime, text string) (history.Trial, history.Header, []history.Event) {
+	t.Helper()
+	dir := t.TempDir()
+	trial, _ := Run(t.Context(), prepared(t, runtime, text), dir, nil)
+	header, events := readHistory(t, dir)
+	return trial, header, events
+}
+
+func readHistory(t *testing.T, dir string) (_ history.Header, events []history.Event) {
+	t.Helper()
+	file, err := os.Open(filepath.Join(dir, HistoryFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	reader, err := history.NewReader(file)
+	for err == nil {
+		var e history.Event
+		if err = reader.Next(&e); err == nil {
+			events = append(events, e)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	return reader.Header, events
+}
+
+func ofKind(events []history.Event, kinds ...history.Kind) []history.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e history.Event) bool { return !slices.Contains(kinds, e.Kind) })
 }
