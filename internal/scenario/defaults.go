@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/recipe"
 )
 
 // What a scenario gets for a key that it does not give.
@@ -20,7 +22,7 @@ const (
 // WithDefaults returns s with what was not given filled in, but for Seed and Path.
 // Duration and Nemesis are filled in only where there are no steps.
 func (s Scenario) WithDefaults() Scenario {
-	s.Workload = cmp.Or(s.Workload, "lock")
+	s.Workload = cmp.Or(s.Workload, recipe.All()[0].Name)
 	if s.File != "" {
 		s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)))
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )
 
@@ -25,7 +28,7 @@ var keys = []key{
 	textKey("name", "What the trials and their folders are called.", strings.TrimSpace, func(s *Scenario) *string { return &s.Name }),
 	textKey("about", "What the scenario shows.", strings.TrimSpace, func(s *Scenario) *string { return &s.About }),
 	textKey("link", "The upstream report of the bug.", strings.TrimSpace, func(s *Scenario) *string { return &s.Link }),
-	textKey("workload", "lock, election, registry or config.", document.Keyword, func(s *Scenario) *string { return &s.Workload }),
+	textKey("workload", english.WordSeries(recipe.Names(), "or")+".", document.Keyword, func(s *Scenario) *string { return &s.Workload }),
 	textKey("path", "The znode of a step that names none.", strings.TrimSpace, func(s *Scenario) *string { return &s.Path }),
 	textKey("runtime", "auto, docker or local.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
 	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),

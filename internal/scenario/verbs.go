@@ -17,7 +17,7 @@ type class int
 const (
 	operation class = iota
 	fault
-	control // ends a fault, settles a trapped frame, or waits
+	control // ends a fault, delivers or drops a trapped frame, or waits
 )
 
 // grammar is what one verb takes.

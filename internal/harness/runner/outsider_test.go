@@ -67,14 +67,14 @@ func startOutsider(t *testing.T, runtime, text string) outsider {
 func (o outsider) try(name string, test func(outsider)) {
 	o.Run(name, func(t *testing.T) {
 		o := outsider{t, o.trial, o.ports, o.log}
-		o.settle()
+		o.awaitHealthy()
 		o.log.mu.Lock()
 		o.log.begun, o.log.landed = 0, 0
 		o.log.mu.Unlock()
 		defer o.step("heal: all")
 		test(o)
 		o.step("heal: all")
-		o.settle()
+		o.awaitHealthy()
 		o.log.mu.Lock()
 		defer o.log.mu.Unlock()
 		if o.log.begun == 0 || o.log.landed != o.log.begun {
@@ -83,7 +83,7 @@ func (o outsider) try(name string, test func(outsider)) {
 	})
 }
 
-func (o outsider) settle() {
+func (o outsider) awaitHealthy() {
 	for server := range o.ports {
 		if !o.trial.serves(server, patience) {
 			o.Fatalf("%s does not serve", server)
