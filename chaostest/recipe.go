@@ -2,12 +2,13 @@ package chaostest
 
 import (
 	"context"
-	"io"
-	"os"
+	"net"
 	"strconv"
 	"time"
 
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads"
 )
 
@@ -30,6 +31,9 @@ type Client struct {
 	SessionTimeout time.Duration
 	// Options are those that the scenario gives this client.
 	Options map[string]string
+	// Dial is like net.DialTimeout, and fits go-zookeeper's WithDialer. In virtual time it
+	// is the only way to reach Servers.
+	Dial func(network, address string, timeout time.Duration) (net.Conn, error)
 }
 
 // Lock is one client's lock on one path, or its candidacy in one election. Its
@@ -70,15 +74,14 @@ func Main(recipes ...Recipe) {
 		}
 		node.Offer(r.Name, r.serve)
 	}
-	node.Main()
+	worker.Main()
 }
 
-func (r Recipe) serve(in io.Reader, out, log io.Writer) error {
-	os.Stdout = os.Stderr // The real one carries the driver's protocol.
-	return workloads.ServeLocks(r.Name, func(c workloads.Config) (func(string) workloads.Lock, error) {
-		newLock, err := r.Connect(Client{Name: c.Name, Servers: c.Servers, SessionTimeout: c.Timeout, Options: c.Options})
+func (r Recipe) serve(p machine.Process) error {
+	return workloads.ServeLocksOn(p, r.Name, func(c workloads.Config) (func(string) workloads.Lock, error) {
+		newLock, err := r.Connect(Client{Name: c.Name, Servers: c.Servers, SessionTimeout: c.Timeout, Options: c.Options, Dial: machine.DialTimeout(p)})
 		return func(path string) workloads.Lock { return driven{newLock(path)} }, err
-	}, in, out, log)
+	})
 }
 
 // driven is a Lock as a driver takes it.

@@ -45,8 +45,8 @@ func (c Config) settings() map[string]string {
 
 func (c Config) check() error {
 	switch {
-	case c.Runtime != Docker && c.Runtime != Local:
-		return fmt.Errorf("unknown runtime %q; use docker or local", c.Runtime)
+	case c.Runtime != Docker && c.Runtime != Local && c.Runtime != Virtual:
+		return fmt.Errorf("unknown runtime %q; use docker, local or virtual", c.Runtime)
 	case c.Servers < 1:
 		return errors.New("a cluster needs at least one server")
 	case len(c.Server.Command) == 0:
@@ -83,6 +83,9 @@ func (c Config) checkClients() error {
 			if !slices.Contains(servers, server) {
 				return fmt.Errorf("%s reaches %q, but the servers are %s", client.Name, server, strings.Join(servers, ", "))
 			}
+		}
+		if c.Runtime == Virtual && len(client.Program.Command) == 0 {
+			return fmt.Errorf("%s is a tap for other programs, which cannot reach a network in memory; use --runtime docker or local", client.Name)
 		}
 		if err := client.Program.check(c.Runtime); err != nil {
 			return fmt.Errorf("%s: %w", client.Name, err)

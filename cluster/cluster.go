@@ -10,13 +10,14 @@ import (
 	"sync/atomic"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/agent"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // Cluster is a running set of servers, clients and the probe. Its methods are safe
 // for concurrent use.
 type Cluster struct {
-	config Config
-	site   site
+	config  Config
+	runtime nodeRuntime
 
 	nodes            []*node // the servers, the probe, the clients
 	servers, clients []*node
@@ -25,7 +26,7 @@ type Cluster struct {
 	clockOffset  atomic.Int64
 	failed       chan error
 	failing      sync.Once
-	settingRules sync.Mutex
+	settingRules machine.Mutex
 	closing      func() error
 }
 
@@ -38,11 +39,11 @@ func (c *Cluster) close() error {
 	for _, group := range [][]*node{c.nodes[len(c.servers):], c.servers} {
 		_ = each(group, func(n *node) error { n.stop(); return nil })
 	}
-	return errors.Join(each(c.nodes, (*node).remove), c.site.close())
+	return errors.Join(each(c.nodes, (*node).remove), c.runtime.close())
 }
 
 // Now is the nodes' CLOCK_MONOTONIC in nanoseconds, also when they are on another machine.
-func (c *Cluster) Now() int64 { return agent.Now() + c.clockOffset.Load() }
+func (c *Cluster) Now() int64 { return c.runtime.now() + c.clockOffset.Load() }
 
 // CatchUp returns once all that the nodes have recorded so far has been passed on.
 // Without it an event arrives a little after the fact, since they travel in batches.

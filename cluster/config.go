@@ -1,5 +1,5 @@
-// Package cluster runs the nodes of a trial, in Docker containers or as local
-// processes, and controls their programs and the links between them.
+// Package cluster runs the nodes of a trial, in Docker containers, as local
+// processes or in memory, and controls their programs and the links between them.
 //
 // The first process of every node is an agent: this same binary, run as
 // "__node agent", which a main function must hand to [Agent]. The agent starts,
@@ -21,12 +21,17 @@ const (
 	Docker = "docker"
 	// Local runs each node as a child process on loopback.
 	Local = "local"
+	// Virtual runs all nodes in this process, on a network and disks in memory. Inside a
+	// testing/synctest bubble its time is fake too. Every program needs a Main.
+	Virtual = "virtual"
 )
 
 // Config describes a cluster.
 type Config struct {
-	// Runtime is Docker or Local.
+	// Runtime is Docker, Local or Virtual.
 	Runtime string
+	// Seed fixes the random choices of the virtual runtime.
+	Seed int64
 	// LogDir receives NODE.log for each node. Each line starts with its
 	// CLOCK_MONOTONIC nanoseconds and a space.
 	LogDir string

@@ -13,7 +13,7 @@ import (
 )
 
 // SetRules replaces all rules, which are in force when it returns. In Docker, Drop
-// and Loss act on packets; Loss is an error elsewhere. No rule affects the probe.
+// and Loss act on packets; Loss is an error on local processes. No rule affects the probe.
 func (c *Cluster) SetRules(ctx context.Context, rules []history.Rule) error {
 	rules = slices.DeleteFunc(slices.Clone(rules), func(rule history.Rule) bool {
 		return rule.From == history.Probe || rule.To == history.Probe || rule.From == rule.To
@@ -45,9 +45,9 @@ func (c *Cluster) checkRule(rule history.Rule) error {
 		return err
 	case !(rule.Loss >= 0 && rule.Loss <= 1):
 		return fmt.Errorf("a loss of %v is not a share from 0 to 1", rule.Loss)
-	case rule.Loss > 0 && c.config.Runtime != Docker:
-		return errors.New("packet loss needs --runtime docker")
-	case rule.Loss > 0 && (!from.Contained || !to.Contained):
+	case rule.Loss > 0 && c.config.Runtime == Local:
+		return errors.New("packet loss needs --runtime docker or virtual")
+	case rule.Loss > 0 && c.config.Runtime == Docker && (!from.Contained || !to.Contained):
 		return fmt.Errorf("packets from %s to %s cannot be lost: one of them is on the host, not in a container", rule.From, rule.To)
 	}
 	return nil

@@ -29,8 +29,7 @@ type node struct {
 	log     *nodeLog
 
 	// These are set while the cluster starts.
-	stream        stream
-	outbox        *agent.Outbox
+	agent         runningAgent
 	self          []string
 	addresses     agent.Addresses
 	connectString string
@@ -51,11 +50,11 @@ func (n *node) open(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	stream, self, err := n.cluster.site.spawn(n)
+	running, self, err := n.cluster.runtime.spawn(n)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", n.Name, err)
 	}
-	n.stream, n.self, n.outbox = stream, self, agent.NewOutbox(stream)
+	n.agent, n.self = running, self
 	go n.listen()
 	reply, err := n.call(ctx, agent.Request{Verb: agent.Open, Node: &n.Node})
 	n.addresses = reply.Addresses
@@ -83,13 +82,13 @@ func (n *node) call(ctx context.Context, request agent.Request) (reply agent.Rep
 	replied := make(chan agent.Reply, 1)
 	n.replies.Store(request.ID, replied)
 	defer n.replies.Delete(request.ID)
-	n.outbox.Send(request)
+	n.agent.Send(request)
 	select {
 	case reply = <-replied:
 	case <-n.gone:
 		return reply, n.cause
 	case <-ctx.Done():
-		n.outbox.Send(agent.Request{Verb: agent.Cancel, ID: request.ID})
+		n.agent.Send(agent.Request{Verb: agent.Cancel, ID: request.ID})
 		select {
 		case reply = <-replied:
 		case <-time.After(causeTime):
@@ -115,13 +114,13 @@ func (e *callError) Unwrap() error { return e.cause }
 func (n *node) listen() {
 	defer close(n.gone)
 	group := 0
-	for messages := json.NewDecoder(n.stream); ; {
-		var message agent.Message
-		if err := messages.Decode(&message); err != nil {
+	for {
+		message, err := n.agent.Receive()
+		if err != nil {
 			if group != 0 && !n.Contained {
 				_ = syscall.Kill(-group, syscall.SIGKILL) // on Linux the kernel was ahead of us
 			}
-			n.mourn(err)
+			n.reportExit(err)
 			return
 		}
 		if message.Group != nil {
@@ -131,7 +130,8 @@ func (n *node) listen() {
 	}
 }
 
-func (n *node) mourn(err error) {
+// reportExit says why the agent's output ended, and fails the cluster unless it is closing.
+func (n *node) reportExit(err error) {
 	_, nonsense := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case n.removed.Load():
@@ -181,7 +181,7 @@ func offer[T any](channel chan<- T, value T) {
 
 // stop ends the node's program and connections in good order, if the agent still can.
 func (n *node) stop() {
-	if n.stream == nil {
+	if n.agent == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
@@ -190,10 +190,10 @@ func (n *node) stop() {
 }
 
 func (n *node) remove() (err error) {
-	if n.stream != nil {
+	if n.agent != nil {
 		n.removed.Store(true)
-		n.outbox.Close()
-		if err = n.stream.Remove(); err != nil {
+		n.agent.Close()
+		if err = n.agent.Remove(); err != nil {
 			err = fmt.Errorf("removing %s: %w", n.Name, err)
 		}
 		<-n.gone

@@ -48,7 +48,7 @@ func (c *Cluster) Send(client string, line []byte) error {
 	case <-n.gone:
 		return n.cause
 	default:
-		n.outbox.Send(agent.Request{Verb: agent.Input, Text: string(bytes.TrimSuffix(line, []byte("\n")))})
+		n.agent.Send(agent.Request{Verb: agent.Input, Text: string(bytes.TrimSuffix(line, []byte("\n")))})
 		return nil
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster/internal/agent"
 	"github.com/zkchaos/zkchaos/cluster/internal/docker"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // Self stands for this binary, wherever the node finds it, as the first word of a command.
@@ -37,6 +38,9 @@ type Program struct {
 	Terminal bool
 	// Control marks the bundled server, whose standard input and output carry control lines.
 	Control bool
+	// Main is the program as a function, which the virtual runtime calls in place of
+	// starting Command. Only programs inside this binary can have one.
+	Main machine.Main
 }
 
 var assignment = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
@@ -78,6 +82,9 @@ func (p Program) check(runtime string) error {
 	if p.Image != "" && runtime != Docker {
 		return fmt.Errorf("the image %s needs Docker; use --runtime docker", p.Image)
 	}
+	if runtime == Virtual && p.Main == nil {
+		return fmt.Errorf("%s cannot run in virtual time, since it is not part of this binary; use --runtime docker or local", p.Command[0])
+	}
 	for name := range p.Files {
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the file %q would lie outside the node's folder", name)
@@ -99,7 +106,7 @@ func (p Program) forAgent(self []string) (resolved *agent.Program, err error) {
 	if len(p.Command) == 0 {
 		return nil, nil
 	}
-	resolved = &agent.Program{Command: slices.Clone(p.Command), Env: p.Env, Files: p.Files, Terminal: p.Terminal, Control: p.Control}
+	resolved = &agent.Program{Command: slices.Clone(p.Command), Env: slices.Clone(p.Env), Files: p.Files, Terminal: p.Terminal, Control: p.Control, Main: p.Main}
 	switch first := p.Command[0]; {
 	case first == Self:
 		resolved.Command, resolved.Own = slices.Concat(self, p.Command[1:]), true

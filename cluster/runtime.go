@@ -8,8 +8,38 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster/internal/agent"
 	"github.com/zkchaos/zkchaos/cluster/internal/docker"
+	"github.com/zkchaos/zkchaos/cluster/internal/virtual"
 	"github.com/zkchaos/zkchaos/internal/scratch"
 )
+
+// nodeRuntime is where a cluster's nodes live. Each agent gets its clock, sockets,
+// disk and processes from there.
+type nodeRuntime interface {
+	open(ctx context.Context, nodes []*node) error
+	// spawn starts the agent of n. It also returns the command that runs this binary there.
+	spawn(n *node) (_ runningAgent, self []string, _ error)
+	// now is the harness's monotonic clock.
+	now() int64
+	// close is also called after an open that failed.
+	close() error
+}
+
+// runningAgent is the harness's end of an agent.
+type runningAgent interface {
+	agent.Channel[agent.Message, agent.Request]
+	// Remove, after Close, returns once nothing of the agent is left.
+	Remove() error
+}
+
+func newRuntime(config Config) nodeRuntime {
+	switch config.Runtime {
+	case Docker:
+		return &dockerRuntime{}
+	case Virtual:
+		return virtualRuntime{virtual.NewWorld(config.Seed)}
+	}
+	return &localRuntime{}
+}
 
 // agentArgs are the arguments with which this binary is an agent.
 var agentArgs = []string{"__node", "agent"}
@@ -19,15 +49,15 @@ var agentArgs = []string{"__node", "agent"}
 // then exit.
 func Agent(in io.Reader, out io.Writer) error { return agent.Run(in, out) }
 
-// PickRuntime resolves want, which is Auto, Docker or Local, to a runtime that can
+// PickRuntime resolves want, which is Auto or a runtime, to a runtime that can
 // run this binary and programs here. For Auto, note says which it took and why.
 func PickRuntime(ctx context.Context, want string, programs ...Program) (runtime, note string, err error) {
 	switch want {
-	case Local:
-		return Local, "", nil
+	case Local, Virtual:
+		return want, "", nil
 	case Auto, Docker, "":
 	default:
-		return "", "", fmt.Errorf("unknown runtime %q; use auto, docker or local", want)
+		return "", "", fmt.Errorf("unknown runtime %q; use auto, docker, local or virtual", want)
 	}
 	engine, err := engineFor(ctx, programs)
 	switch {

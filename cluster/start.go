@@ -51,7 +51,7 @@ func newCluster(config Config) *Cluster {
 	if config.Line == nil {
 		config.Line = func(Line) {}
 	}
-	c := &Cluster{config: config, failed: make(chan error, 1)}
+	c := &Cluster{config: config, runtime: newRuntime(config), failed: make(chan error, 1)}
 	c.closing = sync.OnceValue(c.close)
 	add := func(spec agent.Node, program Program) *node {
 		spec.Contained = config.Runtime == Docker && (spec.Name == history.Probe || len(program.Command) > 0)
@@ -86,7 +86,7 @@ func (c *Cluster) start(ctx context.Context) error {
 			return fmt.Errorf("making a log: %w", err)
 		}
 	}
-	if err := c.site.open(ctx, c.nodes); err != nil {
+	if err := c.runtime.open(ctx, c.nodes); err != nil {
 		return err
 	}
 	var clients errgroup.Group
@@ -170,9 +170,9 @@ func (c *Cluster) setClock(ctx context.Context) error {
 	const tries = 10
 	quickest := int64(time.Hour)
 	for range tries {
-		sent := agent.Now()
+		sent := c.runtime.now()
 		reply, err := c.probe.call(ctx, agent.Request{Verb: agent.Clock})
-		received := agent.Now()
+		received := c.runtime.now()
 		if err != nil || sent <= reply.Number && reply.Number <= received {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -45,7 +46,7 @@ type Injector struct {
 	fired  map[string]bool   // the nemeses that have landed
 
 	// changing orders changes to the cluster, so that overlapping faults compose.
-	changing  sync.Mutex
+	changing  machine.Mutex
 	rules     map[int64][]history.Rule
 	suspended map[suspension][]*fault
 }

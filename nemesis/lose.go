@@ -14,7 +14,7 @@ func init() {
 	verbs[scenario.Lose] = verb{needs: needsPackets, run: lose}
 	register(Nemesis{
 		Name:  "loss",
-		About: "loses a share of a node's packets (Docker only)",
+		About: "loses a share of a node's packets (not on local processes)",
 		needs: needsPackets,
 		draw: func(d *dice) []scenario.Step {
 			return []scenario.Step{{Verb: scenario.Lose, Targets: d.linked(), Rate: pick(d, 0.1, 0.2, 0.4), For: d.span(0.6, 1.2)}}
@@ -23,8 +23,8 @@ func init() {
 }
 
 func needsPackets(s scenario.Scenario) error {
-	if s.Runtime != cluster.Docker {
-		return errors.New("local processes exchange streams, not packets; use --runtime docker")
+	if s.Runtime == cluster.Local {
+		return errors.New("local processes exchange streams, not packets; use --runtime docker or virtual")
 	}
 	return nil
 }

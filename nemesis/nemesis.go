@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 )
 
 // Nemesis is a source of random faults, as --nemesis names it.
@@ -71,7 +72,7 @@ func Check(s scenario.Scenario, steps ...scenario.Step) error {
 }
 
 func needsBundled(s scenario.Scenario) error {
-	if s.Server != "bundled" {
+	if !serverkind.Of(s).Bundled {
 		return errors.New("only the bundled server lets the harness reach its disk and clock; use --server bundled")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 )
 
@@ -21,10 +22,15 @@ type Grant = driver.Grant
 // ServeLocks is [Serve] for the locks that connect makes, one for each path. They
 // are asked for neither a bounded wait nor a reentry. Package chaostest is its front.
 func ServeLocks(library string, connect func(Config) (func(path string) Lock, error), in io.Reader, out, log io.Writer) error {
+	return ServeLocksOn(onOS(in, out, log), library, connect)
+}
+
+// ServeLocksOn is [ServeLocks] for a process of any runtime.
+func ServeLocksOn(p machine.Process, library string, connect func(Config) (func(path string) Lock, error)) error {
 	return driver.Serve(func(c Config) (driver.Client, error) {
 		newLock, err := connect(c)
 		return driver.Client{Library: library, NewLock: func(path string) Lock { return &plainLock{Lock: newLock(path)} }}, err
-	}, in, out, log)
+	}, p)
 }
 
 // plainLock answers for a lock that can only wait for ever, and only once.

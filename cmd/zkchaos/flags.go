@@ -22,7 +22,7 @@ var keyUsage = map[string]string{
 	"nemesis":         "the `NAMES` of the random faults, or none, or all (default partition,pause,expire)",
 	"server":          "the `SERVER`: bundled, apache, image:NAME or exec:COMMAND (default bundled)",
 	"client":          "the `CLIENT`: reference, go-zk, kazoo, curator or exec:COMMAND (default reference)",
-	"runtime":         "the `RUNTIME`: auto, docker or local (default auto)",
+	"runtime":         "the `RUNTIME`: auto, docker, local or virtual (default auto)",
 	"servers":         "`N` servers: 1, 3, 5 or 7 (default 3)",
 	"clients":         "`N` clients (default 5)",
 	"duration":        "the `TIME` that each trial's load lasts (default 12s)",

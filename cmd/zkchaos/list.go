@@ -15,6 +15,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/nemesis"
 	"github.com/zkchaos/zkchaos/scenarios"
 	"github.com/zkchaos/zkchaos/workloads"
@@ -51,12 +52,7 @@ func topics() []topic {
 			return entry{b.Name, fmt.Sprintf("%s (%s; %s)", b.About, b.Side, b.Property)}
 		})},
 		{"properties", "", "Properties", entries(checker.Properties(), func(p checker.Property) entry { return entry{p.Name, p.Promise} })},
-		{"servers", "server", "Servers (--server)", []entry{
-			{"bundled", "The server inside zkchaos, which starts at once."},
-			{"apache", "The Apache ZooKeeper on this machine: Debian's package, or ZOOKEEPER_HOME."},
-			{"image:NAME", "A Docker image that is laid out like the official one."},
-			{"exec:COMMAND", "Any program that takes the path of a zoo.cfg."},
-		}},
+		{"servers", "server", "Servers (--server)", entries(serverkind.All(), func(k serverkind.Kind) entry { return entry{k.Name, k.About} })},
 		{"clients", "client", "Clients (--client)", []entry{
 			{"reference", "The correct recipes inside zkchaos."},
 			{"go-zk", "The lock and the watches of go-zookeeper/zk."},
@@ -68,6 +64,7 @@ func topics() []topic {
 			{"auto", "Docker where an engine answers, and otherwise local."},
 			{"docker", "A container for each server and each client."},
 			{"local", "Child processes on loopback."},
+			{"virtual", "One process on a fake clock, for the bundled server and the Go clients."},
 		}},
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 )
 
@@ -43,7 +43,7 @@ func statusOf(verdict history.Verdict) error {
 }
 
 func main() {
-	node.Main()
+	worker.Main()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C ends the process at once; the agents then take their own nodes down.

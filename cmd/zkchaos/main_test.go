@@ -11,11 +11,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/zkchaos/zkchaos/internal/harness/node"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 )
 
 func TestMain(m *testing.M) {
-	node.Main()
+	worker.Main()
 	os.Setenv("GORACE", "atexit_sleep_ms=0") // or each process takes a second to exit
 	testscript.Main(m, map[string]func(){"zkchaos": main})
 }

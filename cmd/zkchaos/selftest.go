@@ -40,6 +40,7 @@ every property must also catch one, so a check that cannot fail fails the selfte
 			return err
 		}
 		st, planner := &selftest.Selftest{Hunts: flags.repeat}, newPlanner(cmd)
+		planner.PreferVirtual = true
 		for _, bug := range hunted {
 			if err := st.Add(cmd.Context(), planner, base, bug); err != nil {
 				return err

@@ -30,7 +30,7 @@ var keys = []key{
 	textKey("link", "The upstream report of the bug.", strings.TrimSpace, func(s *Scenario) *string { return &s.Link }),
 	textKey("workload", english.WordSeries(recipe.Names(), "or")+".", document.Keyword, func(s *Scenario) *string { return &s.Workload }),
 	textKey("path", "The znode of a step that names none.", strings.TrimSpace, func(s *Scenario) *string { return &s.Path }),
-	textKey("runtime", "auto, docker or local.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
+	textKey("runtime", "auto, docker, local or virtual.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
 	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
 	textKey("client", "reference, go-zk, kazoo, curator or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Client }),
 	textKey("bug", "A bug to plant, or none.", bugName, func(s *Scenario) *string { return &s.Bug }),

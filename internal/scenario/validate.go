@@ -81,7 +81,7 @@ func (s Scenario) validateKeys() error {
 	if len(s.Name) > MaxName || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return s.AtKey("name", fmt.Errorf("the name %q must be one line, within the limit of %d bytes", shorten(s.Name), MaxName))
 	}
-	if _, err := choose("runtime", s.Runtime, []string{"auto", "docker", "local"}); err != nil {
+	if _, err := choose("runtime", s.Runtime, []string{"auto", "docker", "local", "virtual"}); err != nil {
 		return s.AtKey("runtime", err)
 	}
 	if len(s.Nemesis) > 1 && slices.Contains(s.Nemesis, "none") {

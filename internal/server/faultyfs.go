@@ -8,12 +8,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/zkchaos/zkchaos/internal/server/store"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
-// faultyFS is the real file system, with faults that can be switched on.
+// faultyFS is the machine's file system, with faults that can be switched on.
 type faultyFS struct {
-	store.OS
+	machine.FS
 	ctx context.Context
 
 	mu        sync.Mutex
@@ -25,8 +25,8 @@ type faultyFS struct {
 	open      map[*faultyFile]bool
 }
 
-func newFaultyFS(ctx context.Context) *faultyFS {
-	return &faultyFS{ctx: ctx, changed: make(chan struct{}), open: map[*faultyFile]bool{}}
+func newFaultyFS(ctx context.Context, disk machine.FS) *faultyFS {
+	return &faultyFS{FS: disk, ctx: ctx, changed: make(chan struct{}), open: map[*faultyFile]bool{}}
 }
 
 func (fs *faultyFS) setSlow(by time.Duration) {
@@ -72,10 +72,10 @@ func (fs *faultyFS) powered(change func() error) error {
 	return change()
 }
 
-func (fs *faultyFS) Open(path string) (store.File, error) {
+func (fs *faultyFS) Open(path string) (machine.File, error) {
 	f := &faultyFile{fs: fs, path: path}
 	return f, fs.powered(func() (err error) {
-		if f.File, err = fs.OS.Open(path); err == nil {
+		if f.File, err = fs.FS.Open(path); err == nil {
 			fs.open[f] = true
 		}
 		return err
@@ -83,15 +83,15 @@ func (fs *faultyFS) Open(path string) (store.File, error) {
 }
 
 func (fs *faultyFS) Rename(from, to string) error {
-	return fs.powered(func() error { return fs.OS.Rename(from, to) })
+	return fs.powered(func() error { return fs.FS.Rename(from, to) })
 }
 
 func (fs *faultyFS) Remove(path string) error {
-	return fs.powered(func() error { return fs.OS.Remove(path) })
+	return fs.powered(func() error { return fs.FS.Remove(path) })
 }
 
 type faultyFile struct {
-	store.File
+	machine.File
 	fs   *faultyFS
 	path string
 	// The store only appends, so nothing from firstUnsynced on is durable.

@@ -26,8 +26,8 @@ type outbox struct {
 	progress chan struct{}
 
 	mu      sync.Mutex
-	conn    net.Conn // nil while it is being dialled
-	raw     syscall.RawConn
+	conn    net.Conn        // nil while it is being dialled
+	raw     syscall.RawConn // nil for a connection in memory, whose writes never wait
 	queued  []byte
 	spare   []byte
 	listed  bool // in p.unsent
@@ -37,11 +37,13 @@ type outbox struct {
 
 func (p *process) newOutbox() *outbox { return &outbox{p: p, progress: make(chan struct{}, 1)} }
 
-// attach gives the outbox its connection, which must be TCP.
+// attach gives the outbox its connection.
 func (o *outbox) attach(conn net.Conn) {
 	o.mu.Lock()
 	o.conn = conn
-	o.raw, _ = conn.(syscall.Conn).SyscallConn()
+	if socket, ok := conn.(syscall.Conn); ok {
+		o.raw, _ = socket.SyscallConn()
+	}
 	o.mu.Unlock()
 	o.flush()
 }
@@ -137,6 +139,10 @@ func (o *outbox) next(sent []byte) []byte {
 }
 
 func (o *outbox) writeWithoutWaiting(chunk []byte) (n int) {
+	if o.raw == nil {
+		n, _ = o.conn.Write(chunk)
+		return n
+	}
 	_ = o.raw.Write(func(fd uintptr) bool {
 		n, _ = syscall.Write(int(fd), chunk)
 		return true

@@ -33,7 +33,9 @@ func (n *network) SendVote(to zab.ID, v zab.Vote) {
 		return
 	}
 	p.tasks.Go(func() {
-		conn, err := (&net.Dialer{Timeout: voteWithin}).DialContext(p.ctx, "tcp", member.ElectionAddress())
+		ctx, cancel := context.WithTimeout(p.ctx, voteWithin)
+		conn, err := p.machine.Dial(ctx, member.ElectionAddress())
+		cancel()
 		if err != nil {
 			return
 		}
@@ -110,7 +112,7 @@ func (n *network) Dial(to zab.ID) zab.Link {
 	member, _ := p.cfg.Member(int64(to))
 	p.tasks.Go(func() {
 		defer cancel()
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", member.QuorumAddress())
+		conn, err := p.machine.Dial(ctx, member.QuorumAddress())
 		if err != nil {
 			p.with(func() { p.replica.Node.Closed(l) })
 			return

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/server/config"
 	"github.com/zkchaos/zkchaos/internal/server/replica"
 	"github.com/zkchaos/zkchaos/internal/server/store"
@@ -22,10 +23,11 @@ const acceptRetry = 50 * time.Millisecond
 // input enters, hands it to the replica and, on leaving, writes the output itself.
 // That saves two goroutine switches a request.
 type process struct {
-	cfg   *config.Config
-	log   *slog.Logger
-	clock *clock
-	fs    *faultyFS
+	machine machine.Machine
+	cfg     *config.Config
+	log     *slog.Logger
+	clock   *clock
+	fs      *faultyFS
 
 	ctx   context.Context
 	stop  context.CancelCauseFunc
@@ -34,6 +36,7 @@ type process struct {
 
 	diskWork chan struct{}
 	timer    *time.Timer
+	due      chan struct{} // signalled by timer
 
 	mu       sync.Mutex
 	replica  *replica.Replica
@@ -43,10 +46,11 @@ type process struct {
 	clients  map[string]int
 }
 
-func newProcess(ctx context.Context, cfg *config.Config, log *slog.Logger) *process {
-	p := &process{cfg: cfg, log: log, clock: newClock(), diskWork: make(chan struct{}, 1), timer: time.NewTimer(0), clients: map[string]int{}}
+func newProcess(ctx context.Context, m machine.Machine, cfg *config.Config, log *slog.Logger) *process {
+	p := &process{machine: m, cfg: cfg, log: log, clock: newClock(), diskWork: make(chan struct{}, 1), due: make(chan struct{}, 1), clients: map[string]int{}}
 	p.ctx, p.stop = context.WithCancelCause(ctx)
-	p.fs = newFaultyFS(p.ctx)
+	p.fs = newFaultyFS(p.ctx, m)
+	p.timer = m.AfterFunc(0, func() { signal(p.due) })
 	return p
 }
 
@@ -130,7 +134,7 @@ func await[T any](ctx context.Context, c <-chan T) bool {
 }
 
 func (p *process) runTimers() {
-	for await(p.ctx, p.timer.C) {
+	for await(p.ctx, p.due) {
 		p.with(func() {
 			p.timerFor = -1
 			if p.clock.Now() >= p.replica.Node.Deadline() {

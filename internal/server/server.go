@@ -8,15 +8,14 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
-	"os"
 	"path/filepath"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/server/config"
 	"github.com/zkchaos/zkchaos/internal/server/planted"
 	"github.com/zkchaos/zkchaos/internal/server/replica"
@@ -42,6 +41,8 @@ type Options struct {
 	Control io.Reader
 	// Answers receives one line for each command.
 	Answers io.Writer
+	// Machine is what the server runs on. Nil is the real one.
+	Machine machine.Machine
 }
 
 // errPowerLoss ends a server that was told to lose power.
@@ -54,11 +55,12 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	cfg, err := config.Load(o.Config)
+	m := cmp.Or[machine.Machine](o.Machine, machine.OS{})
+	cfg, err := config.Load(m, o.Config)
 	if err != nil {
 		return err
 	}
-	p := newProcess(ctx, cfg, slog.New(slog.NewTextHandler(cmp.Or(o.Log, io.Discard), nil)))
+	p := newProcess(ctx, m, cfg, slog.New(slog.NewTextHandler(cmp.Or(o.Log, io.Discard), nil)))
 	p.warn(bug)
 	if err := p.start(bug); err != nil {
 		p.stop(err)
@@ -80,7 +82,7 @@ func (p *process) warn(bug planted.Bug) {
 	if bug != "" {
 		p.log.Warn("running with a planted bug", "bug", bug)
 	}
-	if _, err := os.Stat(filepath.Join(p.cfg.DataDir, apacheFolder)); err == nil {
+	if p.machine.Exists(filepath.Join(p.cfg.DataDir, apacheFolder)) {
 		p.log.Warn("Apache ZooKeeper's data is neither read nor changed", "folder", filepath.Join(p.cfg.DataDir, apacheFolder))
 	}
 }
@@ -110,7 +112,7 @@ func (p *process) start(bug planted.Bug) (err error) {
 	services := p.services()
 	for i := range services {
 		s := &services[i]
-		if s.listener, err = new(net.ListenConfig).Listen(p.ctx, "tcp", s.address); err != nil {
+		if s.listener, err = p.machine.Listen(s.address); err != nil {
 			return fmt.Errorf("cannot listen for %s: %w", s.name, err)
 		}
 		p.closeAtEnd(s.listener)
@@ -128,8 +130,10 @@ func (p *process) start(bug planted.Bug) (err error) {
 // recover reads the data folder, and starts the replica and its disk and timer.
 func (p *process) recover(bug planted.Bug) error {
 	snapshotDir := filepath.Join(p.cfg.DataDir, dataFolder)
-	lock, err := lockFolder(snapshotDir)
-	if err != nil {
+	lock, err := p.machine.Lock(snapshotDir)
+	if errors.Is(err, machine.ErrLocked) {
+		return fmt.Errorf("another server is using %s: give each its own dataDir", snapshotDir)
+	} else if err != nil {
 		return err
 	}
 	p.held = append(p.held, lock)
@@ -141,7 +145,7 @@ func (p *process) recover(bug planted.Bug) error {
 		return fmt.Errorf("cannot read the data: %w", err)
 	}
 	p.held = append(p.held, disk)
-	env := replica.Env{Network: (*network)(p), Disk: &p.queue, Clock: p.clock, Random: rand.Reader, Log: p.log, Bug: bug}
+	env := replica.Env{Network: (*network)(p), Disk: &p.queue, Clock: p.clock, Random: p.machine.NewRandom(), Log: p.log, Bug: bug}
 	p.mu.Lock()
 	if p.replica, err = replica.New(p.cfg, state, env); err != nil {
 		p.stop(fmt.Errorf("cannot read the data: %s: %w", disk.SnapshotPath(), err))

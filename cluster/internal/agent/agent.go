@@ -1,8 +1,8 @@
 package agent
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,8 +30,10 @@ type role interface {
 }
 
 type agent struct {
-	out   *Outbox
-	calls sync.Map // from a request's ID to its context.CancelFunc
+	host     Host
+	harness  Channel[Request, Message]
+	stamping sync.Mutex // keeps messages in order of time
+	calls    sync.Map   // from a request's ID to its context.CancelFunc
 
 	// life ends at Stop, and work counts the goroutines that end with it.
 	life context.Context
@@ -47,42 +49,45 @@ type agent struct {
 	stopping sync.Once
 }
 
-// Run serves the harness until in ends or a signal asks for the end, and then
-// takes the node down.
+// Run is Serve for a process of its own, which a signal may end.
 func Run(in io.Reader, out io.Writer) error {
 	// Without a handler for SIGPIPE, writing to a dead harness would end us at once.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signalled, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer release()
 
-	a := &agent{out: NewOutbox(out)}
+	return cmp.Or(Serve(&osHost{}, NewJSONChannel[Request, Message](in, out), signalled.Done()), context.Cause(signalled))
+}
+
+// Serve obeys the harness until its requests end or quit is closed, and then takes the node down.
+func Serve(host Host, harness Channel[Request, Message], quit <-chan struct{}) error {
+	a := &agent{host: host, harness: harness}
 	a.life, a.end = context.WithCancel(context.Background())
 	defer a.stop()
-	defer a.out.Close()
+	defer a.harness.Close()
 
-	requests := json.NewDecoder(in)
-	var first Request
-	if err := requests.Decode(&first); err != nil || first.Verb != Open || first.Node == nil {
+	first, err := harness.Receive()
+	if err != nil || first.Verb != Open || first.Node == nil {
 		return errors.New("an agent is started by the harness, and takes its orders on standard input")
 	}
 	addresses, err := a.open(*first.Node)
 	a.reply(first.ID, Reply{Addresses: addresses}, err)
 
 	ended := make(chan error, 1)
-	go func() { ended <- a.serve(requests) }()
+	go func() { ended <- a.serve() }()
 	select {
 	case err = <-ended:
 		return err
-	case <-signalled.Done():
-		return context.Cause(signalled)
+	case <-quit:
+		return nil
 	}
 }
 
 // serve never waits for a program or a peer, so it always sees its input end.
-func (a *agent) serve(requests *json.Decoder) error {
+func (a *agent) serve() error {
 	for {
-		var request Request
-		if err := requests.Decode(&request); errors.Is(err, io.EOF) {
+		request, err := a.harness.Receive()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("reading the harness's orders: %w", err)
@@ -112,12 +117,12 @@ func (a *agent) reply(id int64, reply Reply, err error) {
 	if err != nil {
 		reply.Err = err.Error()
 	}
-	a.out.Send(Message{Reply: &reply})
+	a.harness.Send(Message{Reply: &reply})
 }
 
 func (a *agent) open(node Node) (addresses Addresses, err error) {
 	a.node = node
-	a.links = newLinks(node)
+	a.links = newLinks(node, a.host)
 	a.program = &supervisor{agent: a}
 	switch {
 	case node.Name == history.Probe:
@@ -127,7 +132,7 @@ func (a *agent) open(node Node) (addresses Addresses, err error) {
 	default:
 		a.role = newClient(a)
 	}
-	if err := os.MkdirAll(node.Dir, 0o700); err != nil {
+	if err := a.host.MakeFolder(node.Dir); err != nil {
 		return addresses, err
 	}
 	if node.Contained {
@@ -135,7 +140,9 @@ func (a *agent) open(node Node) (addresses Addresses, err error) {
 			return addresses, err
 		}
 	}
-	a.watchForStalls()
+	if a.host.CanStall() {
+		a.watchForStalls()
+	}
 	if s, ok := a.role.(*server); ok {
 		return s.open(addresses.IP)
 	}
@@ -149,7 +156,7 @@ func (a *agent) answer(ctx context.Context, request Request) (reply Reply, err e
 			err = a.program.install(*request.Program, reply.Text)
 		}
 	case Clock:
-		reply.Number = Now()
+		reply.Number = a.host.Monotonic()
 	case Stop:
 		a.stop()
 	case Launch:
@@ -184,13 +191,21 @@ func (a *agent) stop() {
 		a.role.close()
 		a.links.Close()
 		a.work.Wait()
-		_ = os.RemoveAll(a.node.Dir) // the harness, or clean, tries again
+		_ = a.host.RemoveAll(a.node.Dir) // the harness, or clean, tries again
 	})
 }
 
 func (a *agent) emit(event history.Event) {
 	event.Node = a.node.Name
-	a.out.put(Message{Event: &event}, &event.T, false)
+	a.stamp(&event.T, a.harness.Post, Message{Event: &event})
+}
+
+// stamp sets the time in a message as it is sent, so that messages leave in order of time.
+func (a *agent) stamp(t *int64, send func(Message), message Message) {
+	a.stamping.Lock()
+	defer a.stamping.Unlock()
+	*t = a.host.Monotonic()
+	send(message)
 }
 
 // every calls do once an interval, until the node stops.
@@ -212,19 +227,17 @@ func (a *agent) every(interval time.Duration, do func()) {
 // checkDisk fails the node if its disk is full, so that what follows from that
 // is not held against the program.
 func (a *agent) checkDisk() {
-	const least = 1 << 20
-	var disk syscall.Statfs_t
-	if syscall.Statfs(a.node.Dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < least {
-		a.out.Send(Message{Failure: fmt.Sprintf("no space is left for %s in %s", a.node.Name, a.node.Dir)})
+	if a.host.DiskIsFull(a.node.Dir) {
+		a.harness.Send(Message{Failure: fmt.Sprintf("no space is left for %s in %s", a.node.Name, a.node.Dir)})
 	}
 }
 
 // watchForStalls records when the machine did not run us, so that a check does
 // not blame a client for the time.
 func (a *agent) watchForStalls() {
-	last := Now()
+	last := a.host.Monotonic()
 	a.every(heartbeat, func() {
-		now := Now()
+		now := a.host.Monotonic()
 		if gap := now - last; time.Duration(gap) > heartbeat+stallTime {
 			a.emit(history.Event{Kind: history.Stall, Nanos: gap})
 		}

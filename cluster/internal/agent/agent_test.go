@@ -72,8 +72,8 @@ func TestSplitRules(t *testing.T) {
 func TestEventsLeaveInOrderOfTime(t *testing.T) {
 	const writers, each = 4, 2000
 	r, w := io.Pipe()
-	a := &agent{out: NewOutbox(w)}
-	defer a.out.Close()
+	a := &agent{host: &osHost{}, harness: NewJSONChannel[Request, Message](nil, w)}
+	defer a.harness.Close()
 	var emitting sync.WaitGroup
 	defer emitting.Wait()
 	for range writers {
@@ -100,8 +100,8 @@ func TestAnAgentRunByHandSaysSo(t *testing.T) {
 }
 
 func BenchmarkEmit(b *testing.B) {
-	a := &agent{out: NewOutbox(io.Discard)}
-	defer a.out.Close()
+	a := &agent{host: &osHost{}, harness: NewJSONChannel[Request, Message](nil, io.Discard)}
+	defer a.harness.Close()
 	for b.Loop() {
 		a.emit(history.Event{Kind: history.Reply, Conn: 1, Xid: 7, Zxid: 1 << 32, Fate: history.Delivered, Call: history.Call{Op: "exists", Path: "/locks/l", Stat: &history.Stat{Czxid: 1}}})
 	}

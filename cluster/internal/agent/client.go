@@ -54,7 +54,7 @@ func (c *client) answer(_ context.Context, request Request) (reply Reply, err er
 }
 
 func (c *client) arm(id int64, trap tap.Trap) error {
-	armed, err := c.tap.Arm(trap, func(frame string) { c.out.Send(Message{Sprung: &Sprung{TrapID: id, Frame: frame}}) })
+	armed, err := c.tap.Arm(trap, func(frame string) { c.harness.Send(Message{Sprung: &Sprung{TrapID: id, Frame: frame}}) })
 	if err == nil {
 		c.traps.Store(id, armed)
 	}

@@ -22,13 +22,13 @@ type links struct {
 	ports map[string][]uint16 // where the program reaches each peer
 }
 
-func newLinks(node Node) *links {
-	return &links{Network: link.New(node.Name), node: node, ports: map[string][]uint16{}}
+func newLinks(node Node, stack link.Stack) *links {
+	return &links{Network: link.New(node.Name, stack), node: node, ports: map[string][]uint16{}}
 }
 
 // listen opens a loopback port that leads to peer.
 func (l *links) listen(peer string) (*link.Listener, error) {
-	listener, err := l.Listen(peer, "127.0.0.1:0")
+	listener, err := l.Listen(peer)
 	if err != nil {
 		return nil, err
 	}

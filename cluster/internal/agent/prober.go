@@ -17,7 +17,7 @@ func (p *prober) join(servers map[string]Addresses) (string, error) {
 	for _, name := range p.node.Reaches {
 		targets = append(targets, probe.Server{Name: name, Address: servers[name].Client})
 	}
-	p.probe = probe.New(targets, p.emit)
+	p.probe = probe.New(p.host, targets, p.emit)
 	return "", nil
 }
 

@@ -1,6 +1,6 @@
 // Package agent is the first process of a node, and the protocol by which the
-// harness commands it: JSON lines, a [Request] each on standard input and a
-// [Message] each on standard output.
+// harness commands it: a [Channel] of [Request] values one way and [Message] values
+// the other, which between processes are JSON lines.
 package agent
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/cluster/internal/tap"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // Verb says what a request asks for, and so which of its fields are set.
@@ -138,6 +139,8 @@ type Program struct {
 	Terminal, Control bool
 	// Own marks a command that runs this binary.
 	Own bool
+	// Main is what the virtual runtime runs, with all but the first word of Command as its arguments.
+	Main machine.Main `json:"-"`
 }
 
 // Message is one line from an agent. It has one of these fields.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/zkchaos/zkchaos/cluster/internal/process"
 )
 
 const (
@@ -24,7 +22,7 @@ const (
 
 // run is one life of the node's program, and its streams.
 type run struct {
-	*process.Group
+	Process
 	agent *agent
 	spec  Program
 
@@ -37,24 +35,25 @@ type run struct {
 }
 
 func startRun(a *agent, spec Program) (*run, error) {
-	group, err := process.Start(spec.Command, spec.Env, spec.Terminal, spec.Own)
+	process, err := a.host.Start(spec)
 	if err != nil {
 		return nil, err
 	}
 	return &run{
-		Group: group, agent: a, spec: spec,
+		Process: process, agent: a, spec: spec,
 		waiting: make(chan string, maxWaiting), answers: make(chan chan string, 64), over: make(chan struct{}),
 	}, nil
 }
 
 // connect starts passing on the program's input and output.
 func (r *run) connect() {
+	stdin, stdout, stderr := r.Streams()
 	var readers sync.WaitGroup
-	readers.Go(func() { readLines(r.Stdout, maxLine, r.printed) })
-	if r.Stderr != nil {
-		readers.Go(func() { readLines(r.Stderr, maxLogLine, r.log) })
+	readers.Go(func() { readLines(stdout, maxLine, r.printed) })
+	if stderr != nil {
+		readers.Go(func() { readLines(stderr, maxLogLine, r.log) })
 	}
-	go r.feed()
+	go r.feed(stdin)
 	go func() {
 		r.Wait()
 		drained := make(chan struct{})
@@ -71,7 +70,7 @@ func (r *run) connect() {
 func (r *run) printed(text string) {
 	if r.agent.node.ServerID == 0 {
 		line := Line{Text: text}
-		r.agent.out.put(Message{Line: &line}, &line.T, true)
+		r.agent.stamp(&line.T, r.agent.harness.Send, Message{Line: &line})
 		if r.spec.Terminal {
 			r.log(text)
 		}
@@ -87,7 +86,7 @@ func (r *run) printed(text string) {
 
 func (r *run) log(text string) {
 	line := Line{Text: text[:min(len(text), maxLogLine)]}
-	r.agent.out.put(Message{Log: &line}, &line.T, false)
+	r.agent.stamp(&line.T, r.agent.harness.Post, Message{Log: &line})
 }
 
 func (r *run) queue(line string) {
@@ -98,15 +97,15 @@ func (r *run) queue(line string) {
 	}
 }
 
-func (r *run) feed() {
+func (r *run) feed(stdin io.Writer) {
 	for {
 		select {
 		case text := <-r.waiting:
 			if r.agent.node.ServerID == 0 {
 				line := Line{Input: true, Text: text}
-				r.agent.out.put(Message{Line: &line}, &line.T, false)
+				r.agent.stamp(&line.T, r.agent.harness.Post, Message{Line: &line})
 			}
-			_, _ = io.WriteString(r.Stdin, text+"\n") // a program may close its input
+			_, _ = io.WriteString(stdin, text+"\n") // a program may close its input
 		case <-r.over:
 			return
 		}

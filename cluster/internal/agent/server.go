@@ -7,16 +7,14 @@ import (
 	"maps"
 	"net"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf16"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
-	"github.com/zkchaos/zkchaos/cluster/internal/local"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 const (
@@ -29,25 +27,24 @@ const (
 type server struct {
 	*agent
 	own              Addresses
-	ports            []*local.Port
 	quorum, election map[string]*link.Listener
 
-	surveying sync.Mutex
+	surveying machine.Mutex
 	seen      standing
 }
 
 func (s *server) open(ip netip.Addr) (Addresses, error) {
 	s.own = Addresses{IP: ip, ServerID: s.node.ServerID, Callbacks: map[string]string{}}
-	for usual, address := range map[uint16]*string{2181: &s.own.Client, 2888: &s.own.Quorum, 3888: &s.own.Election} {
+	usual := []uint16{2181, 2888, 3888}
+	for i, address := range []*string{&s.own.Client, &s.own.Quorum, &s.own.Election} {
 		if ip.IsValid() {
-			*address = netip.AddrPortFrom(ip, usual).String()
+			*address = netip.AddrPortFrom(ip, usual[i]).String()
 			continue
 		}
-		port, err := local.ReservePort()
-		if err != nil {
+		var err error
+		if *address, err = s.host.ReserveServerPort(); err != nil {
 			return s.own, err
 		}
-		s.ports, *address = append(s.ports, port), port.Address
 	}
 	s.quorum, s.election = map[string]*link.Listener{}, map[string]*link.Listener{}
 	for _, peer := range s.node.Reaches {
@@ -70,7 +67,7 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 	s.every(surveyInterval, func() { s.survey(s.life) })
 	s.every(metricsInterval, s.measure)
 	s.every(metricsInterval, s.checkDisk)
-	return "", errors.Join(s.emptyData(), os.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers), 0o600))
+	return "", errors.Join(s.emptyData(), s.host.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers)))
 }
 
 // config is the text of zoo.cfg. The client port has a line of its own: on a server
@@ -113,12 +110,11 @@ func inASCII(value string) (text []byte) {
 // emptyData leaves a data folder with only myid in it.
 func (s *server) emptyData() error {
 	data := filepath.Join(s.node.Dir, dataFolder)
-	return errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700),
-		os.WriteFile(filepath.Join(data, "myid"), fmt.Appendln(nil, s.node.ServerID), 0o600))
+	return errors.Join(s.host.RemoveAll(data), s.host.WriteFile(filepath.Join(data, "myid"), fmt.Appendln(nil, s.node.ServerID)))
 }
 
 func (s *server) wipe() error {
-	if entries, _ := os.ReadDir(filepath.Join(s.node.Dir, dataFolder)); len(entries) == 1 {
+	if entries, _ := s.host.List(filepath.Join(s.node.Dir, dataFolder)); len(entries) == 1 {
 		return nil
 	}
 	if err := s.emptyData(); err != nil {
@@ -144,5 +140,4 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 	return reply, err
 }
 
-// close keeps the ports until the agent ends, since a peer may still dial them.
 func (*server) close() {}

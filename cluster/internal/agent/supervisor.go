@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // supervisor starts, freezes and kills the node's program. A change that is
@@ -20,7 +20,7 @@ type supervisor struct {
 	*agent
 	current atomic.Pointer[run] // nil while the program is down
 
-	mu     sync.Mutex // one change at a time
+	mu     machine.Mutex // one change at a time
 	spec   Program
 	paused bool
 }
@@ -28,8 +28,7 @@ type supervisor struct {
 // install writes the program's files, and fills in its placeholders.
 func (s *supervisor) install(program Program, connectString string) error {
 	for name, content := range program.Files {
-		path := filepath.Join(s.node.Dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o700)); err != nil {
+		if err := s.host.WriteFile(filepath.Join(s.node.Dir, name), content); err != nil {
 			return err
 		}
 	}
@@ -78,7 +77,7 @@ func (s *supervisor) launch() error {
 	if err != nil {
 		return fmt.Errorf("starting its program: %w", err)
 	}
-	s.out.Send(Message{Group: new(r.ID())})
+	s.harness.Send(Message{Group: new(r.ID())})
 	s.record(history.Started, "")
 	s.current.Store(r)
 	r.connect()
@@ -87,17 +86,17 @@ func (s *supervisor) launch() error {
 		s.checkDisk()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.bury(r, history.Exited, r.Wait())
+		s.recordEnd(r, history.Exited, r.Wait())
 	}()
 	return nil
 }
 
-// bury records the end of r, once.
-func (s *supervisor) bury(r *run, state, text string) {
+// recordEnd records how r ended, once.
+func (s *supervisor) recordEnd(r *run, state, text string) {
 	if s.current.CompareAndSwap(r, nil) {
 		s.paused = false
 		s.record(state, text)
-		s.out.Send(Message{Group: new(0)})
+		s.harness.Send(Message{Group: new(0)})
 	}
 }
 
@@ -113,9 +112,9 @@ func (s *supervisor) kill() error {
 	}
 	<-r.over
 	if outcome := r.Wait(); outcome != "signal: killed" {
-		s.bury(r, history.Exited, outcome) // it was ahead of us
+		s.recordEnd(r, history.Exited, outcome) // it was ahead of us
 	}
-	s.bury(r, history.Killed, "")
+	s.recordEnd(r, history.Killed, "")
 	return nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster/internal/probe"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 const (
@@ -41,7 +41,7 @@ func (s standing) differs(earlier standing) bool {
 func (s *server) ask(ctx context.Context, word string) string {
 	ctx, cancel := context.WithTimeout(ctx, silentTime)
 	defer cancel()
-	answer, _ := wire.DialWord(ctx, s.own.Client, word) // no answer is an answer here
+	answer, _ := probe.Word(ctx, s.host, s.own.Client, word) // no answer is an answer here
 	return answer
 }
 

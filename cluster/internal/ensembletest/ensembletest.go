@@ -51,12 +51,12 @@ func Start(t testing.TB, kind Kind, size int) []Server {
 	servers := make([]Server, size)
 	// quorum[i][j] and election[i][j] are where server i believes server j to be.
 	quorum, election := make([][]*link.Listener, size), make([][]*link.Listener, size)
-	ports := link.New("")
+	ports := link.New("", link.Kernel{})
 	t.Cleanup(ports.Close)
 	// A listener that refuses keeps a port free for the server that is to bind it.
 	Must(t, ports.SetRules([]history.Rule{{To: "self", Refuse: true}}))
 	for i := range servers {
-		network := link.New(name(i))
+		network := link.New(name(i), link.Kernel{})
 		t.Cleanup(network.Close)
 		servers[i] = Server{name(i), Listen(t, ports, "self").Addr(), network}
 		for j := range servers {
@@ -110,7 +110,7 @@ func port(address string) string { return address[len("127.0.0.1:"):] }
 // Listen opens a loopback port of network for reaching peer.
 func Listen(t testing.TB, network *link.Network, peer string) *link.Listener {
 	t.Helper()
-	l, err := network.Listen(peer, "127.0.0.1:0")
+	l, err := network.Listen(peer)
 	Must(t, err)
 	return l
 }

@@ -8,6 +8,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 const (
@@ -40,7 +42,7 @@ type chunk struct {
 type conn struct {
 	network *Network
 	peer    string
-	socket  *net.TCPConn
+	socket  machine.Conn
 	in, out route
 
 	ctx   context.Context // ends with the socket
@@ -51,12 +53,12 @@ type conn struct {
 	inbox   chan chunk
 	arrived chunk // the part of a chunk that Read has not yet returned
 
-	writing sync.Mutex
+	writing machine.Mutex
 	outbox  chan chunk
 	closing sync.Once
 }
 
-func newConn(n *Network, peer string, socket *net.TCPConn) *conn {
+func newConn(n *Network, peer string, socket machine.Conn) *conn {
 	c := &conn{network: n, peer: peer, socket: socket, in: route{peer, n.self}, out: route{n.self, peer}}
 	c.ctx, c.abort = context.WithCancelCause(n.ctx)
 	c.open, c.close = context.WithCancelCause(c.ctx)
@@ -210,7 +212,7 @@ func (c *conn) hangUp() {
 // HangUp closes socket so that the peer reads all that was written to it, and then
 // its end. It discards what still comes in, and returns when the peer has closed too,
 // or after a short while.
-func HangUp(socket *net.TCPConn) {
+func HangUp(socket machine.Conn) {
 	_ = socket.CloseWrite()
 	_ = socket.SetReadDeadline(time.Now().Add(linger))
 	_, _ = io.Copy(io.Discard, socket)

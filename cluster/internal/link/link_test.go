@@ -37,7 +37,7 @@ type pair struct {
 func newPair(t *testing.T, callback string) *pair {
 	peer, err := net.Listen("tcp", "127.0.0.1:0")
 	et.Must(t, err)
-	p := &pair{T: t, network: link.New("a"), peer: peer}
+	p := &pair{T: t, network: link.New("a", link.Kernel{}), peer: peer}
 	t.Cleanup(func() { peer.Close(); p.network.Close() })
 	p.port = et.Listen(t, p.network, "b")
 	p.port.RelayElection(peer.Addr().String(), callback)

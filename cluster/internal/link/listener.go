@@ -6,6 +6,8 @@ import (
 	"net"
 	"os"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // acceptPause is the rest after a failed accept, such as one out of descriptors.
@@ -16,24 +18,20 @@ const acceptPause = 20 * time.Millisecond
 type Listener struct {
 	network *Network
 	peer    string
-	address *net.TCPAddr
+	address string
 	release func() // gives up the port, which is ours even while it refuses
 
-	socket *socket // nil while refusing; guarded by the network's lock
+	socket Port // nil while refusing; guarded by the network's lock
 }
 
-// Listen opens a port for reaching peer, at an IPv4 address such as "127.0.0.1:0".
-// Connections wait until it is given to a tap, or Relay or RelayElection is called.
-// It lasts until the network is closed.
-func (n *Network) Listen(peer, address string) (*Listener, error) {
-	wanted, err := net.ResolveTCPAddr("tcp4", address)
+// Listen opens a port for reaching peer. Connections wait until it is given to a tap,
+// or Relay or RelayElection is called. It lasts until the network is closed.
+func (n *Network) Listen(peer string) (*Listener, error) {
+	address, release, err := n.stack.ReservePort()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reserve a port for %s: %w", peer, err)
 	}
-	l := &Listener{network: n, peer: peer}
-	if l.address, l.release, err = reserve(wanted); err != nil {
-		return nil, fmt.Errorf("listen on %s for %s: %w", address, peer, err)
-	}
+	l := &Listener{network: n, peer: peer, address: address, release: release}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if err := errors.Join(n.ctx.Err(), l.obey()); err != nil {
@@ -46,13 +44,13 @@ func (n *Network) Listen(peer, address string) (*Listener, error) {
 }
 
 // Addr returns the host and port that were bound.
-func (l *Listener) Addr() string { return l.address.String() }
+func (l *Listener) Addr() string { return l.address }
 
 // Peer returns the name of the node that the listener leads to.
 func (l *Listener) Peer() string { return l.peer }
 
 // Accept waits for a connection. It fails only when the network is closed.
-func (l *Listener) Accept() (*net.TCPConn, error) {
+func (l *Listener) Accept() (machine.Conn, error) {
 	n := l.network
 	for n.ctx.Err() == nil {
 		n.mu.Lock()
@@ -60,7 +58,7 @@ func (l *Listener) Accept() (*net.TCPConn, error) {
 		n.mu.Unlock()
 		var retry <-chan time.Time
 		if socket != nil {
-			accepted, err := socket.accept()
+			accepted, err := socket.AcceptConn()
 			if err == nil {
 				return accepted, nil
 			}
@@ -86,19 +84,19 @@ func (l *Listener) obey() error {
 		return nil
 	}
 	if l.socket == nil {
-		socket, err := openSocket(l.network.ctx, l.Addr())
+		socket, err := l.network.stack.OpenPort(l.address)
 		if err != nil {
 			return fmt.Errorf("open the port for %s: %w", l.peer, err)
 		}
 		l.socket = socket
 	}
-	return l.socket.dropConnects(severed)
+	return l.socket.DropConnects(severed)
 }
 
 func (l *Listener) shut() {
 	if l.socket != nil {
 		l.network.tally(l.peer).Blocked += l.ignored()
-		l.socket.close()
+		l.socket.Close()
 		l.socket = nil
 	}
 }
@@ -108,5 +106,5 @@ func (l *Listener) ignored() int64 {
 	if l.socket == nil {
 		return 0
 	}
-	return drops(l.socket.listener)
+	return l.socket.Dropped()
 }

@@ -2,15 +2,13 @@
 //
 // A connection is impaired, in both directions, by the node that opened it. So
 // every node is given all the rules, and its program reaches each peer through a
-// [Listener] of its own node. Loss is not made here: it needs the kernel.
+// [Listener] of its own node. Loss is made as TCP shows it, as the wait for a retransmission.
 package link
 
 import (
 	"context"
 	"errors"
-	"hash/fnv"
 	"math/rand/v2"
-	"net"
 	"sync"
 	"time"
 
@@ -24,9 +22,15 @@ var (
 	ErrReset = errors.New("connection reset by a fault")
 )
 
+// Linux's least and greatest wait before it sends a lost packet again.
+const (
+	firstRetransmission = 200 * time.Millisecond
+	lastRetransmission  = 2 * time.Minute
+)
+
 // Totals count what the rules have done to real traffic, since the network was made.
 type Totals struct {
-	// Blocked counts the writes, closes and connection attempts that met a Drop.
+	// Blocked counts the writes, closes and connection attempts that met a Drop, and the packets lost.
 	Blocked int64 `json:"blocked,omitempty"`
 	// Delayed counts the writes that met a delay.
 	Delayed int64 `json:"delayed,omitempty"`
@@ -40,9 +44,10 @@ type Totals struct {
 
 // Network holds one node's listeners and connections. It is safe for concurrent use.
 type Network struct {
-	self string
-	ctx  context.Context // ends at Close
-	stop context.CancelFunc
+	self  string
+	stack Stack
+	ctx   context.Context // ends at Close
+	stop  context.CancelFunc
 
 	mu        sync.Mutex
 	routes    map[route]history.Rule
@@ -58,14 +63,12 @@ type Network struct {
 type route struct{ from, to string }
 
 // New returns the network of the node named self, with no rules in force.
-func New(self string) *Network {
-	name := fnv.New64a()
-	name.Write([]byte(self))
+func New(self string, stack Stack) *Network {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Network{
-		self: self, ctx: ctx, stop: stop,
+		self: self, stack: stack, ctx: ctx, stop: stop,
 		changed: make(chan struct{}),
-		jitter:  rand.New(rand.NewPCG(name.Sum64(), 0)),
+		jitter:  rand.New(stack.NewRandom()),
 		conns:   map[*conn]struct{}{},
 		totals:  map[string]*Totals{},
 	}
@@ -82,6 +85,7 @@ func (n *Network) SetRules(rules []history.Rule) error {
 		sum.Stall = sum.Stall || rule.Stall
 		sum.DelayMS += rule.DelayMS
 		sum.JitterMS += rule.JitterMS
+		sum.Loss = 1 - (1-sum.Loss)*(1-rule.Loss)
 		routes[route{rule.From, rule.To}] = sum
 	}
 
@@ -127,13 +131,13 @@ func (n *Network) Dial(ctx context.Context, peer, address string) (Conn, error) 
 	if err := n.admit(ctx, peer); err != nil {
 		return nil, err
 	}
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	socket, err := n.stack.Dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	c := newConn(n, peer, socket.(*net.TCPConn))
+	c := newConn(n, peer, socket)
 	n.conns[c] = struct{}{}
 	return c, nil
 }
@@ -235,9 +239,10 @@ func (n *Network) announce() {
 func (n *Network) impaired(r route) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	rule := n.routes[r]
-	return rule.Drop || rule.DelayMS > 0 || rule.JitterMS > 0
+	return n.routes[r].Drop || slows(n.routes[r])
 }
+
+func slows(rule history.Rule) bool { return rule.DelayMS > 0 || rule.JitterMS > 0 || rule.Loss > 0 }
 
 // send counts one write on r, and returns when it is due at the other end.
 func (n *Network) send(r route) time.Time {
@@ -257,7 +262,16 @@ func (n *Network) send(r route) time.Time {
 	} else if delay > 0 {
 		n.tally(peer).Delayed++
 	}
-	return time.Now().Add(delay)
+	return time.Now().Add(delay + n.retransmissions(peer, rule.Loss))
+}
+
+// retransmissions loses a packet at random until it gets through, and returns how long that took.
+func (n *Network) retransmissions(peer string, loss float64) (took time.Duration) {
+	for wait := firstRetransmission; loss > 0 && wait < lastRetransmission && n.jitter.Float64() < loss; wait *= 2 {
+		n.tally(peer).Blocked++
+		took += wait
+	}
+	return took
 }
 
 // carry waits until a write on r that is due at that time may arrive. Lifting a
@@ -270,7 +284,7 @@ func (n *Network) carry(ctx context.Context, r route, due time.Time) error {
 		var arrival <-chan time.Time
 		if !rule.Drop {
 			wait := time.Until(due)
-			if wait <= 0 || rule.DelayMS+rule.JitterMS == 0 {
+			if wait <= 0 || !slows(rule) {
 				return nil
 			}
 			arrival = time.After(wait)

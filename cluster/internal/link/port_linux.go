@@ -30,8 +30,11 @@ func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error
 
 // Cork keeps what is written to socket back until it is closed, so that the last
 // bytes and the end arrive in one packet.
-func Cork(socket syscall.Conn) {
-	_ = control(socket, func(fd int) error { return unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_CORK, 1) })
+func Cork(socket net.Conn) {
+	// A virtual connection needs none: what is written in one instant arrives together.
+	if kernels, ok := socket.(syscall.Conn); ok {
+		_ = control(kernels, func(fd int) error { return unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_CORK, 1) })
+	}
 }
 
 // drops returns how many packets for socket the kernel has discarded.

@@ -18,6 +18,6 @@ func reserve(wanted *net.TCPAddr) (bound *net.TCPAddr, release func(), err error
 }
 
 // Cork does nothing here, so the end of a connection may come a moment after its last bytes.
-func Cork(syscall.Conn) {}
+func Cork(net.Conn) {}
 
 func drops(syscall.Conn) int64 { return 0 }

@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"syscall"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // A new leader opens its quorum port a moment after its followers first try it. They
@@ -46,7 +47,7 @@ func (l *Listener) serve(r relay) {
 	}
 }
 
-func (l *Listener) pass(local *net.TCPConn, r relay) {
+func (l *Listener) pass(local machine.Conn, r relay) {
 	ctx := l.network.ctx
 	defer context.AfterFunc(ctx, func() { local.Close() })()
 	remote, err := l.dial(ctx, r)

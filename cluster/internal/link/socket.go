@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 const (
@@ -32,33 +34,36 @@ type socket struct {
 	fillers   map[netip.AddrPort]int // descriptors, by their own address
 }
 
-func openSocket(ctx context.Context, address string) (*socket, error) {
+func openSocket(address string) (*socket, error) {
 	// Go listens with Multipath TCP where it can, and such a socket does not count its drops.
 	var plain net.ListenConfig
 	plain.SetMultipathTCP(false)
-	listener, err := plain.Listen(ctx, "tcp4", address)
+	listener, err := plain.Listen(context.Background(), "tcp4", address)
 	if err != nil {
 		return nil, err
 	}
 	return &socket{listener: listener.(*net.TCPListener), fillers: map[netip.AddrPort]int{}}, nil
 }
 
-// accept waits for a connection that is not a filler. While connects are dropped, it
+// AcceptConn waits for a connection that is not a filler. While connects are dropped, it
 // fails with os.ErrDeadlineExceeded.
-func (s *socket) accept() (*net.TCPConn, error) {
+func (s *socket) AcceptConn() (machine.Conn, error) {
 	s.accepting.Lock()
 	defer s.accepting.Unlock()
 	for {
 		accepted, err := s.listener.AcceptTCP()
-		if err != nil || !s.closeFiller(accepted.RemoteAddr().(*net.TCPAddr).AddrPort()) {
-			return accepted, err
+		if err != nil {
+			return nil, err
+		}
+		if !s.closeFiller(accepted.RemoteAddr().(*net.TCPAddr).AddrPort()) {
+			return accepted, nil
 		}
 		accepted.Close()
 	}
 }
 
-// dropConnects starts or stops leaving connects unanswered.
-func (s *socket) dropConnects(on bool) error {
+// DropConnects starts or stops leaving connects unanswered.
+func (s *socket) DropConnects(on bool) error {
 	if on == s.dropping {
 		return nil
 	}
@@ -125,13 +130,16 @@ func (s *socket) closeFiller(address netip.AddrPort) bool {
 	return found
 }
 
-func (s *socket) close() {
-	s.listener.Close()
+func (s *socket) Dropped() int64 { return drops(s.listener) }
+
+func (s *socket) Close() error {
+	err := s.listener.Close()
 	s.accepting.Lock()
 	defer s.accepting.Unlock()
 	for address := range s.fillers {
 		s.closeFiller(address)
 	}
+	return err
 }
 
 func control(socket syscall.Conn, use func(fd int) error) error {

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/zkchaos/zkchaos/cluster/internal/slack"
+	"github.com/zkchaos/zkchaos/cluster/internal/timerslack"
 )
 
 // Child is an agent that runs as a child process. Reading gives its standard
@@ -34,7 +34,7 @@ func Spawn(binary string, args []string, stderr io.Writer) (*Child, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
 	}
-	if err := slack.Start(cmd, true); err != nil {
+	if err := timerslack.Start(cmd, true); err != nil {
 		return nil, err
 	}
 	return &Child{Reader: stdout, Writer: stdin, cmd: cmd}, nil

@@ -44,7 +44,7 @@ func (p *Probe) EndSession(ctx context.Context, id int64, password []byte, timeo
 // gone when the ephemeral nodes that an earlier call saw it own are.
 func (p *Probe) SessionGone(ctx context.Context, id int64) (gone bool, err error) {
 	err = p.withSession(ctx, "", func(s *session) error {
-		if listed := s.listSessions(ctx); listed != nil {
+		if listed := p.listSessions(ctx, s); listed != nil {
 			if gone = !slices.Contains(listed, hex(id)); !gone {
 				return nil
 			}
@@ -70,10 +70,10 @@ var sessionID = regexp.MustCompile(`0x[0-9a-f]+`)
 
 // listSessions returns the sessions in the server's dump, or nil if that has no list
 // of them. A list that lacks the asking session is not one.
-func (s *session) listSessions(ctx context.Context) []string {
+func (p *Probe) listSessions(ctx context.Context, s *session) []string {
 	ctx, cancel := context.WithTimeout(ctx, closePatience)
 	defer cancel()
-	dump, err := wire.DialWord(ctx, s.server.Address, "dump")
+	dump, err := Word(ctx, p.dialer, s.server.Address, "dump")
 	sessions, _, complete := strings.Cut(dump, "ephemeral nodes dump")
 	listed := sessionID.FindAllString(sessions, -1)
 	if err != nil || !complete || !slices.Contains(listed, hex(s.Hello.Session)) {

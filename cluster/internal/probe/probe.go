@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
@@ -34,6 +35,7 @@ type Server struct{ Name, Address string }
 
 // Probe reaches the servers directly, past every link. It is safe for concurrent use.
 type Probe struct {
+	dialer  machine.Dialer
 	servers []Server
 	touches atomic.Int64
 	turn    atomic.Int64 // the server to try first: the last that answered
@@ -45,8 +47,17 @@ type Probe struct {
 }
 
 // New returns a probe of servers. It calls emit one call at a time; emit sets Node and T.
-func New(servers []Server, emit func(history.Event)) *Probe {
-	return &Probe{servers: servers, emit: emit}
+func New(dialer machine.Dialer, servers []Server, emit func(history.Event)) *Probe {
+	return &Probe{dialer: dialer, servers: servers, emit: emit}
+}
+
+// Word asks the server at address a four-letter word.
+func Word(ctx context.Context, dialer machine.Dialer, address, word string) (string, error) {
+	conn, err := dialer.Dial(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	return wire.Word(ctx, conn, word)
 }
 
 // AwaitWrite returns once server has put a write to the quorum. The tree stays as it was.

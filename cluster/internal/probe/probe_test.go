@@ -12,6 +12,7 @@ import (
 	et "github.com/zkchaos/zkchaos/cluster/internal/ensembletest"
 	"github.com/zkchaos/zkchaos/cluster/internal/probe"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
@@ -28,7 +29,7 @@ func TestProbe(t *testing.T) {
 		for _, s := range f.servers {
 			targets = append(targets, probe.Server{Name: s.Name, Address: s.Address})
 		}
-		f.probe = probe.New(targets, f.log.Emit)
+		f.probe = probe.New(machine.OS{}, targets, f.log.Emit)
 		for _, s := range f.servers {
 			et.Must(t, f.probe.AwaitWrite(et.Context(t), s.Name))
 		}

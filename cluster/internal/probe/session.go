@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"fmt"
-	"net"
 	"slices"
 	"time"
 
@@ -30,7 +29,7 @@ type refusal struct{ error }
 func (p *Probe) connect(ctx context.Context, server Server, patience time.Duration, hello wire.ConnectRequest) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", server.Address)
+	socket, err := p.dialer.Dial(ctx, server.Address)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -93,6 +94,14 @@ func (g *Group) reapTheRest() {
 			return
 		}
 	}
+}
+
+// Streams returns our ends of the program's streams, with a nil stderr on a terminal.
+func (g *Group) Streams() (stdin io.Writer, stdout, stderr io.Reader) {
+	if g.Stderr == nil {
+		return g.Stdin, g.Stdout, nil
+	}
+	return g.Stdin, g.Stdout, g.Stderr
 }
 
 // ID is the process group's id.

@@ -5,13 +5,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/zkchaos/zkchaos/cluster/internal/slack"
+	"github.com/zkchaos/zkchaos/cluster/internal/timerslack"
 )
 
 // startTethered only starts cmd: macOS cannot tie a group to its parent's life,
 // so the harness kills the group of an agent that dies.
 func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
-	return func() {}, slack.Start(cmd, own)
+	return func() {}, timerslack.Start(cmd, own)
 }
 
 // anyRunning reports whether a process of the group has yet to stop.

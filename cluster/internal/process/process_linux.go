@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/zkchaos/zkchaos/cluster/internal/slack"
+	"github.com/zkchaos/zkchaos/cluster/internal/timerslack"
 )
 
 // startTethered starts cmd so that the kernel kills its whole group when this
@@ -29,7 +29,7 @@ func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
 	}
 	untether = func() { _, _ = unix.Close(tether[0]), unix.Close(tether[1]) }
 	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
-	if err := slack.Start(cmd, own); err != nil {
+	if err := timerslack.Start(cmd, own); err != nil {
 		untether()
 		return nil, err
 	}

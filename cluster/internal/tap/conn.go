@@ -11,6 +11,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/frames"
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 const (
@@ -24,7 +25,7 @@ type conn struct {
 	tap    *Tap
 	id     int
 	server string
-	client *net.TCPConn
+	client machine.Conn
 
 	decoder frames.Decoder
 	outlets [2]outlet // by direction
@@ -46,7 +47,7 @@ type heldFrame struct {
 	event history.Event
 }
 
-func (t *Tap) open(client *net.TCPConn, server, target string) {
+func (t *Tap) open(client machine.Conn, server, target string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.ctx.Err() != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/probe"
 	"github.com/zkchaos/zkchaos/cluster/internal/tap"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
@@ -30,12 +31,12 @@ type fixture struct {
 
 func startServer(t testing.TB, kind et.Kind) string {
 	address := et.Start(t, kind, 1)[0].Address
-	et.Must(t, probe.New([]probe.Server{{Name: "s1", Address: address}}, func(history.Event) {}).AwaitWrite(et.Context(t), "s1"))
+	et.Must(t, probe.New(machine.OS{}, []probe.Server{{Name: "s1", Address: address}}, func(history.Event) {}).AwaitWrite(et.Context(t), "s1"))
 	return address
 }
 
 func newFixture(t testing.TB, server string, emit func(history.Event)) *fixture {
-	f := &fixture{TB: t, network: link.New("c"), server: server, root: "/" + strings.ReplaceAll(t.Name(), "/", "-")}
+	f := &fixture{TB: t, network: link.New("c", link.Kernel{}), server: server, root: "/" + strings.ReplaceAll(t.Name(), "/", "-")}
 	if emit == nil {
 		emit = f.log.Emit
 	}

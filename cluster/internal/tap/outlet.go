@@ -3,6 +3,8 @@ package tap
 import (
 	"io"
 	"sync"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // outlet keeps the bytes that are on their way out in one direction. Adding never
@@ -11,7 +13,7 @@ type outlet struct {
 	mu      sync.Mutex
 	waiting []byte
 
-	writing sync.Mutex
+	writing machine.Mutex
 	spare   []byte
 }
 

@@ -4,9 +4,9 @@
 // The link lies between the tap and the server, so a frame is stamped when the client
 // could first see it. An agent wires them together like this:
 //
-//	network := link.New("c1")
+//	network := link.New("c1", link.Kernel{})
 //	t := tap.New(network, emit)
-//	l, err := network.Listen("s1", "127.0.0.1:0") // l.Addr() goes in the connect string
+//	l, err := network.Listen("s1") // l.Addr() goes in the connect string
 //	t.Serve(l, addressOfS1)
 package tap
 

@@ -106,7 +106,7 @@ func holdsTheServersClose(f *fixture) {
 }
 
 func TestArmRefusesATrapThatCannotFire(t *testing.T) {
-	idle := tap.New(link.New("c"), nil)
+	idle := tap.New(link.New("c", link.Kernel{}), nil)
 	for _, trap := range []tap.Trap{{Frame: history.Close, Op: tap.Any}, {Frame: history.Reply, Op: "craete"}, {Frame: history.Notification, Op: "create"}} {
 		if _, err := idle.Arm(trap, nil); err == nil {
 			t.Errorf("%+v was armed", trap)

@@ -1,13 +1,12 @@
 package node
 
 import (
-	"io"
-
 	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
-// Serve is a driver: it obeys the commands on in until they end.
-type Serve func(in io.Reader, out, log io.Writer) error
+// Serve is a driver: it obeys the commands on its input until they end.
+type Serve func(machine.Process) error
 
 // own has the drivers that a test binary brings along. It is filled before [Main].
 var own = map[string]Serve{}
@@ -17,5 +16,5 @@ func Offer(name string, serve Serve) { own[name] = serve }
 
 // Offered returns the program of a driver that was offered, if there is one of that name.
 func Offered(name string) (cluster.Program, bool) {
-	return cluster.Program{Command: []string{cluster.Self, marker, "own", name}}, own[name] != nil
+	return part("own", name), own[name] != nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -13,7 +12,7 @@ import (
 func headerOf(s scenario.Scenario) history.Header {
 	l := layoutOf(s)
 	h := history.Header{
-		Format: history.Format, Version: Version(), Started: time.Now().UTC().Format(time.RFC3339),
+		Format: history.Format, Version: Version(),
 		Name: s.Name, Seed: s.Seed, Workload: s.Workload, Runtime: s.Runtime, Server: s.Server,
 		Bug: s.Bug, Nemesis: s.Nemesis, Expect: s.Expect, FailOn: s.FailOn, Root: l.root, Paths: l.named, Servers: s.ServerNames(),
 		TimeoutMS: s.SessionTimeout.Milliseconds(), TickMS: s.Tick.Milliseconds(),

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/nemesis"
 )
 
@@ -20,7 +22,7 @@ import (
 var ErrUnavailable = nemesis.ErrUnavailable
 
 // Prepare fills in a scenario's defaults, expands its seed into steps, and refuses
-// it if it could not run here. Its Runtime must be docker or local.
+// it if it could not run here. Its Runtime must not be auto.
 func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error) {
 	s = s.WithDefaults()
 	if err := s.Validate(); err != nil {
@@ -33,6 +35,12 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 		return s, s.AtKey("bug", err)
 	}
 	if err := checkOperations(s); err != nil {
+		return s, err
+	}
+	if _, _, err := serverkind.Parse(s.Server); err != nil {
+		return s, s.AtKey("server", err)
+	}
+	if err := CanBeVirtual(s); err != nil && s.Runtime == cluster.Virtual {
 		return s, err
 	}
 	if len(s.Steps) == 0 {
@@ -97,7 +105,7 @@ func checkOperations(s scenario.Scenario) (err error) {
 
 // checkBug refuses a bug that would silently not be planted.
 func checkBug(s scenario.Scenario) error {
-	if bugOn(history.BlameServer, s.Bug) != "" && s.Server != bundled {
+	if bugOn(history.BlameServer, s.Bug) != "" && !serverkind.Of(s).Bundled {
 		return fmt.Errorf("bug %s is planted in the bundled server, not in %s; use --server bundled", s.Bug, s.Server)
 	}
 	usesReference := slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return use(s, c) == reference })

@@ -14,12 +14,13 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/workloads"
 )
 
 const (
-	bundled   = "bundled"
 	reference = "reference"
+	goZK      = "go-zk"
 	// Host is the client that is only a tap, for programs that the user runs by hand.
 	Host = "host"
 )
@@ -42,13 +43,13 @@ func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, er
 	if err != nil {
 		return cluster.Config{}, s.AtKey("server", err)
 	}
-	config := cluster.Config{Runtime: s.Runtime, Servers: s.Servers, Server: server, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Server: server, Tick: s.Tick, ZooCfg: s.ZooCfg}
 	for i, c := range s.Clients {
 		program, err := clientProgram(ctx, s, c)
-		if err != nil && c.Use+c.App+c.Interpreter+c.ClassPath+c.Image == "" {
+		if err != nil && clientKey(c) == "client" {
 			return config, s.AtKey("client", err)
 		} else if err != nil {
-			return config, s.AtKey("clients."+c.Name, fmt.Errorf("client %s: %w", c.Name, err))
+			return config, s.AtKey(clientKey(c), fmt.Errorf("client %s: %w", c.Name, err))
 		}
 		config.Clients = append(config.Clients, cluster.Client{Name: c.Name, Program: program, Reaches: reaches(s, i)})
 	}
@@ -65,19 +66,27 @@ func reaches(s scenario.Scenario, client int) []string {
 	return slices.Concat(servers[first:], servers[:first])
 }
 
-func serverProgram(s scenario.Scenario) (cluster.Program, error) {
-	switch kind, rest, _ := strings.Cut(s.Server, ":"); {
-	case s.Server == bundled:
-		return node.Server(bugOn(history.BlameServer, s.Bug)), nil
-	case s.Server == "apache":
-		program, err := cluster.Apache()
-		return program, unavailable("server apache", err)
-	case kind == "image" && rest != "":
-		return cluster.ServerImage(rest), needsDocker(s, rest)
-	case kind == "exec":
-		return cluster.ParseCommand(rest)
+// clientKey is the scenario's key that says what a client runs.
+func clientKey(c scenario.Client) string {
+	if c.Use+c.App+c.Interpreter+c.ClassPath+c.Image == "" {
+		return "client"
 	}
-	return cluster.Program{}, scenario.Unknown("server", s.Server, []string{bundled, "apache", "image:NAME", "exec:COMMAND"})
+	return "clients." + c.Name
+}
+
+func serverProgram(s scenario.Scenario) (cluster.Program, error) {
+	kind, argument, err := serverkind.Parse(s.Server)
+	if err != nil || kind.Bundled {
+		return node.Server(bugOn(history.BlameServer, s.Bug)), err
+	}
+	program, err := kind.Program(argument)
+	switch {
+	case kind.Installed:
+		err = unavailable("server "+s.Server, err)
+	case kind.InImage:
+		err = needsDocker(s, program.Image)
+	}
+	return program, err
 }
 
 func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) (program cluster.Program, err error) {
@@ -86,7 +95,7 @@ func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) 
 		return program, nil
 	case reference:
 		return node.Driver(kind, bugOn(history.BlameClient, s.Bug)), nil
-	case "go-zk":
+	case goZK:
 		return node.Driver(kind, ""), nil
 	case "kazoo", "curator":
 		launch, lacks := workloads.Driver(ctx, kind, c.Interpreter, c.ClassPath, c.Image != "")
@@ -103,7 +112,7 @@ func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) 
 		program, err = command(rest, c.Image)
 		program = asApplication(program, s, c)
 	default:
-		return program, scenario.Unknown("client", use(s, c), []string{reference, "go-zk", "kazoo", "curator", "exec:COMMAND"})
+		return program, scenario.Unknown("client", use(s, c), []string{reference, goZK, "kazoo", "curator", "exec:COMMAND"})
 	}
 	if err == nil && c.Image != "" {
 		program.Image, program.Host = c.Image, false

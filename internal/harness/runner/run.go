@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
@@ -36,21 +37,39 @@ type Progress struct {
 // progress may be nil.
 func Run(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress)) (history.Trial, *checker.Judgement) {
 	began := time.Now()
-	t, err := Start(ctx, s, dir, progress)
-	if err == nil {
+	trial, judgement := Judge(ctx, s, dir, Play(ctx, s, dir, progress))
+	trial.Seconds = SecondsSince(began)
+	return trial, judgement
+}
+
+// SecondsSince is a trial's length in real time, as a result has it.
+func SecondsSince(began time.Time) float64 {
+	return time.Since(began).Round(10 * time.Millisecond).Seconds()
+}
+
+// Play is Run without the judging. A virtual trial cannot be interrupted, and takes the
+// process with it if it hangs or crashes, so campaigns leave it to a worker.
+func Play(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress)) error {
+	began := time.Now()
+	play := func(ctx context.Context) error {
+		t, err := start(ctx, s, dir, progress, began)
+		if err != nil {
+			return err
+		}
 		for i, step := range s.Steps {
 			if t.Step(i+1, step) != nil {
 				break
 			}
 		}
-		err = t.Finish()
+		return t.Finish()
 	}
-	trial, judgement := Judge(ctx, s, dir, err)
-	trial.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
-	return trial, judgement
+	if s.Runtime == cluster.Virtual {
+		return inVirtualTime(ctx, play)
+	}
+	return play(ctx)
 }
 
-// Judge judges the history in dir. trouble is the error of Start or Finish, if any.
+// Judge judges the history in dir. trouble is the error of Play, Start or Finish, if any.
 func Judge(ctx context.Context, s scenario.Scenario, dir string, trouble error) (history.Trial, *checker.Judgement) {
 	var judgement *checker.Judgement
 	if trouble == nil {

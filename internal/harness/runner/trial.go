@@ -65,6 +65,11 @@ type Trial struct {
 // Start brings up the cluster and the clients of a prepared scenario, and begins
 // its history in dir. Unless it fails, the caller must call Finish.
 func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress)) (*Trial, error) {
+	return start(ctx, s, dir, progress, time.Now())
+}
+
+// start is given the real time of day, which a virtual trial cannot read.
+func start(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress), began time.Time) (*Trial, error) {
 	t := &Trial{scenario: s, layout: layoutOf(s), byName: map[string]*client{}, crashes: make(crashes, s.Servers), progress: Progress{Phase: "starting"}}
 	t.recipe, _ = recipe.Named(s.Workload)
 	t.faults = nemesis.NewInjector(s, stage{t})
@@ -79,7 +84,7 @@ func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 	if err != nil {
 		return nil, err
 	}
-	if err := t.createFiles(dir); err != nil {
+	if err := t.createFiles(dir, began); err != nil {
 		return nil, err
 	}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
@@ -104,11 +109,12 @@ func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 	return t, nil
 }
 
-func (t *Trial) createFiles(dir string) (err error) {
+func (t *Trial) createFiles(dir string, began time.Time) (err error) {
 	if err := os.MkdirAll(filepath.Join(dir, LogsDir), 0o755); err != nil {
 		return err
 	}
 	header := headerOf(t.scenario)
+	header.Started = began.UTC().Format(time.RFC3339)
 	if err := os.WriteFile(filepath.Join(dir, ScenarioFile), []byte(header.Scenario), 0o644); err != nil {
 		return err
 	}

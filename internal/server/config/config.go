@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // minRetain is the fewest snapshots that Apache's autopurge keeps.
@@ -58,24 +60,24 @@ func Default() *Config {
 }
 
 // Load reads the zoo.cfg at path and, for an ensemble, the myid in its dataDir.
-func Load(path string) (*Config, error) {
+func Load(disk machine.Disk, path string) (*Config, error) {
 	c := Default()
-	if err := c.read(path); err != nil {
+	if err := c.read(disk, path); err != nil {
 		return nil, err
 	}
 	if c.dynamicFile != "" {
-		if err := c.read(c.dynamicFile); err != nil {
+		if err := c.read(disk, c.dynamicFile); err != nil {
 			return nil, fmt.Errorf("%s: dynamicConfigFile: %w", path, err)
 		}
 	}
-	if err := c.complete(); err != nil {
+	if err := c.complete(disk); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
 }
 
-func (c *Config) read(path string) error {
-	properties, err := readProperties(path)
+func (c *Config) read(disk machine.Disk, path string) error {
+	properties, err := readProperties(disk, path)
 	if err != nil {
 		return err
 	}
@@ -107,7 +109,7 @@ func (c *Config) addMember(id, value string) error {
 	return nil
 }
 
-func (c *Config) complete() error {
+func (c *Config) complete(disk machine.Disk) error {
 	if c.DataDir == "" {
 		return errors.New("dataDir is not set")
 	}
@@ -128,7 +130,7 @@ func (c *Config) complete() error {
 		c.Members = nil
 	}
 	if !c.Standalone() {
-		if err := c.identify(); err != nil {
+		if err := c.identify(disk); err != nil {
 			return err
 		}
 	}
@@ -139,12 +141,12 @@ func (c *Config) complete() error {
 }
 
 // identify finds this server among the members.
-func (c *Config) identify() error {
+func (c *Config) identify(disk machine.Disk) error {
 	if !slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Observer }) {
 		return errors.New("every server is an observer, so none can lead")
 	}
 	myid := filepath.Join(c.DataDir, "myid")
-	text, err := readText(myid)
+	text, err := readText(disk, myid)
 	if err != nil {
 		return fmt.Errorf("a server of an ensemble needs its id in a myid file: %w", err)
 	}

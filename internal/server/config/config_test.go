@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/server/config"
 )
 
@@ -31,7 +32,7 @@ func load(t *testing.T, text string, files ...string) (*config.Config, error) {
 			t.Fatal(err)
 		}
 	}
-	return config.Load("zoo.cfg")
+	return config.Load(machine.OS{}, "zoo.cfg")
 }
 
 func TestEnsemble(t *testing.T) {

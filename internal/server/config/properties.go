@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // maxFileSize is far past any real zoo.cfg.
@@ -36,8 +37,8 @@ func unescape(value string) string {
 	})
 }
 
-func readText(path string) (string, error) {
-	f, err := os.Open(path)
+func readText(disk machine.Disk, path string) (string, error) {
+	f, err := disk.OpenToRead(path)
 	if err != nil {
 		return "", err
 	}
@@ -50,8 +51,8 @@ func readText(path string) (string, error) {
 }
 
 // readProperties reads a Java properties file.
-func readProperties(path string) ([]property, error) {
-	text, err := readText(path)
+func readProperties(disk machine.Disk, path string) ([]property, error) {
+	text, err := readText(disk, path)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/server/planted"
 	"github.com/zkchaos/zkchaos/internal/server/zab"
 )
@@ -21,6 +22,12 @@ const (
 	logPrefix      = "log."
 	snapshotPrefix = "snapshot."
 	partialName    = "partial"
+)
+
+// FS and File are what the store needs of a disk.
+type (
+	FS   = machine.FS
+	File = machine.File
 )
 
 // Options says where and how to store.
@@ -42,7 +49,7 @@ type Options struct {
 type Store struct {
 	opts       Options
 	generation int
-	log        File
+	log        machine.File
 	end, size  int // of the log's records, and of its padding
 	commits    int
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/server/zab"
 )
 
 func entry(z zab.Zxid) zab.Entry { return zab.Entry{Zxid: z, Data: []byte(z.String())} }
 
-func options(dir string) Options { return Options{FS: OS{}, SnapshotDir: dir, LogDir: dir} }
+func options(dir string) Options { return Options{FS: machine.OS{}, SnapshotDir: dir, LogDir: dir} }
 
 func check(t testing.TB, err error) {
 	t.Helper()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/protocol"
 )
 
@@ -131,7 +132,7 @@ func (d *driver) useCounter(p *pathState, c protocol.Command, grant Grant) {
 		return
 	}
 	select {
-	case <-time.After(time.Duration(*c.WorkMS) * time.Millisecond):
+	case <-machine.After(d.clock, time.Duration(*c.WorkMS)*time.Millisecond):
 		access.Event, access.Value = "counter-write", strconv.FormatInt(count+1, 10)
 		d.emit(access)
 	case <-d.ctx.Done():

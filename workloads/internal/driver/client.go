@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // Config is what the harness says at init.
@@ -22,6 +24,8 @@ type Config struct {
 	Timeout  time.Duration
 	Options  map[string]string
 	Log      *log.Logger
+	// Machine has the only sockets, timers and randomness that the client may use.
+	Machine machine.Machine
 }
 
 // CheckOptions refuses an option, or a value of one, that known does not list.

@@ -11,16 +11,15 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/protocol"
 )
 
-// Serve opens a client when init arrives on in, and has it carry out the commands
-// that follow, until it is told to stop or in ends.
-func Serve(open func(Config) (Client, error), in io.Reader, out, logs io.Writer) error {
-	commands := json.NewDecoder(in)
+// Serve opens a client when init arrives, and has it carry out the commands
+// that follow, until it is told to stop or its input ends.
+func Serve(open func(Config) (Client, error), p machine.Process) error {
+	commands := json.NewDecoder(p.Stdin)
 	var first protocol.Command
 	if err := commands.Decode(&first); err != nil {
 		return unlessEnded(err)
@@ -28,16 +27,16 @@ func Serve(open func(Config) (Client, error), in io.Reader, out, logs io.Writer)
 	if first.Op != "init" || first.Servers == "" || first.TimeoutMS <= 0 {
 		return errors.New("the first command must be init, with servers and timeout_ms")
 	}
-	logger := log.New(logs, "", log.Ltime|log.Lmicroseconds)
+	logger := log.New(p.Stderr, "", log.Ltime|log.Lmicroseconds)
 	client, err := open(Config{
 		Name: first.Client, Workload: first.Workload, Servers: strings.Split(first.Servers, ","),
-		Timeout: time.Duration(first.TimeoutMS) * time.Millisecond, Options: first.Options, Log: logger,
+		Timeout: time.Duration(first.TimeoutMS) * time.Millisecond, Options: first.Options, Log: logger, Machine: p.Machine,
 	})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	d := &driver{ctx: ctx, client: client, log: logger, out: json.NewEncoder(out), paths: map[string]*pathState{}}
+	d := &driver{ctx: ctx, clock: p, client: client, log: logger, out: json.NewEncoder(p.Stdout), paths: map[string]*pathState{}}
 	d.emit(protocol.Message{Event: "ready", Protocol: 1, Library: client.Library})
 
 	stop, err := d.dispatch(commands, first.Path)
@@ -63,6 +62,7 @@ func unlessEnded(err error) error {
 
 type driver struct {
 	ctx    context.Context
+	clock  machine.Clock
 	client Client
 	log    *log.Logger
 	paths  map[string]*pathState
@@ -217,9 +217,7 @@ func (d *driver) emit(m protocol.Message) {
 	if d.out == nil {
 		return
 	}
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Without a stamp, the agent's is used.
-	m.T = now.Nano()
+	m.T = d.clock.Monotonic()
 	if err := d.out.Encode(m); err != nil {
 		d.log.Printf("writing an event: %v", err)
 	}

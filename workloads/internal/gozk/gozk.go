@@ -12,6 +12,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
 )
@@ -46,7 +47,7 @@ func Open(config driver.Config) (driver.Client, error) {
 		return driver.Client{}, err
 	}
 	c := &client{Config: config, disconnected: make(chan struct{}), expired: make(chan struct{}), providers: map[string]func(){}}
-	dial := net.DialTimeout
+	dial := machine.DialTimeout(c.Machine)
 	if c.Options["handshake"] == "bounded" {
 		dial = c.dialBounded
 	}
@@ -92,11 +93,11 @@ func (c *client) signals() (disconnected, expired <-chan struct{}) {
 
 // dialBounded hangs up on a server that accepts and does not answer, in time to try the others.
 func (c *client) dialBounded(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, timeout)
+	conn, err := machine.DialTimeout(c.Machine)(network, address, timeout)
 	if err == nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.handshake = time.AfterFunc(c.Timeout/time.Duration(2*len(c.Servers)), func() { conn.Close() })
+		c.handshake = c.Machine.AfterFunc(c.Timeout/time.Duration(2*len(c.Servers)), func() { conn.Close() })
 	}
 	return conn, err
 }
@@ -133,7 +134,7 @@ func (c *client) watch(ctx context.Context, path string, see func(driver.View)) 
 		if c.Options["watch"] == "reread" {
 			disconnected, _ = c.signals()
 		}
-		if err := retry(ctx, func() (err error) {
+		if err := c.retry(ctx, func() (err error) {
 			view, changed, err = read(c.conn, path, true)
 			return err
 		}); err != nil {
@@ -153,12 +154,12 @@ func (c *client) watch(ctx context.Context, path string, see func(driver.View)) 
 }
 
 // retry calls attempt until it succeeds, the server refuses it or ctx ends.
-func retry(ctx context.Context, attempt func() error) error {
+func (c *client) retry(ctx context.Context, attempt func() error) error {
 	for ctx.Err() == nil {
 		if err := attempt(); err == nil || znode.Refused(err) {
 			return err
 		}
-		time.Sleep(retryDelay)
+		machine.Sleep(c.Machine, retryDelay)
 	}
 	return ctx.Err()
 }

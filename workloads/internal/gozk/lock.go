@@ -71,7 +71,7 @@ func (l *lock) Release(ctx context.Context) error {
 		return certain(l.inner.Unlock())
 	}
 	// A zk.Lock whose node is gone can be neither unlocked nor locked, so it is replaced.
-	err := retry(ctx, l.inner.Unlock)
+	err := l.retry(ctx, l.inner.Unlock)
 	l.inner = zk.NewLock(l.conn, l.path, znode.Open)
 	return certain(znode.Unless(zk.ErrNoNode, err))
 }

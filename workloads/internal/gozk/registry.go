@@ -45,7 +45,7 @@ func (c *client) Register(ctx context.Context, path, name string) error {
 // list creates the node. One that is there already is this session's own after a
 // lost reply; the option "existing" says what to make of another session's.
 func (c *client) list(ctx context.Context, node string) error {
-	return retry(ctx, func() error {
+	return c.retry(ctx, func() error {
 		for {
 			_, err := c.conn.Create(node, nil, zk.FlagEphemeral, znode.Open)
 			if !errors.Is(err, zk.ErrNodeExists) || c.Options["existing"] == "trust" {
@@ -73,7 +73,7 @@ func (c *client) list(ctx context.Context, node string) error {
 func (c *client) Deregister(ctx context.Context, path, name string) error {
 	node := path + "/" + name
 	c.dismiss(node)
-	return certain(znode.Unless(zk.ErrNoNode, retry(ctx, func() error { return c.conn.Delete(node, -1) })))
+	return certain(znode.Unless(zk.ErrNoNode, c.retry(ctx, func() error { return c.conn.Delete(node, -1) })))
 }
 
 // Stop deregisters first.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/session"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
@@ -68,7 +69,7 @@ func waitOutsideQueue(t *ticket, link *session.Link, _ string) (bool, error) {
 	if err := t.remove(link); err != nil {
 		return false, err
 	}
-	time.Sleep(link.Timeout / 40)
+	machine.Sleep(t.client.machine, link.Timeout/40)
 	return false, nil
 }
 
@@ -95,7 +96,7 @@ func trustExisting(link *session.Link, node string) (bool, <-chan zk.Event, erro
 // stopThenUnlist leaves the node to a shutdown hook, which runs a moment later.
 func stopThenUnlist(ctx context.Context, r *registry, path, name string) error {
 	r.dismiss(path + "/" + name)
-	time.AfterFunc(50*time.Millisecond, func() {
+	r.machine.AfterFunc(50*time.Millisecond, func() {
 		_ = r.Deregister(ctx, path, name) // The hook has nobody to tell.
 	})
 	return nil
@@ -112,7 +113,7 @@ func readThenWatch(s *subscriber, link *session.Link, cause string) (<-chan zk.E
 	if err := readOnly(s, link, cause); err != nil {
 		return nil, err
 	}
-	time.Sleep(20 * time.Millisecond) // The application applies what was read.
+	machine.Sleep(s.client.machine, 20*time.Millisecond) // The application applies what was read.
 	return watchOnly(s, link)
 }
 

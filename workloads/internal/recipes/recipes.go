@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/session"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
@@ -20,8 +21,9 @@ import (
 type client struct {
 	*session.Client
 	seams
-	name string
-	read znode.Reader
+	machine machine.Machine
+	name    string
+	read    znode.Reader
 }
 
 // seams are the decisions that a bug or an option may replace.
@@ -57,7 +59,7 @@ func soundSeams() seams {
 
 // Open connects the reference client, with the named bug planted unless that is "".
 func Open(config driver.Config, bug string) (driver.Client, error) {
-	c := &client{seams: soundSeams(), name: config.Name, read: znode.ReaderFor(config.Workload)}
+	c := &client{seams: soundSeams(), machine: config.Machine, name: config.Name, read: znode.ReaderFor(config.Workload)}
 	if err := c.choose(config); err != nil {
 		return driver.Client{}, err
 	}
@@ -69,7 +71,7 @@ func Open(config driver.Config, bug string) (driver.Client, error) {
 		plant(&c.seams)
 	}
 	var err error
-	if c.Client, err = session.Dial(config.Servers, config.Timeout, config.Log); err != nil {
+	if c.Client, err = session.Dial(config.Machine, config.Servers, config.Timeout, config.Log); err != nil {
 		return driver.Client{}, err
 	}
 	return driver.Client{

@@ -2,7 +2,6 @@ package recipes
 
 import (
 	"context"
-	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -58,14 +57,17 @@ func (s *subscriber) reload(link *session.Link, cause string) (<-chan zk.Event, 
 // awaitChange waits for the watch. Meanwhile it refreshes the view now and then,
 // which bounds the harm if a notification is ever lost.
 func (s *subscriber) awaitChange(link *session.Link, changed <-chan zk.Event) error {
-	refresh := time.Tick(link.Timeout)
+	due := make(chan struct{}, 1)
+	refresh := s.client.machine.AfterFunc(link.Timeout, func() { due <- struct{}{} })
+	defer refresh.Stop()
 	for {
 		select {
 		case <-changed:
 			return nil
 		case <-link.Down:
 			return session.ErrDown
-		case <-refresh:
+		case <-due:
+			refresh.Reset(link.Timeout)
 			view, _, err := s.client.read(link.Conn, s.path, false)
 			if err != nil {
 				return err

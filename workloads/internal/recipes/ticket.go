@@ -2,8 +2,8 @@ package recipes
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +11,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/session"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
@@ -115,7 +116,7 @@ func (t *ticket) locate(link *session.Link) error {
 		// Whatever the last session made has gone with it, or is about to: a new name
 		// keeps it from being taken for ours.
 		t.session, t.node, t.unsure, t.czxid = link.Session, "", false, 0
-		t.prefix = rand.Text()[:12] + "-lock-" // Other libraries know a contender by this ending.
+		t.prefix = fmt.Sprintf("%012x-lock-", t.client.machine.NewRandom().Uint64()>>16) // Other libraries know a contender by this ending.
 	}
 	if t.unsure {
 		if err := t.client.findTicket(t, link); err != nil {
@@ -152,9 +153,9 @@ func (t *ticket) waitBehind(link *session.Link, ahead string) (turn bool, err er
 }
 
 func (t *ticket) await(link *session.Link, event <-chan zk.Event) error {
-	var timeUp <-chan time.Time
+	var timeUp <-chan struct{}
 	if !t.deadline.IsZero() {
-		timeUp = time.After(time.Until(t.deadline))
+		timeUp = machine.After(t.client.machine, time.Until(t.deadline))
 	}
 	select {
 	case <-event:

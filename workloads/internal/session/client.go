@@ -13,11 +13,14 @@ import (
 	"log"
 	"sync"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // Client has one session at a time, and opens the next when a server says that
 // the last has expired.
 type Client struct {
+	machine machine.Machine
 	servers *rotation
 	timeout time.Duration
 	log     *log.Logger
@@ -30,8 +33,8 @@ type Client struct {
 }
 
 // Dial starts to connect to the servers, in the order given, and does not wait.
-func Dial(servers []string, timeout time.Duration, logger *log.Logger) (*Client, error) {
-	c := &Client{servers: newRotation(servers), timeout: timeout, log: logger, linked: make(chan struct{})}
+func Dial(m machine.Machine, servers []string, timeout time.Duration, logger *log.Logger) (*Client, error) {
+	c := &Client{machine: m, servers: newRotation(servers, m.NewRandom()), timeout: timeout, log: logger, linked: make(chan struct{})}
 	return c, c.open()
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
 )
 
@@ -39,7 +40,7 @@ func newLink(s *session) *Link {
 		close(down)
 		conn.Close()
 	})
-	go l.keepAlive(s.client.servers.answered)
+	go l.keepAlive(s.client.machine, s.client.servers.answered)
 	return l
 }
 
@@ -66,9 +67,9 @@ func (l *Link) Broke(err error) bool {
 // keepAlive drops the link two thirds of a timeout after the sending of the last
 // heartbeat that was answered. The library counts from the last thing received,
 // which a delay or a notification can put off until the session has expired.
-func (l *Link) keepAlive(answered func()) {
+func (l *Link) keepAlive(clock machine.Clock, answered func()) {
 	lease := l.Timeout * 2 / 3
-	expiry := time.AfterFunc(lease, l.drop)
+	expiry := clock.AfterFunc(lease, l.drop)
 	defer expiry.Stop()
 	for {
 		sent := time.Now()
@@ -77,7 +78,7 @@ func (l *Link) keepAlive(answered func()) {
 		}
 		expiry.Reset(time.Until(sent.Add(lease)))
 		select {
-		case <-time.After(time.Until(sent.Add(lease / 4))):
+		case <-machine.After(clock, time.Until(sent.Add(lease/4))):
 			answered() // Only now, or a server that hangs up at once would escape the backoff.
 		case <-l.Down:
 			return

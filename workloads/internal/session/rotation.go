@@ -2,7 +2,6 @@ package session
 
 import (
 	"math/rand/v2"
-	"os"
 	"sync"
 	"time"
 
@@ -19,10 +18,10 @@ type rotation struct {
 	jitter   *rand.Rand
 }
 
-func newRotation(servers []string) *rotation {
+func newRotation(servers []string, random rand.Source) *rotation {
 	return &rotation{
 		addresses: zk.FormatServers(servers),
-		jitter:    rand.New(rand.NewPCG(uint64(os.Getpid()), uint64(time.Now().UnixNano()))),
+		jitter:    rand.New(random),
 	}
 }
 

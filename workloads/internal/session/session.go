@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/binary"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 // session is one ZooKeeper session and the zk.Conn that lives and dies with it.
@@ -19,6 +22,7 @@ type session struct {
 	over    context.Context
 	end     context.CancelFunc
 	expired chan struct{}
+	closing atomic.Bool
 
 	timeout   time.Duration // as negotiated, once it has been
 	socket    *socket
@@ -36,7 +40,10 @@ func newSession(c *Client) (s *session, err error) {
 }
 
 func (s *session) close() {
-	s.conn.Close()
+	// A second Close would wait for the first on a mutex, which stops virtual time.
+	if !s.closing.Swap(true) {
+		s.conn.Close()
+	}
 	s.end()
 }
 
@@ -57,23 +64,25 @@ func (s *session) Next() (address string, sleep bool) {
 		return "", true
 	}
 	address, backoff := s.client.servers.next(s.timeout)
-	time.Sleep(backoff)
+	machine.Sleep(s.client.machine, backoff)
 	return address, false
 }
 
 // dial connects, and hangs up unless the handshake too is over in time.
-func (s *session) dial(network, address string, _ time.Duration) (net.Conn, error) {
+func (s *session) dial(_, address string, _ time.Duration) (net.Conn, error) {
 	patience := s.timeout / 2 // With no session to lose there is no hurry.
 	if s.link != nil {
 		patience = s.client.servers.patience(s.timeout)
 	}
-	dialer := net.Dialer{Deadline: time.Now().Add(patience)}
-	conn, err := dialer.DialContext(s.over, network, address)
+	deadline := time.Now().Add(patience)
+	ctx, cancel := context.WithDeadline(s.over, deadline)
+	defer cancel()
+	conn, err := s.client.machine.Dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	s.socket = &socket{Conn: conn}
-	s.handshake = time.AfterFunc(time.Until(dialer.Deadline), func() { conn.Close() })
+	s.handshake = s.client.machine.AfterFunc(time.Until(deadline), func() { conn.Close() })
 	return s.socket, nil
 }
 
@@ -95,7 +104,7 @@ func (s *session) observe(event zk.Event) {
 		s.socket.Close()
 		s.end()
 		close(s.expired)
-		go s.conn.Close()
+		go s.close()
 		s.client.servers.stay()
 		if err := s.client.open(); err != nil {
 			s.client.log.Printf("opening a new session: %v", err)

@@ -13,11 +13,16 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/reports"
 )
+
+// LargeBatch is the most trials of a run that all keep their histories.
+const LargeBatch = 100
 
 // Job is one trial to run.
 type Job struct {
@@ -34,8 +39,15 @@ type Job struct {
 type RunFunc func(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement)
 
 // RunTrial is the real RunFunc. It expands the seed only now, so that a long batch
-// does not hold the steps of all its trials.
+// does not hold the steps of all its trials. A virtual trial's judgement stays with its worker.
 func RunTrial(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
+	if s.Runtime == cluster.Virtual {
+		trial, err := worker.Run(ctx, s, dir, progress)
+		if err != nil {
+			return runner.Judge(ctx, s, dir, err)
+		}
+		return trial, nil
+	}
 	prepared, err := runner.Prepare(ctx, s)
 	if err != nil {
 		return runner.Judge(ctx, prepared, dir, err)
@@ -55,10 +67,11 @@ type Batch struct {
 
 	began time.Time
 
-	mu      sync.Mutex
-	trials  []history.Trial
-	started map[string]int // the order in which the folders were made
-	err     error
+	mu       sync.Mutex
+	trials   []history.Trial
+	started  map[string]int // the order in which the folders were made
+	nextSave time.Time
+	err      error
 }
 
 // Open claims the folder out, or a new one if that is empty. Progress goes to w.
@@ -82,9 +95,13 @@ func WorstOfTrials(r *history.Result) {
 	}
 }
 
-// RunAll runs the jobs, in order and as many at once as the pool allows.
+// RunAll runs the jobs, in order and as many at once as the pool allows. Of more than
+// LargeBatch, a virtual trial that passes keeps only its scenario, which brings the rest back.
 func (b *Batch) RunAll(ctx context.Context, jobs []Job) {
 	for _, job := range jobs {
+		if len(jobs) > LargeBatch && job.Amend == nil && job.Scenario.Runtime == cluster.Virtual {
+			job.Amend = func(t *history.Trial) { t.Pruned = t.Verdict == history.Pass }
+		}
 		if !b.Pool.Go(ctx, job.Scenario, func() { b.Try(ctx, job) }) {
 			break
 		}
@@ -108,9 +125,12 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	if job.Amend != nil {
 		job.Amend(&trial)
 	}
-	if trial.Pruned {
+	switch {
+	case trial.Pruned:
 		err = errors.Join(os.RemoveAll(filepath.Join(dir, runner.HistoryFile)), os.RemoveAll(filepath.Join(dir, runner.LogsDir)))
-	} else {
+	case trial.Runtime == cluster.Virtual && judgement == nil:
+		err = worker.WritePage(dir, trial)
+	default:
 		err = reports.WriteTrial(dir, judgement, trial)
 	}
 	b.Progress.Done(trial)
@@ -119,8 +139,19 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	defer b.mu.Unlock()
 	b.trials = append(b.trials, trial)
 	b.keep(err)
-	b.keep(WriteResult(b.Dir, b.result(true)))
+	b.saveSoFar()
 	return trial, true
+}
+
+// saveSoFar writes the result for a batch that is killed. That takes longer with each
+// trial, so in a large batch it waits until it has had no more than its share of the time.
+func (b *Batch) saveSoFar() {
+	const share = 100
+	began := time.Now()
+	if len(b.trials) <= LargeBatch || began.After(b.nextSave) {
+		b.keep(WriteResult(b.Dir, b.result(true)))
+		b.nextSave = time.Now().Add(share * time.Since(began))
+	}
 }
 
 func describe(p runner.Progress) string {

@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/scenarios"
 	"github.com/zkchaos/zkchaos/workloads"
 )
@@ -77,6 +77,8 @@ var ErrNoRuntime = errors.New("no runtime")
 type Planner struct {
 	// Note is told, once each, what the user should know of the choices made.
 	Note func(string)
+	// PreferVirtual makes auto mean virtual, for a scenario that can be.
+	PreferVirtual bool
 
 	runtimes map[need]pick
 	noted    []string
@@ -100,6 +102,10 @@ func (p *Planner) Settle(ctx context.Context, s scenario.Scenario) (scenario.Sce
 	if err := s.Validate(); err != nil {
 		return s, err
 	}
+	if p.PreferVirtual && s.Runtime == cluster.Auto && runner.CanBeVirtual(s) == nil {
+		s.Runtime = cluster.Virtual
+		p.note("using virtual time")
+	}
 	picked := p.pickRuntime(ctx, need{s.Runtime, usesHostPrograms(s)})
 	if picked.err != nil {
 		return s, s.AtKey("runtime", fmt.Errorf("%w: %w", ErrNoRuntime, picked.err))
@@ -118,13 +124,8 @@ func (p *Planner) Settle(ctx context.Context, s scenario.Scenario) (scenario.Sce
 
 // usesHostPrograms reports whether a node runs something that is neither zkchaos nor in an image.
 func usesHostPrograms(s scenario.Scenario) bool {
-	return s.Server == "apache" || strings.HasPrefix(s.Server, "exec:") ||
-		slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.Image == "" && !isGo(s, c) })
-}
-
-func isGo(s scenario.Scenario, c scenario.Client) bool {
-	use := cmp.Or(c.Use, s.Client)
-	return c.App == "" && (use == "reference" || use == "go-zk")
+	return serverkind.Of(s).OfHost ||
+		slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.Image == "" && !runner.IsInBinary(s, c) })
 }
 
 // WithBugDefaults gives a random scenario with a planted bug the workload and the

@@ -8,7 +8,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 )
 
 const (
@@ -36,13 +38,17 @@ func NewPool(parallel int) *Pool {
 }
 
 // cost estimates half a core for a default trial, and a whole one where the servers are JVMs.
+// Virtual trials get a core each, however many there are.
 func (p *Pool) cost(s scenario.Scenario) int64 {
 	if p.fixed {
 		return 1
 	}
+	if s.Runtime == cluster.Virtual {
+		return max(p.size/int64(runtime.GOMAXPROCS(0)), 1)
+	}
 	s = s.WithDefaults()
 	cost := s.Servers * core / 12
-	if s.Server != "bundled" {
+	if !serverkind.Of(s).Bundled {
 		cost = s.Servers * core / 4
 	}
 	for _, c := range s.Clients {

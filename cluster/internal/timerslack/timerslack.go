@@ -1,7 +1,7 @@
-// Package slack starts zkchaos's own processes with timers that may be a
+// Package timerslack starts zkchaos's own processes with timers that may be a
 // millisecond late. Go's timers are no finer than that anyway, but its monitor thread
 // polls every 20 µs while a process is awake, which was a third of a trial's CPU time.
-package slack
+package timerslack
 
 import (
 	"os/exec"

@@ -1,12 +1,14 @@
-package store
+package machine
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
-// FS is what the store needs of a file system. Its errors name the file.
+// FS is what a server's data needs of a file system. Its errors name the file.
 type FS interface {
 	// List returns the names in dir, which it makes if need be.
 	List(dir string) ([]string, error)
@@ -27,8 +29,44 @@ type File interface {
 	Sync() error
 }
 
-// OS is the real file system.
-type OS struct{}
+// Disk is a machine's file system.
+type Disk interface {
+	FS
+	// OpenToRead is ReadFile for a file that may be too large to read whole.
+	OpenToRead(path string) (io.ReadCloser, error)
+	// Exists reports whether there is a file or a folder at path.
+	Exists(path string) bool
+	// Lock makes dir if need be, and gives other processes ErrLocked for it until the result is closed.
+	Lock(dir string) (io.Closer, error)
+}
+
+// ErrLocked says that another process has locked a folder.
+var ErrLocked = errors.New("the folder is locked")
+
+// OpenToRead implements Disk.
+func (OS) OpenToRead(path string) (io.ReadCloser, error) { return os.Open(path) }
+
+// Exists implements Disk.
+func (OS) Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Lock implements Disk.
+func (OS) Lock(dir string) (io.Closer, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == syscall.EWOULDBLOCK {
+		f.Close()
+		return nil, ErrLocked
+	}
+	return f, nil // Some file systems have no locks, which is no reason to stop.
+}
 
 // List implements FS.
 func (OS) List(dir string) ([]string, error) {

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package slack
+package timerslack
 
 import "time"
 

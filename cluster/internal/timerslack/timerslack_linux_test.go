@@ -1,4 +1,4 @@
-package slack
+package timerslack
 
 import (
 	"os/exec"

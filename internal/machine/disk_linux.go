@@ -1,4 +1,4 @@
-package store
+package machine
 
 import (
 	"os"
