@@ -22,6 +22,7 @@ var mayImport = map[string][]string{
 	"internal/contract":         {"history", "internal/protocol"},
 	"internal/recipe":           {"history", "internal/protocol"},
 	"internal/bugs":             {"history"},
+	"internal/replay":           {"history"},
 	"internal/scratch":          {},
 	"internal/testenv":          {},
 	"workloads":                 {"internal/machine", "history", "internal/protocol"},
@@ -42,7 +43,7 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
-var shared = []string{"internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs"}
+var shared = []string{"internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/replay"}
 
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }
