@@ -29,7 +29,7 @@ func TestANewFolderReplacesOnlyThoseOfDeadRuns(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	live, kept, users := must(New("", "live")), must(New("", "kept")), filepath.Join(temp, "zkchaos-notes")
-	defer live.Remove()
+	defer live.lock.Close()
 	if err := errors.Join(kept.Keep(), os.Mkdir(users, 0o700)); err != nil {
 		t.Fatal(err)
 	}
