@@ -25,7 +25,7 @@ var mayImport = map[string][]string{
 	"internal/replay":           {"history"},
 	"internal/scratch":          {},
 	"internal/testenv":          {},
-	"workloads":                 {"internal/machine", "history", "internal/protocol"},
+	"workloads":                 {"internal/machine", "internal/wire", "history", "internal/protocol"},
 	"checker":                   {"history"},
 	"cluster":                   {"internal/machine", "history", "internal/wire"},
 	"nemesis":                   {"internal/machine", "internal/serverkind", "cluster", "history", "internal/wire"},

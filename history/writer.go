@@ -18,6 +18,7 @@ type Writer struct {
 	buffer  *bufio.Writer
 	encoder *json.Encoder
 	flush   *time.Timer // set while the buffer waits to be written
+	event   Event       // the one being encoded, which would otherwise be allocated each time
 	n       int64
 	closed  bool
 	err     error
@@ -45,7 +46,8 @@ func (w *Writer) Write(event Event) {
 	if w.closed || w.err != nil {
 		return
 	}
-	w.append(&event)
+	w.event = event
+	w.append(&w.event)
 	if w.flush == nil {
 		w.flush = time.AfterFunc(flushDelay, w.flushDue)
 	}

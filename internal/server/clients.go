@@ -14,7 +14,7 @@ import (
 const (
 	// helloWithin is how long a new connection may stay silent, as in Apache.
 	helloWithin      = 10 * time.Second
-	clientBufferSize = 16 << 10
+	clientBufferSize = 4 << 10
 )
 
 func (p *process) serveClient(conn net.Conn) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/machine"
 )
 
 const (
@@ -211,11 +212,9 @@ func (a *agent) stamp(t *int64, send func(Message), message Message) {
 // every calls do once an interval, until the node stops.
 func (a *agent) every(interval time.Duration, do func()) {
 	a.work.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for {
+		for next := time.Now().Add(interval); ; next = next.Add(interval * (1 + time.Since(next)/interval)) {
 			select {
-			case <-ticker.C:
+			case <-machine.After(a.host, time.Until(next)):
 				do()
 			case <-a.life.Done():
 				return

@@ -65,8 +65,7 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 		s.election[peer].RelayElection(servers[peer].Election, servers[peer].Callbacks[s.node.Name])
 	}
 	s.every(surveyInterval, func() { s.survey(s.life) })
-	s.every(metricsInterval, s.measure)
-	s.every(metricsInterval, s.checkDisk)
+	s.every(metricsInterval, func() { s.checkDisk(); s.measure() })
 	return "", errors.Join(s.emptyData(), s.host.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers)))
 }
 

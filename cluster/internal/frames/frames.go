@@ -35,6 +35,7 @@ type Frame struct {
 // value is ready; it is not safe for concurrent use.
 type Decoder struct {
 	streams [2]stream
+	frame   Frame   // the one being handed on
 	pending []asked // requests that await a reply, oldest first
 }
 
@@ -57,7 +58,7 @@ func (d *Decoder) Unframed() bool {
 }
 
 // Feed takes the next bytes in one direction, and calls each for every frame that
-// they complete. After an impossible length, bytes are handed on as they come.
+// they complete, which is valid during that call. After an impossible length, bytes are handed on as they come.
 func (d *Decoder) Feed(way Direction, data []byte, each func(*Frame)) {
 	s := &d.streams[way]
 	continued := len(s.partial) > 0
@@ -66,17 +67,17 @@ func (d *Decoder) Feed(way Direction, data []byte, each func(*Frame)) {
 		data = s.partial
 	}
 	whole := len(data)
-	var frame Frame
+	frame := &d.frame
 	for !s.unframed && !d.Unframed() && len(data) >= wire.LengthSize {
 		length := binary.BigEndian.Uint32(data)
 		if s.unframed = length > wire.MaxReply; s.unframed || len(data) < wire.LengthSize+int(length) {
 			break
 		}
-		frame = Frame{Bytes: data[:wire.LengthSize+length]}
+		*frame = Frame{Bytes: data[:wire.LengthSize+length]}
 		data = data[len(frame.Bytes):]
-		d.decode(way, &frame)
+		d.decode(way, frame)
 		s.greeted = true
-		each(&frame)
+		each(frame)
 	}
 	switch {
 	case len(data) == 0:

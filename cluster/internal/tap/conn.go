@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	readSize = 64 << 10
+	readSize = 16 << 10
 	// maxHeld is how many bytes a connection holds before it stops reading more.
 	maxHeld = 4 << 20
 )

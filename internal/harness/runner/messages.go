@@ -118,7 +118,7 @@ func (c *client) hearDriver(e history.Event, text string) error {
 	case "view":
 		e.Kind, e.Path, e.Value, e.Cause = history.View, path, m.Value, m.Cause
 		e.Members = slices.Sorted(slices.Values(m.Members))
-		c.at(path).view = &e
+		c.at(path).view = new(e)
 	case "counter-read", "counter-write":
 		return c.hearCounter(m, path)
 	default:

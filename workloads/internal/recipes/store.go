@@ -16,15 +16,19 @@ type store struct{ *client }
 // Set writes once. Sent again after a lost reply, a plain write could undo a later
 // one, and a conditional write would be refused because of its own first attempt.
 func (s store) Set(ctx context.Context, path, value string, version int32) (int32, error) {
-	link, err := s.Link(ctx)
-	if err != nil {
+	sent := false
+	_, err := s.Try(ctx, func(link *session.Link) error {
+		sent = true
+		stat, err := link.Set(path, []byte(value), version)
+		if err == nil {
+			version = stat.Version
+		}
+		return err
+	})
+	if !sent {
 		return 0, driver.Failed(err)
 	}
-	stat, err := link.Set(path, []byte(value), version)
-	if link.Broke(err) || err != nil {
-		return 0, certain(err)
-	}
-	return stat.Version, nil
+	return version, certain(err)
 }
 
 // Get reads, as often as it takes to get an answer.

@@ -38,8 +38,8 @@ func Dial(m machine.Machine, servers []string, timeout time.Duration, logger *lo
 	return c, c.open()
 }
 
-// Link waits for a connection that has a session.
-func (c *Client) Link(ctx context.Context) (*Link, error) {
+// awaitLink waits for a connection that has a session.
+func (c *Client) awaitLink(ctx context.Context) (*Link, error) {
 	for ctx.Err() == nil {
 		c.mu.Lock()
 		link, linked := c.link, c.linked
@@ -59,14 +59,25 @@ func (c *Client) Link(ctx context.Context) (*Link, error) {
 // refuses it or ctx ends. An attempt that was cut short may have taken effect.
 func (c *Client) Retry(ctx context.Context, attempt func(*Link) error) error {
 	for {
-		link, err := c.Link(ctx)
-		if err != nil {
-			return err
-		}
-		if err := attempt(link); ctx.Err() != nil || !link.Broke(err) {
+		if broke, err := c.Try(ctx, attempt); !broke || ctx.Err() != nil {
 			return err
 		}
 	}
+}
+
+// Try calls attempt on the next link, unless ctx ends first, and reports whether the link broke under it.
+func (c *Client) Try(ctx context.Context, attempt func(*Link) error) (broke bool, err error) {
+	link, err := c.awaitLink(ctx)
+	if err != nil {
+		return false, err
+	}
+	turn := link.attempts.Add(1)
+	if err = attempt(link); ctx.Err() != nil || !link.broke(err) {
+		return false, err
+	}
+	// The library fails open calls in the order of a map. Each goes on at a moment of its own, so that a seed replays.
+	machine.Sleep(c.machine, time.Duration(1+turn%1000))
+	return true, err
 }
 
 // Close ends the session, if a server can be told within a second.

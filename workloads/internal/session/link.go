@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -29,7 +30,8 @@ type Link struct {
 	// long after it went.
 	Expired <-chan struct{}
 
-	drop func()
+	drop     func()
+	attempts atomic.Int64
 }
 
 func newLink(s *session) *Link {
@@ -54,9 +56,9 @@ func (l *Link) Up() bool {
 	}
 }
 
-// Broke reports whether err is anything but success or the server's refusal, and
+// broke reports whether err is anything but success or the server's refusal, and
 // if so takes the link down. The call may then have been carried out, or may yet be.
-func (l *Link) Broke(err error) bool {
+func (l *Link) broke(err error) bool {
 	if err == nil || znode.Refused(err) {
 		return false
 	}
@@ -73,7 +75,7 @@ func (l *Link) keepAlive(clock machine.Clock, answered func()) {
 	defer expiry.Stop()
 	for {
 		sent := time.Now()
-		if _, _, err := l.Exists("/"); l.Broke(err) {
+		if _, _, err := l.Exists("/"); l.broke(err) {
 			return
 		}
 		expiry.Reset(time.Until(sent.Add(lease)))

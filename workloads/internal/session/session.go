@@ -4,13 +4,19 @@ import (
 	"context"
 	"encoding/binary"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/internal/machine"
+	"github.com/zkchaos/zkchaos/internal/wire"
 )
+
+// largestRequest has room for a scenario's longest value, and for the library's batch of
+// watches. Its own 1.5 MiB for each session would be a tenth of all that a trial allocates.
+const largestRequest = 256 << 10
 
 // session is one ZooKeeper session and the zk.Conn that lives and dies with it.
 // It is that Conn's host provider, dialer and event callback, all of which the
@@ -35,7 +41,8 @@ func newSession(c *Client) (s *session, err error) {
 	s.over, s.end = context.WithCancel(context.Background())
 	defer close(s.opened)
 	s.conn, _, err = zk.Connect(c.servers.addresses, c.timeout,
-		zk.WithHostProvider(s), zk.WithDialer(s.dial), zk.WithEventCallback(s.observe), zk.WithLogger(c.log))
+		zk.WithHostProvider(s), zk.WithDialer(s.dial), zk.WithEventCallback(s.observe), zk.WithLogger(c.log),
+		zk.WithMaxConnBufferSize(largestRequest))
 	return s, err
 }
 
@@ -124,6 +131,23 @@ func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)
 	s.seen += copy(s.head[s.seen:], p[:n])
 	return n, err
+}
+
+// Write sorts the paths of a setWatches. The library lists them in the order of a map,
+// which would be that of the notifications too, and no seed could replay that.
+func (s *socket) Write(frame []byte) (int, error) {
+	const opAt = wire.LengthSize + 4 // behind the xid
+	if s.seen > 0 && wire.Op(binary.BigEndian.Uint32(frame[opAt:])) == wire.OpSetWatches {
+		var request wire.Request
+		if err := request.Decode(frame[wire.LengthSize:]); err != nil {
+			return 0, err
+		}
+		for _, paths := range [][]string{request.Watches.Data, request.Watches.Exist, request.Watches.Child} {
+			slices.Sort(paths)
+		}
+		frame = request.AppendFrame(nil)
+	}
+	return s.Conn.Write(frame)
 }
 
 func (s *socket) negotiatedTimeout() time.Duration {

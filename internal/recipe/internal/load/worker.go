@@ -77,9 +77,10 @@ func (w *Worker) Rest(d time.Duration) {
 // Chance is true with probability p.
 func (w *Worker) Chance(p float64) bool { return w.Rand.Float64() < p }
 
-// Millis draws a time between two numbers of milliseconds.
+// Millis draws a time between two numbers of milliseconds. It has a fraction, since Go
+// would wake workers that rest equally long in an order that no seed fixes.
 func (w *Worker) Millis(least, most int64) time.Duration {
-	return time.Duration(least+w.Rand.Int64N(most-least+1)) * time.Millisecond
+	return time.Duration(least)*time.Millisecond + time.Duration(w.Rand.Int64N((most-least+1)*int64(time.Millisecond)))
 }
 
 // Timeouts draws a time between two multiples of the session timeout.
