@@ -81,7 +81,7 @@ func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, e
 	if !s.HasSeed() {
 		s = s.Seeded(batch.FreshSeed())
 	}
-	if s, err = new(batch.Planner).Settle(ctx, s); err != nil {
+	if s, err = new(batch.Planner).Resolve(ctx, s); err != nil {
 		return s, err
 	}
 	if workload, _ := recipes.Named(s.Workload); !workload.Has(history.Acquire) {

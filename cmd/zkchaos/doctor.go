@@ -129,7 +129,7 @@ func tryTrial(ctx context.Context, s scenario.Scenario, steps ...string) (runtim
 		}
 		s.Steps = append(s.Steps, step)
 	}
-	if s, err = new(batch.Planner).Settle(ctx, s); err != nil {
+	if s, err = new(batch.Planner).Resolve(ctx, s); err != nil {
 		return "", err
 	}
 	folder, err := scratch.New("", "doctor")

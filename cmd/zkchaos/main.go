@@ -52,6 +52,7 @@ func main() {
 	// Trials share one image, which goes when the command ends.
 	release := cluster.KeepImage()
 	err := rootCommand().ExecuteContext(ctx)
+	worker.EndIdle()
 	if err := release(); err != nil {
 		fmt.Fprintf(os.Stderr, "zkchaos: %v; zkchaos clean removes what is left\n", err)
 	}

@@ -26,6 +26,9 @@ func shrinkCommand() *cobra.Command {
 violated, measure how often the result fails, and write it as scenario.yaml.
 DIR is the folder of a trial, or of a run, whose first failing trial is taken.
 
+Without --runtime the search runs in virtual time where the trial allows it, and its
+result is confirmed on the runtime that the trial came from.
+
 It exits 0 with a scenario that failed again, and 3 if none did.`,
 		Example: `  zkchaos shrink zkchaos-out/20260101-020000/lock-7 --out small
   zkchaos run small/scenario.yaml --repeat 10`,
@@ -48,7 +51,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		if failure.Scenario, err = keys.apply(failure.Scenario); err != nil {
 			return err
 		}
-		if failure.Scenario, err = newPlanner(cmd).Settle(cmd.Context(), failure.Scenario); err != nil {
+		if failure.Scenario, err = newPlanner(cmd).Resolve(cmd.Context(), failure.Scenario); err != nil {
 			return err
 		}
 		out, err := batch.ClaimFolder(flags.out, runner.ScenarioFile)
@@ -57,7 +60,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		}
 		cmd.Printf("Shrinking %s that violate %s, for at most %s\n", count(len(failure.Scenario.Steps), "step"), failure.Check.Property, &budget)
 		result, err := shrink.Shrinker{
-			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial,
+			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial, Virtual: !cmd.Flags().Changed("runtime"),
 			Say: func(line string) { cmd.PrintErrln(line) },
 		}.Shrink(cmd.Context(), failure)
 		file := filepath.Join(out, runner.ScenarioFile)
@@ -74,7 +77,10 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 			return err
 		}
 		cmd.Printf("Shrunk to %s, seen %d of %d: %s\n", count(len(result.Scenario.Steps), "step"), result.Seen, result.Trials, file)
-		if cmd.Context().Err() != nil {
+		if result.Unconfirmed {
+			cmd.PrintErrf("zkchaos: that was in virtual time, and no trial on %s ended in the time given; run the file, or try a longer --budget\n", result.Scenario.Runtime)
+		}
+		if cmd.Context().Err() != nil || result.Unconfirmed {
 			return exitInconclusive
 		}
 		return nil

@@ -79,7 +79,7 @@ func planByHand(cmd *cobra.Command, keys *keyFlags, args []string) (s scenario.S
 		s.Clients = append(s.Clients, scenario.Client{Name: runner.Host})
 	}
 	s.Nemesis = []string{"none"}
-	s, err = newPlanner(cmd).Settle(cmd.Context(), s)
+	s, err = newPlanner(cmd).Resolve(cmd.Context(), s)
 	s.Nemesis, s.Duration = nil, 0
 	return s, err
 }

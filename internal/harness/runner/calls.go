@@ -150,7 +150,7 @@ func (c *client) giveUp() {
 	for _, pending := range c.open {
 		pending.abandoned = true
 	}
-	for path, b := range c.paths {
+	for path, b := range inOrder(c.paths) {
 		if b.grants > 0 {
 			c.releaseAll(path)
 		}

@@ -1,8 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"iter"
+	"maps"
 	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -204,10 +208,10 @@ func (c *client) observeProcess(e *history.Event) {
 			c.noteFailedApplication(e.Text)
 		}
 		c.announceChange()
-		for _, pending := range c.open {
+		for _, pending := range inOrder(c.open) {
 			close(pending.done)
 		}
-		for _, b := range c.paths {
+		for _, b := range inOrder(c.paths) {
 			b.stopWorking()
 		}
 		c.pauseLoad()
@@ -248,5 +252,16 @@ func (b *belief) stopWorking() {
 	if b.working != nil {
 		close(b.working)
 		b.working = nil
+	}
+}
+
+// inOrder ranges over a map by key, for a loop whose order shows in the history.
+func inOrder[K cmp.Ordered, V any](m map[K]V) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			if !yield(key, m[key]) {
+				return
+			}
+		}
 	}
 }

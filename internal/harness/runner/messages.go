@@ -147,7 +147,7 @@ func (c *client) hearResult(e history.Event, m workloads.Message) error {
 
 func (c *client) lose(path string) {
 	c.at(cmp.Or(path, c.trial.layout.paths[0]))
-	for other, b := range c.paths {
+	for other, b := range inOrder(c.paths) {
 		if path == "" || other == path {
 			b.holds, b.lost = false, true
 			b.stopWorking()

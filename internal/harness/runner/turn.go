@@ -81,7 +81,7 @@ func (c *client) announceChange() {
 
 // openOn returns the client's calls on a path that have no result yet.
 func (c *client) openOn(path string) (calls []*call) {
-	for _, pending := range c.open {
+	for _, pending := range inOrder(c.open) {
 		if pending.command.Path == path {
 			calls = append(calls, pending)
 		}

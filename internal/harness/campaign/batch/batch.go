@@ -214,6 +214,7 @@ func (b *Batch) result(interrupted bool) history.Result {
 // interrupted and does not pass. The result is of use even with an error.
 func (b *Batch) Finish(ctx context.Context) (history.Result, error) {
 	b.Progress.Close()
+	worker.EndIdle()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r := b.result(ctx.Err() != nil || b.err != nil)

@@ -73,7 +73,7 @@ func Load(name string) (scenario.Scenario, error) {
 // ErrNoRuntime marks a scenario whose runtime this machine lacks.
 var ErrNoRuntime = errors.New("no runtime")
 
-// Planner settles what scenarios leave open, and checks them before any starts.
+// Planner resolves what scenarios leave open, and checks them before any starts.
 type Planner struct {
 	// Note is told, once each, what the user should know of the choices made.
 	Note func(string)
@@ -95,9 +95,9 @@ type pick struct {
 	err           error
 }
 
-// Settle returns s with its runtime picked and its defaults filled in, or says why
+// Resolve returns s with its runtime picked and its defaults filled in, or says why
 // it cannot run. Random steps are not yet drawn, so the seed may still change.
-func (p *Planner) Settle(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error) {
+func (p *Planner) Resolve(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error) {
 	s = WithBugDefaults(s).WithDefaults()
 	if err := s.Validate(); err != nil {
 		return s, err
@@ -176,7 +176,7 @@ func (p *Planner) Plan(ctx context.Context, given []scenario.Scenario, axes []Ax
 		if !s.HasSeed() {
 			s = s.Seeded(seed)
 		}
-		if cells[i].Scenario, err = p.Settle(ctx, s); err != nil {
+		if cells[i].Scenario, err = p.Resolve(ctx, s); err != nil {
 			return nil, err
 		}
 	}

@@ -50,7 +50,7 @@ type quarry struct {
 // nemeses then try the same scenarios, and so share their twins.
 func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenario.Scenario, bug bugs.Bug) error {
 	base.Name, base.Bug, base.Expect = bug.Name, bug.Name, []string{bug.Property}
-	s, err := planner.Settle(ctx, base)
+	s, err := planner.Resolve(ctx, base)
 	st.quarries = append(st.quarries, &quarry{bug: bug, scenario: s})
 	return err
 }

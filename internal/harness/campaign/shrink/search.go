@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -34,6 +35,7 @@ type search struct {
 	seeds    int64
 	judged   int
 	overhead time.Duration // what the last trial took beyond its steps
+	pace     float64       // in virtual time, the real time that it took for each second of its steps
 	trouble  error
 }
 
@@ -54,7 +56,10 @@ func (r Result) misses() int { return r.Trials - r.Seen }
 
 // plus adds more trials of the same scenario.
 func (r Result) plus(more Result) Result {
-	return Result{more.Scenario, r.Seen + more.Seen, r.Trials + more.Trials, slices.Concat(r.violated, more.violated)}
+	return Result{
+		Scenario: more.Scenario, Seen: r.Seen + more.Seen, Trials: r.Trials + more.Trials,
+		violated: slices.Concat(r.violated, more.violated), failingSeeds: slices.Concat(r.failingSeeds, more.failingSeeds),
+	}
 }
 
 func (r Result) beats(other Result) bool {
@@ -75,7 +80,7 @@ func (s *search) run(ctx context.Context) Result {
 			}
 		}
 	}
-	return s.settle(ctx)
+	return s.confirm(ctx)
 }
 
 // improve tries the cuts of the best scenario, the boldest first, and keeps the first
@@ -144,7 +149,11 @@ func (s *search) over(ctx context.Context) bool {
 
 func (s *search) timeFor(c scenario.Scenario, trials int) time.Duration {
 	width := s.Pool.Width(c)
-	return time.Duration((trials+width-1)/width) * (length(c) + s.overhead)
+	each := length(c) + s.overhead
+	if c.Runtime == cluster.Virtual {
+		each = time.Duration(s.pace * float64(length(c)+c.SessionTimeout))
+	}
+	return time.Duration((trials+width-1)/width) * each
 }
 
 // try runs each candidate so many times, side by side.
@@ -182,8 +191,10 @@ func (s *search) runOnce(ctx context.Context, c scenario.Scenario, r *Result) {
 	}
 	s.judged++
 	s.overhead = max(0, time.Duration(trial.Seconds*float64(time.Second))-length(c))
+	s.pace = trial.Seconds / (length(c) + c.SessionTimeout).Seconds()
 	if check, violated := batch.Violation(trial, s.failure.Check.Property); violated && check.Blame == s.failure.Check.Blame {
 		r.Seen++
+		r.failingSeeds = append(r.failingSeeds, c.Seed)
 		for _, also := range batch.Violations(trial) {
 			r.violated = append(r.violated, also.Property)
 		}

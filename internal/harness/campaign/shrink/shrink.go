@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -41,7 +43,11 @@ type Result struct {
 	Scenario     scenario.Scenario
 	Seen, Trials int
 
-	violated []string // every property that those trials violated
+	// Unconfirmed says that those trials were virtual: none on the scenario's own runtime ended in time.
+	Unconfirmed bool
+
+	violated     []string // every property that those trials violated
+	failingSeeds []int64
 }
 
 // Shrinker says how to shrink.
@@ -50,6 +56,9 @@ type Shrinker struct {
 	Budget time.Duration
 	Pool   *batch.Pool
 	Run    batch.RunFunc
+	// Virtual has the search run in virtual time where the scenario allows it. What it
+	// finds is then confirmed on the scenario's own runtime.
+	Virtual bool
 	// Say is told of each cut that held.
 	Say func(line string)
 }
@@ -61,9 +70,15 @@ func (sh Shrinker) Shrink(ctx context.Context, f Failure) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, sh.Budget)
 	defer cancel()
 	s := newSearch(sh, f)
-	result := s.run(ctx)
+	var result Result
+	if sh.Virtual && f.Scenario.Runtime != cluster.Virtual && runner.CanBeVirtual(f.Scenario) == nil {
+		result = s.runVirtually(ctx)
+	}
+	if result.Seen == 0 {
+		result = s.run(ctx)
+	}
 	result.Scenario = describe(result, f)
-	if s.judged == 0 {
+	if s.judged == 0 && result.Seen == 0 {
 		return result, s.trouble
 	}
 	return result, nil
@@ -71,6 +86,9 @@ func (sh Shrinker) Shrink(ctx context.Context, f Failure) (Result, error) {
 
 func describe(r Result, f Failure) scenario.Scenario {
 	s := r.Scenario
+	if len(r.failingSeeds) > 0 && s.Runtime == cluster.Virtual {
+		s = s.Seeded(slices.Min(r.failingSeeds)) // which then fails each time, whatever the rate
+	}
 	s.Name = strings.TrimSuffix(s.Name, "-shrunk")
 	if len(s.Name+"-shrunk") <= scenario.MaxName {
 		s.Name += "-shrunk"
@@ -79,6 +97,9 @@ func describe(r Result, f Failure) scenario.Scenario {
 		s.Tick = 0 // so that it follows --session-timeout
 	}
 	s.About = fmt.Sprintf("Shrunk from %d steps. Violation of %s seen %d of %d times.", len(f.Scenario.Steps), f.Check.Property, r.Seen, r.Trials)
+	if r.Unconfirmed {
+		s.About = strings.TrimSuffix(s.About, ".") + " in virtual time, and not yet on " + s.Runtime + "."
+	}
 	s.Expect = slices.Compact(slices.Sorted(slices.Values(append(r.violated, f.Check.Property))))
 	return s
 }

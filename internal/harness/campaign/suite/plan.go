@@ -61,7 +61,7 @@ func (s *Suite) Plan(ctx context.Context, planner *batch.Planner, flags []batch.
 	for i := shard.Index - 1; i < len(all); i += shard.Of {
 		c := all[i]
 		var err error
-		c.scenario, err = planner.Settle(ctx, c.scenario)
+		c.scenario, err = planner.Resolve(ctx, c.scenario)
 		noRuntime := errors.Is(err, batch.ErrNoRuntime) && !slices.ContainsFunc(flags, func(a batch.Axis) bool { return a.Key == "runtime" })
 		switch {
 		case err == nil:
@@ -81,7 +81,7 @@ func onlyTheBugMisfits(ctx context.Context, planner *batch.Planner, s scenario.S
 		return false
 	}
 	s.Bug = ""
-	_, err := planner.Settle(ctx, s)
+	_, err := planner.Resolve(ctx, s)
 	return err == nil || errors.Is(err, runner.ErrUnavailable)
 }
 

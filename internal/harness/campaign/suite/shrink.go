@@ -54,8 +54,8 @@ func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, prope
 	}
 	say := func(line string) { b.Progress.Update(trial.Dir, "shrinking "+property+": "+line) }
 	say("started")
-	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Say: say}.Shrink(ctx, failure)
-	if err != nil || r.Seen == 0 {
+	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Virtual: true, Say: say}.Shrink(ctx, failure)
+	if err != nil || r.Seen == 0 || r.Unconfirmed {
 		return nil, err
 	}
 	name := "shrunk-" + property + ".yaml"

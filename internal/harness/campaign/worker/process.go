@@ -145,6 +145,17 @@ type idleWorkers struct {
 	waiting []*process
 }
 
+// EndIdle ends the workers that wait for an order. They would go by themselves a moment later.
+func EndIdle() {
+	idle.mu.Lock()
+	defer idle.mu.Unlock()
+	for _, p := range idle.waiting {
+		p.retire.Stop()
+		p.end()
+	}
+	idle.waiting = nil
+}
+
 // take prefers the worker that last worked in dir, and starts one if none waits.
 func (w *idleWorkers) take(dir string) (*process, error) {
 	w.mu.Lock()

@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -12,9 +13,9 @@ import (
 // the scenario were lucky by selection.
 const measurements = 10
 
-// settle measures the best scenario. While it is flaky and time is left, it tries
+// confirm measures the best scenario. While it is flaky and time is left, it tries
 // ones that give the failure more chances, and then those that were kept before.
-func (s *search) settle(ctx context.Context) Result {
+func (s *search) confirm(ctx context.Context) Result {
 	deadline, _ := ctx.Deadline()
 	var measured Result
 	for options := s.options(); len(options) > 0 && !measured.steady() && !s.over(ctx); {
@@ -40,13 +41,15 @@ func (s *search) settle(ctx context.Context) Result {
 		}
 	}
 	if best := s.best(); measured.Seen == 0 {
-		if string(scenario.Marshal(best.Scenario)) == string(scenario.Marshal(measured.Scenario)) {
+		if same(best.Scenario, measured.Scenario) {
 			return best.plus(measured)
 		}
 		return best
 	}
 	return measured.plus(s.measure(ctx, measured.Scenario, measurements-measured.Trials, measurements))
 }
+
+func same(a, b scenario.Scenario) bool { return bytes.Equal(scenario.Marshal(a), scenario.Marshal(b)) }
 
 // options returns the scenarios that are worth measuring, the likeliest first.
 func (s *search) options() []scenario.Scenario {
