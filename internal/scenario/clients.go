@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -168,7 +169,7 @@ func (c Client) validate(servers []string) error {
 		return errors.New("claims and yields match the output of an app, and this client has none")
 	}
 	for _, pattern := range []string{c.Claims, c.Yields} {
-		if _, err := regexp.Compile(pattern); err != nil {
+		if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
 			return err
 		}
 	}

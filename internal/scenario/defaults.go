@@ -40,6 +40,7 @@ func (s Scenario) WithDefaults() Scenario {
 			s.Nemesis = []string{"partition", "pause", "expire"}
 		}
 	}
+	s.ZooCfg = withApacheSpelling(s.ZooCfg)
 	s.Steps = stepsWithDefaults(s.Steps)
 	return s
 }

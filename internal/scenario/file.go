@@ -22,7 +22,7 @@ func ReadText(file string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, document.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(f, document.MaxLongBytes+1))
 }
 
 // Parse reads a scenario. Its errors name the file and the line. Whether the parts

@@ -54,11 +54,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, text := range map[string]string{
-		"crlf":     strings.ReplaceAll(clean, "\n", "\r\n"),
-		"bom":      "\ufeff" + clean,
-		"utf-16":   string(wide),
-		"comments": "# top\n---\n" + strings.ReplaceAll(clean, "\n", "  # why\n\n# more\n"),
-		"spaces":   strings.ReplaceAll(clean, "\n", " \t\n"),
+		"crlf":      strings.ReplaceAll(clean, "\n", "\r\n"),
+		"cr":        strings.ReplaceAll(clean, "\n", "\r"),
+		"directive": "%YAML 1.2\n---\n" + clean + "...\n---\n",
+		"bom":       "\ufeff" + clean,
+		"utf-16":    string(wide),
+		"comments":  "# top\n---\n" + strings.ReplaceAll(clean, "\n", "  # why\n\n# more\n"),
+		"spaces":    strings.ReplaceAll(clean, "\n", " \t\n"),
 		"case": strings.NewReplacer("session-timeout: 4s", "Session_Timeout: 4 S", "acquire", "ACQUIRE", "leader", "Leader",
 			"s1", "S1", "reply: create", "Reply: Create", "go-zk", "Go-ZK", "2T", "2t", "holds", "Holds", "workload: lock", "Workload: Lock").Replace(clean),
 	} {
@@ -82,7 +84,10 @@ func TestOtherSpellingsOfAStep(t *testing.T) {
 		"lose: {servers: [s1], rate: 20%}":   "lose: {target: s1, rate: 0.2}",
 		"set: {client: c1, value: 007}":      "set: {client: c1, value: 007}",
 		"until: {sees: c1}":                  "until: {sees: c1}",
-		"until: {sees: c1, value: ''}":       "until: {sees: c1, members: []}",
+		"until: {sees: c1, value: ''}":       `until: {sees: c1, value: ""}`,
+		"set: {client: c1, value: ''}":       `set: {client: c1, value: ""}`,
+		"set: {client: c1}":                  "set: c1",
+		"trap: {client: c1, reply: any, path: /, then: drop}":         "trap: {client: c1, reply: any, path: /, then: [drop]}",
 		"until: {sees: {client: c1, value: v}, within: T}":            "until: {sees: c1, value: v, within: 1T}",
 		"trap: {client: c1, request: SETDATA, then: drop}":            "trap: {client: c1, request: setData, then: [drop]}",
 		"trap: {client: c1, reply: any, then: [drop, pause: leader]}": "trap: {client: c1, reply: any, then: [drop, {pause: leader}]}",
@@ -118,7 +123,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"steps:\n  - lose: {target: s1, rate: 20}", `not a share of packets`},
 		{"steps:\n  - partition: [[s1], [s1, s2]]", `only one side`},
 		{"steps: []", `f.yaml:1: steps is empty`},
-		{"steps:\n" + strings.Repeat("- heal\n", MaxSteps+1), `limit of 10000`},
+		{"steps:\n" + strings.Repeat("  - heal\n", MaxSteps+1), `limit of 500000`},
 		{"servers: 4", `f.yaml:1: servers is "4", but must be 1, 3, 5 or 7`},
 		{"clients: 1000000000", `limit of 64`},
 		{"clients:\n  a: {}\n  Leader: {}", `f.yaml:3: "Leader" cannot name a client`},
@@ -139,6 +144,34 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"name: a\n---\nname: b", `f.yaml:3: a second YAML document`},
 		{"name: [a", `f.yaml:1: not valid YAML`},
 		{"a: &a [*a]", `has no anchor`},
+		{"name: a\n# caf\xe9", `f.yaml:2: this line is not UTF-8`},
+		{"n\x00a\x00m\x00e\x00", `f.yaml:1: this line is not UTF-8`},
+		{"name: a\nabout: \x1b[1m", `f.yaml:2: this line holds the control character U+001B`},
+		{"zoo.cfg:\n  a: 1\n  a: 2", `f.yaml:3: "a" is given twice`},
+		{"zoo.cfg: {ticktime: 500}", `tickTime has a key of its own`},
+		{"zoo.cfg: {zookeeper.TickTime: 500}", `tickTime has a key of its own`},
+		{"zoo.cfg: {DATADIR: /x}", `dataDir cannot be set`},
+		{"zoo.cfg: {Server.4: 'a:1:2'}", `server.4 cannot be set`},
+		{"zoo.cfg: {synclimit: 2, SyncLimit: 3}", `syncLimit is given twice`},
+		{"zoo.cfg: {maxSessionTimeout: 4s}", `maxSessionTimeout is "4s", but must be a whole number`},
+		{"name: x\npath: /", `f.yaml:2: the path "/" is the top of the tree`},
+		{"path: /zookeeper", `which the server keeps for itself`},
+		{"steps:\n  - set: {client: c1, path: /zookeeper/quota}", `f.yaml:2: the path "/zookeeper/quota" is in /zookeeper`},
+		{"steps:\n  - trap: {client: c1, reply: any, then: {get: {client: c1, path: /}}}", `top of the tree`},
+		{"steps:\n  - get: {client: c1, path: ''}", `f.yaml:2: path is empty`},
+		{"path: /a/../b", `did you mean "/b"?`},
+		{"path: /a😀", `holds U+1F600, which ZooKeeper refuses`},
+		{`path: "/a\ue000"`, `holds U+E000`},
+		{"path: /" + strings.Repeat("a", MaxPath), `limit of 4 KiB`},
+		{"steps:\n  - register: {client: c1, value: a/b}", `f.yaml:2: "a/b" cannot name a provider`},
+		{"steps:\n  - register: {client: c1, value: ''}", `"" cannot name a provider`},
+		{"steps:\n  - deregister: {client: c1, value: ..}", `".." cannot name a provider`},
+		{`steps: [register: {client: c1, value: "a\tb"}]`, `holds U+0009`},
+		{"steps:\n  - until: {holds: c1, value: ''}", `value and members go with sees`},
+		{"name: x\nzoo.cfg:\n" + strings.Repeat("  k: v\n", 1001), `f.yaml:3: this map has more keys than the limit of 1000`},
+		{"steps:\n  - kill: " + strings.Repeat("s1,", 1001), `f.yaml:2: kill has more words than the limit of 1000`},
+		{"about: &a " + strings.Repeat("x", 100_000) + "\nexpect: [" + strings.Repeat("*a,", 100) + "]", `f.yaml:2: more than the limit of 8 MiB`},
+		{"steps:\n" + strings.Repeat("  - heal # "+strings.Repeat("x", 1000)+"\n", 2500) + "  - hael", `f.yaml:2502: unknown verb`},
 		{bomb, `once aliases are expanded`},
 		{strings.Repeat("[", 100_000), `nested deeper than the limit`},
 		{strings.Repeat("- ", 100_000) + "x", `nested deeper than the limit`},
@@ -151,6 +184,17 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s", shorten(c.text), err, c.want)
 		}
+	}
+}
+
+func TestSettingsAreSpeltAsApacheNeedsAndOnlyWrongOnesWarn(t *testing.T) {
+	s := mustParse(t, "zoo.cfg: {SYNCLIMIT: 2, zookeeper.skipacl: yes, authProvider.1: a.B, ssl.quorum.crl: true, snapCont: 9}").WithDefaults()
+	want := map[string]string{"syncLimit": "2", "skipACL": "yes", "authProvider.1": "a.B", "ssl.quorum.crl": "true", "snapCont": "9"}
+	if diff := cmp.Diff(want, s.ZooCfg); diff != "" {
+		t.Error(diff)
+	}
+	if got := s.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], `f.yaml:1: unknown zoo.cfg key "snapCont": did you mean "snapCount"?`) {
+		t.Errorf("got %q", got)
 	}
 }
 

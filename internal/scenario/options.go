@@ -18,10 +18,12 @@ type option struct {
 	write  func(Step) string // as YAML; "" if it is not set
 }
 
-// options returns every option, in the order in which a step is written. It is a
-// function because a trap's steps lead back to it.
-func options() []option {
-	return []option{
+// options are in the order in which a step is written.
+var options []option
+
+// init fills in options, which cannot be declared with them since a trap's steps lead back to it.
+func init() {
+	options = []option{
 		{"to", "words", func(s *Step, n *document.Node) (err error) { s.To, err = readTargets("to", n); return err },
 			func(s Step) string { return writeTargets(s.To) }},
 		{"groups", "groups", readGroups, writeGroups},
@@ -29,8 +31,8 @@ func options() []option {
 		frameOption("request", trappedOps),
 		frameOption("reply", trappedOps),
 		frameOption("notification", trappedNotifications),
-		textOption("path", func(s *Step) *string { return &s.Path }),
-		textOption("value", func(s *Step) *string { return &s.Value }),
+		scalarOption("path", "text", readPath, func(s Step) string { return unlessZero(s.Path, document.Quote) }),
+		scalarOption("value", "text", readValue, writeValue),
 		{"members", "words", readMembers, writeMembers},
 		scalarOption("version", "count", readVersion, writeVersion),
 		choiceOption("barrier", barriers, func(s *Step) *string { return &s.Barrier }),
@@ -49,8 +51,7 @@ func options() []option {
 }
 
 func optionNamed(name string) option {
-	all := options()
-	return all[slices.IndexFunc(all, func(o option) bool { return o.name == name })]
+	return options[slices.IndexFunc(options, func(o option) bool { return o.name == name })]
 }
 
 func scalarOption(name, schema string, read func(*Step, string) error, write func(Step) string) option {
@@ -117,6 +118,25 @@ func choose(kind, word string, choices []string) (string, error) {
 		}
 	}
 	return "", Unknown(kind, word, choices)
+}
+
+func readPath(s *Step, text string) error {
+	if s.Path = text; text == "" {
+		return errors.New("path is empty: name a znode, or leave the key out for the scenario's")
+	}
+	return nil
+}
+
+func readValue(s *Step, text string) error {
+	s.Value, s.EmptyValue = text, text == ""
+	return nil
+}
+
+func writeValue(s Step) string {
+	if !s.HasValue() {
+		return ""
+	}
+	return document.Quote(s.Value)
 }
 
 func readBy(s *Step, text string) (err error) {

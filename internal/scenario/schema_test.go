@@ -2,14 +2,15 @@ package scenario
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v4"
 )
 
 const (
@@ -36,7 +37,11 @@ func schemaCheck(t *testing.T) func(text []byte) error {
 	}
 	schema := compiler.MustCompile("scenario.json")
 	return func(text []byte) error {
-		asJSON, err := yaml.YAMLToJSON(text)
+		var loaded any
+		if err := yaml.Unmarshal(text, &loaded); err != nil {
+			t.Fatal(err)
+		}
+		asJSON, err := json.Marshal(loaded)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,7 +91,7 @@ func TestSchemaAndParserRefuseTheSameMistakes(t *testing.T) {
 
 func TestReferenceNamesEveryWord(t *testing.T) {
 	words := append(Keys(), Verbs()...)
-	for _, o := range options() {
+	for _, o := range options {
 		words = append(words, o.name)
 	}
 	for _, text := range clientTexts {

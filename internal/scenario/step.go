@@ -7,12 +7,14 @@ type Step struct {
 	Targets []string
 
 	// Operations.
-	Path    string
-	Value   string
-	Version *int32
-	Barrier string // get: "write" or "sync"
-	Wait    *Span  // acquire: nil waits for ever, and zero makes it a try
-	Work    *Span  // acquire: how long the holder takes between reading and writing the counter
+	Path  string
+	Value string
+	// EmptyValue says that a Value of "" was given, and is not merely missing.
+	EmptyValue bool
+	Version    *int32
+	Barrier    string // get: "write" or "sync"
+	Wait       *Span  // acquire: nil waits for ever, and zero makes it a try
+	Work       *Span  // acquire: how long the holder takes between reading and writing the counter
 
 	// For is the length of a sleep, of a load, or of a fault, which then heals by
 	// itself while later steps run. Without it a load or fault lasts until it is ended.
@@ -44,6 +46,9 @@ type Step struct {
 
 	Line int // in the file, for errors; 0 if it was generated
 }
+
+// HasValue reports whether a value was given.
+func (s Step) HasValue() bool { return s.Value != "" || s.EmptyValue }
 
 // Verb says what a step does.
 type Verb string

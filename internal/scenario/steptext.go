@@ -115,9 +115,6 @@ func (s *Step) readFields(g grammar, n *document.Node) error {
 			return document.At(field.Line, err)
 		}
 	}
-	if s.Condition == Sees && s.Value == "" && s.Members == nil && slices.ContainsFunc(fields, func(p document.Pair) bool { return p.Key == "value" }) {
-		s.Members = []string{} // an empty view, and not whatever is current
-	}
 	return nil
 }
 
@@ -143,7 +140,7 @@ func writeTargets(targets []string) string {
 func (s Step) String() string {
 	var fields flowMap
 	fields.add(s.targetKey(), writeTargets(s.Targets))
-	for _, o := range options() {
+	for _, o := range options {
 		fields.add(o.name, o.write(s))
 	}
 	verb := string(s.Verb)

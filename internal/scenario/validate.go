@@ -4,20 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )
 
 // The limits on a scenario.
 const (
 	MaxServers  = 7
 	MaxClients  = 64
-	MaxSteps    = 10_000
+	MaxSteps    = document.MaxItems
 	MaxName     = 80
+	MaxPath     = 4 << 10
 	MaxValue    = 64 << 10
 	MinTimeout  = 100 * time.Millisecond
 	MaxTimeout  = 10 * time.Minute
@@ -27,12 +28,6 @@ const (
 	MaxDuration = time.Hour // also of any one span, but a clock's jump
 	maxJump     = 365 * 24 * time.Hour
 	maxRate     = 100
-)
-
-var (
-	settingName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
-	// placeSetting matches the settings that say where a server is.
-	placeSetting = regexp.MustCompile(`^(dataDir|dataLogDir|dynamicConfigFile|clientPort|clientPortAddress|server\.\d+)$`)
 )
 
 // Validate reports the first way in which s, with its defaults, makes no sense.
@@ -92,32 +87,10 @@ func (s Scenario) validateKeys() error {
 			return s.AtKey("fail-on", err)
 		}
 	}
-	for name, value := range s.ZooCfg {
-		if err := validateSetting(name, value); err != nil {
-			return s.AtKey("zoo.cfg", err)
-		}
+	if err := validateSettings(s.ZooCfg); err != nil {
+		return s.AtKey("zoo.cfg", err)
 	}
-	return s.AtKey("path", validatePath(s.Path))
-}
-
-func validateSetting(name, value string) error {
-	switch {
-	case !settingName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) || strings.HasSuffix(value, `\`):
-		return fmt.Errorf("%q: %q cannot be a line of zoo.cfg", shorten(name), shorten(value))
-	case placeSetting.MatchString(name):
-		return fmt.Errorf("%s cannot be set, since zkchaos chooses each server's folders and addresses", name)
-	case name == "tickTime":
-		// The checks take the tick from the scenario, and would judge expiry by the wrong one.
-		return fmt.Errorf("tickTime has a key of its own: write tick: %sms", shorten(value))
-	}
-	return nil
-}
-
-func validatePath(p string) error {
-	if p != "" && (p[0] != '/' || path.Clean(p) != p || strings.ContainsFunc(p, unicode.IsControl)) {
-		return fmt.Errorf("%q is not a znode's path: did you mean %q?", shorten(p), shorten(path.Clean("/"+p)))
-	}
-	return nil
+	return s.AtKey("path", validateWorkPath(s.Path))
 }
 
 func (s Scenario) validateStep(step Step, inTrap bool) error {
@@ -125,13 +98,13 @@ func (s Scenario) validateStep(step Step, inTrap bool) error {
 	if err != nil {
 		return err
 	}
-	for _, o := range options() {
+	for _, o := range options {
 		if o.write(step) != "" && !slices.Contains(g.allOptions(), o.name) {
 			return fmt.Errorf("%s takes no %s", step.Verb, o.name)
 		}
 	}
 	for _, err := range []error{
-		step.validateNeeds(inTrap), s.validateTargets(step, g, inTrap), step.validateSpans(s.SessionTimeout), validatePath(step.Path),
+		step.validateNeeds(inTrap), s.validateTargets(step, g, inTrap), step.validateSpans(s.SessionTimeout), step.validateNodes(),
 	} {
 		if err != nil {
 			return err
@@ -158,7 +131,7 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return errors.New("a trap needs actions, as in then: [drop, disconnect]")
 	case s.Verb == Until && s.Condition == "":
 		return fmt.Errorf("until needs one of %s", strings.Join(conditions, ", "))
-	case s.Verb == Until && s.Condition != Sees && (s.Value != "" || s.Members != nil):
+	case s.Verb == Until && s.Condition != Sees && (s.HasValue() || s.Members != nil):
 		return errors.New("value and members go with sees")
 	case s.Verb == Clock && s.By.IsZero() && s.Rate == 0:
 		return errors.New("clock needs by (a jump) or rate (a speed)")
@@ -211,8 +184,12 @@ func (s Scenario) validateTargets(step Step, g grammar, inTrap bool) error {
 	if step.Verb == Until && step.Condition != Connected {
 		g.aim = atClients
 	}
+	if g.aim == atNothing {
+		return nil
+	}
+	known, aimable := s.Targets(), s.targets(g.aim)
 	for _, target := range slices.Concat(step.Targets, step.To, slices.Concat(step.Groups...)) {
-		if known := s.Targets(); !slices.Contains(known, target) {
+		if !slices.Contains(known, target) {
 			if step.Verb == Partition {
 				known = append(known, shapes...)
 			}
@@ -220,8 +197,8 @@ func (s Scenario) validateTargets(step Step, g grammar, inTrap bool) error {
 		}
 	}
 	for _, target := range step.Targets {
-		if known := s.targets(g.aim); !slices.Contains(known, target) {
-			return fmt.Errorf("%s cannot be aimed at %q (choose from %s)", step.Verb, target, strings.Join(known, ", "))
+		if !slices.Contains(aimable, target) {
+			return fmt.Errorf("%s cannot be aimed at %q (choose from %s)", step.Verb, target, strings.Join(aimable, ", "))
 		}
 		if g.class == operation && step.Verb != Load && slices.ContainsFunc(s.Clients, func(c Client) bool { return c.Name == target && c.App != "" }) {
 			return fmt.Errorf("%s is an app, which cannot be told to %s; only a driver can", target, step.Verb)

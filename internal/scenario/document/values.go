@@ -33,6 +33,9 @@ func (n *Node) Elements() []*Node {
 
 // Words returns a list of scalars, or the parts of one that has commas.
 func (n *Node) Words(what string) ([]string, error) {
+	if len(n.Items) > MaxEntries || strings.Count(n.Text, ",") >= MaxEntries {
+		return nil, Errorf(n.Line, "%s has more words than the limit of %d", what, MaxEntries)
+	}
 	if n.Kind == Scalar {
 		return Split(n.Text), nil
 	}

@@ -95,9 +95,9 @@ func TestOneMemberIsStandaloneUnlessThatIsOff(t *testing.T) {
 }
 
 func TestIgnoredKeysAreWarnings(t *testing.T) {
-	c, err := load(t, clean+"tickTme=1\nreconfigEnabled=true\nssl.keyStore.password=secret\nadmin.enableServer=false")
+	c, err := load(t, clean+"tickTme=1\nreconfigEnabled=true\nssl.keyStore.password=secret\nadmin.enableServer=false\npreAllocSize=1")
 	want := []string{
-		`zoo.cfg:9: ignoring "tickTme": the key is unknown`,
+		`zoo.cfg:9: ignoring "tickTme": the key is unknown; did you mean "tickTime"?`,
 		`zoo.cfg:10: ignoring "reconfigEnabled": the bundled server has no reconfiguration`,
 		`zoo.cfg:11: ignoring "ssl.keyStore.password": the bundled server has no TLS`,
 	}

@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
 )
 
 type setter func(value string) error
@@ -61,9 +64,6 @@ var leftOut = []struct{ part, feature string }{
 
 // whyIgnored explains a key that sets nothing, or returns "" if nothing is lost by it.
 func whyIgnored(key, value string) string {
-	if key == "peertype" || key == "electionalg" || key == "version" {
-		return ""
-	}
 	for _, l := range leftOut {
 		if !strings.Contains(key, l.part) {
 			continue
@@ -72,6 +72,12 @@ func whyIgnored(key, value string) string {
 			return ""
 		}
 		return "the bundled server has no " + l.feature
+	}
+	if _, known := zoocfg.Spell(key); known {
+		return "" // it tunes Apache's insides
+	}
+	if nearest := scenario.Nearest(key, zoocfg.Keys()); nearest != "" {
+		return fmt.Sprintf("the key is unknown; did you mean %q?", nearest)
 	}
 	return "the key is unknown"
 }
