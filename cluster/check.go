@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
 )
 
 var (
 	// A node's name is also that of a file and a container.
 	nodeName   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
 	settingKey = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
-	// placeKey matches the settings that say where a server is, which are ours to choose.
-	placeKey = regexp.MustCompile(`^(dataDir|dataLogDir|dynamicConfigFile|clientPort|clientPortAddress|server\.\d+)$`)
 )
 
 func (c Config) serverNames() []string {
@@ -55,7 +54,7 @@ func (c Config) check() error {
 		return fmt.Errorf("the tick is %s, and must be at least 1ms", c.Tick)
 	}
 	for key, value := range c.ZooCfg {
-		if placeKey.MatchString(key) {
+		if zoocfg.IsPlace(key) {
 			return fmt.Errorf("zoo.cfg: %s cannot be set, since zkchaos chooses each server's folders and addresses", key)
 		}
 		if !settingKey.MatchString(key) || strings.ContainsAny(value, "\r\n") || strings.HasSuffix(value, `\`) {

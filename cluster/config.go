@@ -70,6 +70,8 @@ type Line struct {
 	T     int64
 	Input bool
 	Text  string
+	// Closed marks no line, but that the program has closed its output and runs on.
+	Closed bool
 }
 
 // Traffic has running totals of what rules really did to a node's traffic.

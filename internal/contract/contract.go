@@ -39,6 +39,9 @@ type Contract struct {
 	Load func(context.Context, Client)
 	// LastCall has a client perform one more operation, which must succeed on a healthy system.
 	LastCall func(context.Context, Client)
+	// Providers, if set, returns the names that a client registers in its last call and,
+	// if it is loaded, in its load.
+	Providers func(client string, loaded bool) []string
 	// Writes are the ZooKeeper requests by which the recipe changes the tree. A random
 	// trap draws one, so naming one twice doubles its chance.
 	Writes []string

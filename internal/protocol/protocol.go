@@ -36,6 +36,18 @@ type Command struct {
 	Outcome history.Outcome `json:"outcome,omitempty"`
 }
 
+// MarshalJSON leaves out what is empty, but for the value of a set.
+func (c Command) MarshalJSON() ([]byte, error) {
+	type fields Command
+	if c.Op != history.Set || c.Value != "" {
+		return json.Marshal(fields(c))
+	}
+	return json.Marshal(struct {
+		fields
+		Value string `json:"value"`
+	}{fields: fields(c)})
+}
+
 // Message is one line of a driver's standard output.
 type Message struct {
 	// Event is "ready", "result", "lost", "view", "counter-read" or "counter-write".

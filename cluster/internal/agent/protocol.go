@@ -158,9 +158,10 @@ type Message struct {
 
 // Line is a line that the program printed, or was given as Input.
 type Line struct {
-	T     int64
-	Input bool `json:",omitempty"`
-	Text  string
+	T      int64
+	Input  bool `json:",omitempty"`
+	Closed bool `json:",omitempty"`
+	Text   string
 }
 
 // Sprung says that a trap fired, and at which frame.

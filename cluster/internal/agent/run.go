@@ -18,6 +18,8 @@ const (
 	// drainTime bounds the wait for the last output, which a process that has left
 	// the group could keep open for ever.
 	drainTime = time.Second
+	// exitTime is how long a program that exits may take to, once its output has ended.
+	exitTime = time.Second
 )
 
 // run is one life of the node's program, and its streams.
@@ -49,13 +51,18 @@ func startRun(a *agent, spec Program) (*run, error) {
 func (r *run) connect() {
 	stdin, stdout, stderr := r.Streams()
 	var readers sync.WaitGroup
-	readers.Go(func() { readLines(stdout, maxLine, r.printed) })
+	ended := make(chan struct{})
+	readers.Go(func() {
+		readLines(stdout, maxLine, r.printed)
+		r.reportClosed(ended)
+	})
 	if stderr != nil {
 		readers.Go(func() { readLines(stderr, maxLogLine, r.log) })
 	}
 	go r.feed(stdin)
 	go func() {
 		r.Wait()
+		close(ended)
 		drained := make(chan struct{})
 		go func() { readers.Wait(); close(drained) }()
 		select {
@@ -65,6 +72,18 @@ func (r *run) connect() {
 		r.Close()
 		close(r.over)
 	}()
+}
+
+// reportClosed tells the harness of a client whose output has ended, unless the client does too.
+func (r *run) reportClosed(ended <-chan struct{}) {
+	select {
+	case <-ended:
+	case <-time.After(exitTime):
+		if r.agent.node.ServerID == 0 {
+			line := Line{Closed: true}
+			r.agent.stamp(&line.T, r.agent.harness.Send, Message{Line: &line})
+		}
+	}
 }
 
 func (r *run) printed(text string) {

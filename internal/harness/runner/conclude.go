@@ -28,7 +28,7 @@ func (t *Trial) conclude() error {
 		t.awaitClients(T+steadyTime, (*client).steady)
 		t.enter(history.PhaseDraining)
 		t.eachClient((*client).giveUp)
-		deadline := time.Now().Add(4*T + 2*time.Second)
+		deadline := time.Now().Add(drainTime(T))
 		if err := t.drain(time.Until(deadline)); err != nil {
 			return err
 		}
@@ -46,6 +46,9 @@ func (t *Trial) conclude() error {
 	}
 	return context.Cause(t.ctx)
 }
+
+// drainTime is how long open calls get once all is healed.
+func drainTime(timeout time.Duration) time.Duration { return 4*timeout + 2*time.Second }
 
 // steadyTime outlasts the grace that the checker gives a client after a reconnect or a
 // pause. A release or a last call that came sooner would be excused whatever it showed.

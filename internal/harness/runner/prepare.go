@@ -37,6 +37,9 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 	if err := checkOperations(s); err != nil {
 		return s, err
 	}
+	if err := checkScript(s); err != nil {
+		return s, err
+	}
 	if _, _, err := serverkind.Parse(s.Server); err != nil {
 		return s, s.AtKey("server", err)
 	}

@@ -20,7 +20,13 @@ func (t *Trial) observe(e history.Event) {
 }
 
 // hear takes each line that a client was sent or printed.
-func (t *Trial) hear(line cluster.Line) { t.byName[line.Node].hear(line) }
+func (t *Trial) hear(line cluster.Line) {
+	if c := t.byName[line.Node]; !line.Closed {
+		c.hear(line)
+	} else if c.driven && !c.now().stopping {
+		c.fail("the driver of %s closed its standard output, where its events must go", c.name)
+	}
+}
 
 // record stamps an event of the harness and writes it.
 func (t *Trial) record(e history.Event) {

@@ -86,7 +86,9 @@ func (t *Trial) commandFor(c *client, step scenario.Step) workloads.Command {
 	case scenario.Register, scenario.Deregister, scenario.Stop:
 		command.Value = cmp.Or(step.Value, c.name)
 	case scenario.Set:
-		command.Value = cmp.Or(step.Value, fmt.Sprintf("%s-step-%d", c.name, t.values.Add(1)))
+		if unique := t.values.Add(1); !step.HasValue() {
+			command.Value = fmt.Sprintf("%s-step-%d", c.name, unique)
+		}
 	}
 	// Unless it is one of the recipe's operations, stop ends the driver.
 	if step.Verb == scenario.Stop && !t.recipe.Has(history.Stop) {

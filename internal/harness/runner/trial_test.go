@@ -136,6 +136,7 @@ func TestABrokenDriverIsAnErrorWithItsLog(t *testing.T) {
 	for flaw, want := range map[string]string{
 		"crashes":   "ended by itself",
 		"babbles":   `printed "hello"`,
+		"closes":    "closed its standard output",
 		"hangs":     "hangs",
 		"wallclock": "CLOCK_MONOTONIC",
 	} {
@@ -169,6 +170,8 @@ func playFakeDriver() {
 			fmt.Println(`{"event":"ready","protocol":1}`)
 		case os.Args[2] == "crashes":
 			os.Exit(3)
+		case os.Args[2] == "closes":
+			os.Stdout.Close()
 		case os.Args[2] == "babbles":
 			fmt.Println("hello")
 		case os.Args[2] == "wallclock":

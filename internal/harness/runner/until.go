@@ -14,8 +14,12 @@ import (
 // defaultWait is how many timeouts an until waits unless it says otherwise.
 const defaultWait = 5
 
+func waitOf(until scenario.Step, timeout time.Duration) time.Duration {
+	return cmp.Or(until.Within.At(timeout), defaultWait*timeout)
+}
+
 func (t *Trial) until(ctx context.Context, step scenario.Step) error {
-	within := cmp.Or(step.Within.At(t.timeout()), defaultWait*t.timeout())
+	within := waitOf(step, t.timeout())
 	deadline := time.Now().Add(within)
 	if slices.Contains(step.Targets, scenario.RoleHolder) {
 		await(ctx, within, func() bool { return len(t.holders()) > 0 })
@@ -85,14 +89,14 @@ func (c *client) waits(b *belief, path string) bool {
 }
 
 func wantsCurrentView(step scenario.Step) bool {
-	return step.Condition == scenario.Sees && step.Value == "" && step.Members == nil
+	return step.Condition == scenario.Sees && !step.HasValue() && step.Members == nil
 }
 
 func (b *belief) sees(step scenario.Step) bool {
 	switch {
 	case b.view == nil:
 		return false
-	case step.Members != nil:
+	case step.Members != nil || step.EmptyValue:
 		return b.view.Value == step.Value && slices.Equal(b.view.Members, slices.Sorted(slices.Values(step.Members)))
 	}
 	return b.view.Value == step.Value || slices.Contains(b.view.Members, step.Value)

@@ -16,6 +16,7 @@ func Contract() contract.Contract {
 	return contract.Contract{
 		Name:       "registry",
 		About:      "Providers come and go while consumers keep a watched list of them.",
+		Providers:  providers,
 		Operations: []string{history.Register, history.Deregister, history.Stop, history.Watch},
 
 		Promises: []string{"view-convergence"},
@@ -40,11 +41,11 @@ func loadServices(ctx context.Context, c contract.Client) {
 		if !w.Busy && !w.Writes() {
 			return
 		}
-		listed := make([]bool, 3)
+		listed := make([]bool, changing)
 		for w.Running() {
 			// Changes come back to back, to fall between a consumer's read and its watch.
 			for _, i := range w.Rand.Perm(len(listed))[:1+w.Rand.IntN(len(listed))] {
-				listed[i] = toggle(w, fmt.Sprintf("%s-%d", w.Name, i+1), listed[i])
+				listed[i] = toggle(w, changingName(w.Name, i), listed[i])
 			}
 			if w.Busy {
 				w.Rest(w.Millis(100, 300))
@@ -72,5 +73,23 @@ func toggle(w *load.Worker, provider string, listed bool) bool {
 }
 
 func registerOnce(ctx context.Context, c contract.Client) {
-	_, _ = c.Do(ctx, protocol.Command{Op: history.Register, Path: c.Paths[0], Value: c.Name + "-last"}) // The history has the outcome.
+	_, _ = c.Do(ctx, protocol.Command{Op: history.Register, Path: c.Paths[0], Value: lastName(c.Name)}) // The history has the outcome.
+}
+
+// changing is how many providers of one client come and go.
+const changing = 3
+
+func changingName(client string, i int) string { return fmt.Sprintf("%s-%d", client, i+1) }
+
+func lastName(client string) string { return client + "-last" }
+
+func providers(client string, loaded bool) []string {
+	names := []string{lastName(client)}
+	if loaded {
+		names = append(names, client)
+		for i := range changing {
+			names = append(names, changingName(client, i))
+		}
+	}
+	return names
 }

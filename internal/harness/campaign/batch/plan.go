@@ -116,6 +116,9 @@ func (p *Planner) Resolve(ctx context.Context, s scenario.Scenario) (scenario.Sc
 	}
 	p.note(picked.note)
 	p.note(runner.Clamped(s))
+	for _, warning := range s.Warnings() {
+		p.note(warning)
+	}
 	if best := WithBugDefaults(scenario.Scenario{Bug: s.Bug}).Workload; best != "" && best != s.Workload && len(s.Steps) == 0 {
 		p.note(fmt.Sprintf("the bug %s shows under the %s workload, and may not under %s", s.Bug, best, s.Workload))
 	}

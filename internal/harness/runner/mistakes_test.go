@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+func TestStepsThatNoClientCouldMeetAreRefused(t *testing.T) {
+	const registry, lock = "workload: registry\nclients: [a, b]\n", "session-timeout: 1s\nclients: [a, b]\n"
+	for text, want := range map[string]string{
+		registry + "steps: [register: {client: a, value: x}, register: {client: b, value: x}]":                  `f.yaml:3: both a and b use the provider's name "x"`,
+		registry + "steps: [register: {client: clients, value: x}]":                                             `name "x"`,
+		registry + "steps: [register: a, deregister: {client: b, value: a}]":                                    `name "a"`,
+		registry + "steps: [load, register: {client: b, value: a-2}]":                                           `name "a-2"`,
+		registry + "steps: [register: {client: b, value: a-last}]":                                              `name "a-last"`,
+		"workload: registry\nclients: [a, a-1]":                                                                 `f.yaml:2: both a and a-1`,
+		registry + "steps: [register: {client: b, value: a-2}]":                                                 "",
+		registry + "steps: [register: a, register: {client: b, value: a, path: /services/b}]":                   "",
+		registry + "steps: [register: a, deregister: a, register: {client: b, value: a}]":                       "",
+		registry + "steps: [register: a, kill: a, register: {client: b, value: a}]":                             "",
+		registry + "steps: [watch: {client: a, path: /services/a/a}]":                                           "f.yaml:3: the path /services/a/a lies under /services/a",
+		lock + "steps: [acquire: {client: a, path: /locks}]":                                                    "lies under /locks,",
+		"workload: config\nsteps: [set: {client: c1, path: /config/a/b}]":                                       "",
+		lock + "steps: [acquire: {client: a, work: 10s}, until: {holds: a}, acquire: b]":                        "f.yaml:3: the work on /locks/a is 4s too long",
+		lock + "steps: [acquire: {client: [a, b], work: 4s}]":                                                   "2s too long",
+		lock + "steps: [acquire: {client: a, work: 10s}, sleep: 5s]":                                            "",
+		lock + "steps: [acquire: {client: a, work: 1m}, kill: holder]":                                          "",
+		lock + "steps: [acquire: {client: a, work: 1m}, pause: a]":                                              "54s too long",
+		lock + "steps: [acquire: {client: a, work: 1m}, release: a, acquire: b, until: {holds: b, within: 2m}]": "",
+	} {
+		s, err := scenario.Parse("f.yaml", []byte(text+"\nruntime: local"))
+		if err == nil {
+			_, err = Prepare(t.Context(), s)
+		}
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngot %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestTheEmptyValueIsWrittenAndSeen(t *testing.T) {
+	trial, header, events := runAndRead(t, cluster.Virtual, `
+workload: config
+clients: [writer, reader]
+steps:
+  - watch: reader
+  - set: {client: writer, value: v1}
+  - until: {sees: reader, value: v1}
+  - set: {client: writer, value: ""}
+  - until: {sees: reader, value: ""}`)
+	var seen []string
+	for _, view := range ofKind(events, history.View) {
+		seen = append(seen, view.Value)
+	}
+	if trial.Verdict != history.Pass || !strings.HasPrefix(strings.Join(seen, "|"), "|v1||") || strings.Count(header.Scenario, `value: ""`) != 2 {
+		t.Errorf("%s %v with the views %q of\n%s", trial.Verdict, trial.Reasons, seen, header.Scenario)
+	}
+}
