@@ -17,6 +17,7 @@ var mayImport = map[string][]string{
 	"internal/scenario":         {},
 	"internal/machine":          {},
 	"internal/serverkind":       {"cluster"},
+	"internal/safetext":         {},
 	"internal/wire":             {},
 	"internal/protocol":         {"history"},
 	"internal/contract":         {"history", "internal/protocol"},
@@ -43,7 +44,7 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
-var shared = []string{"internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/replay"}
+var shared = []string{"internal/safetext", "internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/replay"}
 
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }

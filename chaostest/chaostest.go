@@ -19,6 +19,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	recipes "github.com/zkchaos/zkchaos/internal/recipe"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scratch"
 )
@@ -115,5 +116,5 @@ func (r Result) explain() error {
 	for _, check := range batch.Violations(r.Trial) {
 		lines = append(lines, check.Property+": "+check.Summary)
 	}
-	return errors.New(strings.Join(slices.Concat(lines, r.Reasons, []string{"report: " + r.Report}), "\n"))
+	return errors.New(safetext.Lines(strings.Join(slices.Concat(lines, r.Reasons, []string{"report: " + r.Report}), "\n")))
 }

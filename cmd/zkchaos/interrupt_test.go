@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
@@ -33,6 +34,13 @@ func TestCtrlCKeepsWhatFinishedAndLeavesNothing(t *testing.T) {
 			break
 		}
 	}
+	for paused := false; !paused && t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+		files, _ := filepath.Glob(filepath.Join(out, "endless-*", "history.jsonl"))
+		for _, file := range files {
+			text, _ := os.ReadFile(file)
+			paused = strings.Contains(string(text), `"state":"paused"`)
+		}
+	}
 	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +51,12 @@ func TestCtrlCKeepsWhatFinishedAndLeavesNothing(t *testing.T) {
 	r, err := batch.ReadResult(out)
 	if err != nil || !r.Interrupted || len(r.Trials) != 1 || r.Trials[0].Verdict != history.Pass || !batch.Exists(filepath.Join(out, "report.html")) {
 		t.Errorf("the result is %+v, %v", r, err)
+	}
+	for _, command := range []string{"check", "report"} {
+		text, err := exec.CommandContext(t.Context(), "zkchaos", command, out).CombinedOutput()
+		if exitStatus(err) != 3 || !strings.Contains(string(text), "2 trials") || !strings.Contains(string(text), "the trial was interrupted") {
+			t.Errorf("%s: %v:\n%s", command, err, text)
+		}
 	}
 	if left, _ := filepath.Glob(filepath.Join(scratch, "zkchaos*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)

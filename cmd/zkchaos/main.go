@@ -15,6 +15,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 )
 
 // status is an exit status whose cause has already been printed.
@@ -42,6 +43,9 @@ func statusOf(verdict history.Verdict) error {
 	}
 }
 
+// stdout and stderr take whatever may quote a client, a server or a file.
+var stdout, stderr = safetext.Writer{To: os.Stdout}, safetext.Writer{To: os.Stderr}
+
 func main() {
 	worker.Main()
 
@@ -54,11 +58,11 @@ func main() {
 	err := rootCommand().ExecuteContext(ctx)
 	worker.EndIdle()
 	if err := release(); err != nil {
-		fmt.Fprintf(os.Stderr, "zkchaos: %v; zkchaos clean removes what is left\n", err)
+		fmt.Fprintf(stderr, "zkchaos: %v; zkchaos clean removes what is left\n", err)
 	}
 	exit, printed := errors.AsType[status](err)
 	if err != nil && !printed {
-		fmt.Fprintln(os.Stderr, "zkchaos:", err)
+		fmt.Fprintln(stderr, "zkchaos:", err)
 		exit = exitTrouble
 	}
 	os.Exit(int(exit))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/reports"
 )
@@ -61,7 +62,7 @@ Any violation exits 1, even one that the scenario expects.`,
 }
 
 func newPlanner(cmd *cobra.Command) *batch.Planner {
-	return &batch.Planner{Note: func(note string) { cmd.Println("Note:", note) }}
+	return &batch.Planner{Note: func(note string) { cmd.Println("Note:", safetext.Line(note)) }}
 }
 
 func count(n int, thing string) string {
@@ -75,7 +76,7 @@ func count(n int, thing string) string {
 func finish(cmd *cobra.Command, b *batch.Batch) error {
 	result, err := b.Finish(cmd.Context())
 	if err != nil {
-		cmd.PrintErrln("zkchaos:", err)
+		fmt.Fprintln(stderr, "zkchaos:", err)
 		result.Verdict = result.Verdict.Worse(history.Error)
 	}
 	return show(cmd, result, b.Dir)
@@ -88,7 +89,7 @@ func show(cmd *cobra.Command, r history.Result, dir string) error {
 		var told []string
 		for _, t := range r.Trials {
 			if reasons := strings.Join(t.Reasons, "\n"); t.Verdict == history.Error && !slices.Contains(told, reasons) {
-				cmd.PrintErrf("zkchaos: %s: %s\n", cmp.Or(t.Dir, t.Name), reasons)
+				fmt.Fprintf(stderr, "zkchaos: %s: %s\n", cmp.Or(t.Dir, t.Name), reasons)
 				told = append(told, reasons)
 			}
 		}
@@ -98,7 +99,7 @@ func show(cmd *cobra.Command, r history.Result, dir string) error {
 
 // outputsAreOne reports whether an error on standard error would only repeat the result above it.
 func outputsAreOne() bool {
-	stdout, _ := os.Stdout.Stat()
-	stderr, _ := os.Stderr.Stat()
-	return os.SameFile(stdout, stderr)
+	first, _ := os.Stdout.Stat()
+	second, _ := os.Stderr.Stat()
+	return os.SameFile(first, second)
 }

@@ -61,7 +61,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		cmd.Printf("Shrinking %s that violate %s, for at most %s\n", count(len(failure.Scenario.Steps), "step"), failure.Check.Property, &budget)
 		result, err := shrink.Shrinker{
 			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial, Virtual: !cmd.Flags().Changed("runtime"),
-			Say: func(line string) { cmd.PrintErrln(line) },
+			Say: func(line string) { fmt.Fprintln(stderr, line) },
 		}.Shrink(cmd.Context(), failure)
 		file := filepath.Join(out, runner.ScenarioFile)
 		if err != nil || result.Seen == 0 {
@@ -72,7 +72,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 			return exitInconclusive
 		}
 		text := scenario.Marshal(result.Scenario)
-		cmd.Printf("\n%s\n", text)
+		fmt.Fprintf(stdout, "\n%s\n", text)
 		if err := os.WriteFile(file, text, 0o644); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,7 @@ every cell's key of the same name.`,
 		if err != nil {
 			return err
 		}
-		cmd.Printf("Running %s of the suite %s from seed %d, into %s\n", count(s.Cells(), "cell"), s.Name, seed, b.Dir)
+		fmt.Fprintf(stdout, "Running %s of the suite %s from seed %d, into %s\n", count(s.Cells(), "cell"), s.Name, seed, b.Dir)
 		s.Run(cmd.Context(), b, suite.Options{Seed: seed, Budget: time.Duration(budget), Rounds: flags.repeat, Shrink: time.Duration(shrinkBudget)})
 		return finish(cmd, b)
 	}

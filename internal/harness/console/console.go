@@ -15,6 +15,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -50,7 +51,7 @@ func Run(ctx context.Context, s scenario.Scenario, dir string, in io.Reader, out
 	fmt.Fprintf(out, "The cluster is up: %d × %s, runtime %s, clients %s.\nConnect string: %s\nType help for help.\n",
 		s.Servers, s.Server, s.Runtime, strings.Join(s.ClientNames(), ", "), trial.ConnectString(runner.Host))
 	p := newPrompt(in, out, s)
-	c := &console{scenario: s, trial: trial, out: p}
+	c := &console{scenario: s, trial: trial, out: safetext.Writer{To: p}}
 	trial.Listen(c.tell)
 	for _, step := range s.Steps {
 		c.perform(step)

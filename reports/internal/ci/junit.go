@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 )
@@ -43,6 +44,17 @@ type testCase struct {
 	Output  string   `xml:"system-out,omitempty"`
 }
 
+// makeSafe is for the engines that print a case in their log.
+func (c *testCase) makeSafe() {
+	texts := []*string{&c.Class, &c.Name, &c.Output}
+	if p := cmp.Or(c.Failure, c.Error, c.Skipped); p != nil {
+		texts = append(texts, &p.Message, &p.Type, &p.Text)
+	}
+	for _, text := range texts {
+		*text = safetext.Lines(*text)
+	}
+}
+
 type problem struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr,omitempty"`
@@ -62,7 +74,9 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 		suite.Cases = append(suite.Cases, trialCase(r, t, dir))
 	}
 	suite.Cases = append(suite.Cases, otherCases(r)...)
-	for _, c := range suite.Cases {
+	for i := range suite.Cases {
+		c := &suite.Cases[i]
+		c.makeSafe()
 		suite.Tests++
 		suite.Time += c.Time
 		switch {

@@ -10,6 +10,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/zkchaos/zkchaos/internal/safetext"
 )
 
 // Number groups digits by thousands.
@@ -44,17 +46,14 @@ func Run(path ...string) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	return shellescape.QuoteCommand([]string{"zkchaos", "run", file})
+	return safetext.Lines(shellescape.QuoteCommand([]string{"zkchaos", "run", file}))
 }
 
 // Replay is the shell command that runs again the trial saved at the joined path.
 func Replay(dir ...string) string { return Run(filepath.Join(dir...), "scenario.yaml") }
 
-// Line makes text safe to show on one line of a terminal: no escape sequence or
-// line break survives.
-func Line(text string) string {
-	return shellescape.StripUnsafe(strings.Join(strings.Fields(text), " "))
-}
+// Line makes text safe to show on one line of a terminal or a CI log.
+func Line(text string) string { return safetext.Line(text) }
 
 // Clip shortens text to about so many bytes, and marks the cut.
 func Clip(text string, limit int) string {

@@ -198,7 +198,7 @@ func Tried(t history.Trial) string { return tried([]history.Trial{t}) }
 func warnings(r history.Result) []string {
 	var all []string
 	if r.Interrupted {
-		all = append(all, "The run was interrupted: only the trials that finished are here.")
+		all = append(all, "The run was interrupted: some of its trials did not start, or did not finish.")
 	}
 	if r.Selftest != nil {
 		all = append(all, r.Selftest.Problems...)

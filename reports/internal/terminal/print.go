@@ -12,6 +12,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
@@ -34,7 +35,7 @@ func Print(s Screen, o overview.Overview, dir string) {
 		}
 	}
 	for _, table := range o.Tables {
-		fmt.Fprintf(s, "\n%s\n", s.paint(table.Title, color.Bold))
+		fmt.Fprintf(s, "\n%s\n", s.paint(format.Line(table.Title), color.Bold))
 		s.table(table)
 	}
 	s.failures(o.Failures, dir)
@@ -54,7 +55,7 @@ func Print(s Screen, o overview.Overview, dir string) {
 }
 
 func (s Screen) label(verdict history.Verdict) string {
-	return s.paint(strings.ToUpper(string(verdict)), colours[verdict], color.Bold)
+	return s.paint(strings.ToUpper(format.Line(string(verdict))), colours[verdict], color.Bold)
 }
 
 func (s Screen) failures(failures []overview.Failure, dir string) {
@@ -87,7 +88,7 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 			fmt.Fprintf(s, "  Shrunk to %s (seen %d of %d): %s\n", format.Count(shrunk.Steps, "step"), shrunk.Seen, shrunk.Trials, format.Run(dir, shrunk.File))
 		}
 		if page := overview.Page(trial); page != "" {
-			fmt.Fprintf(s, "  Timeline:  %s\n", filepath.Join(dir, page))
+			fmt.Fprintf(s, "  Timeline:  %s\n", safetext.Lines(filepath.Join(dir, page)))
 		}
 	}
 }
@@ -148,7 +149,11 @@ func (s Screen) table(t overview.Table) {
 		tablewriter.WithRowMaxWidth(60),
 		tablewriter.WithAlignment(alignment),
 	)
-	table.Header(t.Head)
+	head := make([]string, len(t.Head))
+	for i, text := range t.Head {
+		head[i] = format.Line(text)
+	}
+	table.Header(head)
 	// As with every other line, there is nowhere to report a screen that cannot be written to.
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))

@@ -77,7 +77,7 @@ func (p *Progress) Done(t history.Trial) {
 		properties = append(properties, check.Property)
 	}
 	if len(properties) > 0 {
-		verdict += " of " + format.List(properties)
+		verdict += " of " + format.Line(format.List(properties))
 	}
 	if overlap := overview.Overlap(t); overlap != "" {
 		verdict += "; " + format.Line(overlap)

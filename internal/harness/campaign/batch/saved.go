@@ -49,10 +49,60 @@ func Histories(path string) ([]string, error) {
 			files = append(files, filepath.Join(path, t.Dir, runner.HistoryFile))
 		}
 	}
-	if len(files) == 0 {
+	unfinished, err := Unfinished(path, r)
+	if err != nil {
+		return nil, err
+	}
+	if files = append(files, unfinished...); len(files) == 0 {
 		return nil, fmt.Errorf("no trial in %s has kept its history", path)
 	}
 	return files, nil
+}
+
+// Unfinished returns the histories of the trials that were running when the result in
+// dir was interrupted or killed. The result does not list them.
+func Unfinished(dir string, r history.Result) ([]string, error) {
+	if !r.Interrupted {
+		return nil, nil
+	}
+	listed := map[string]bool{}
+	for _, t := range r.Trials {
+		listed[t.Dir] = true
+	}
+	entries, err := os.ReadDir(dir)
+	var files []string
+	for _, entry := range entries {
+		file := filepath.Join(dir, entry.Name(), runner.HistoryFile)
+		if info, err := os.Stat(file); err == nil && info.Size() > 0 && !listed[entry.Name()] {
+			files = append(files, file)
+		}
+	}
+	return files, err
+}
+
+// ReadWithUnfinished reads the result in dir, and adds its unfinished trials, judged as far as they got.
+func ReadWithUnfinished(ctx context.Context, dir string) (history.Result, error) {
+	r, err := ReadResult(dir)
+	if err != nil {
+		return r, err
+	}
+	files, err := Unfinished(dir, r)
+	for _, file := range files {
+		name := filepath.Base(filepath.Dir(file))
+		trial := history.Trial{Name: name, Verdict: history.Error}
+		if judgement, err := runner.JudgeFile(ctx, file); err != nil {
+			trial.Reasons = []string{err.Error()}
+		} else {
+			trial = judgement.Trial
+		}
+		trial.Dir = name
+		r.Trials = append(r.Trials, trial)
+		// A suite and a selftest expect some violations, and have their own way to a verdict.
+		if r.Suite == nil && r.Selftest == nil {
+			r.Verdict = r.Verdict.Worse(trial.Verdict)
+		}
+	}
+	return r, errors.Join(err, ctx.Err())
 }
 
 // SavedScenario reads the scenario in a history's first line.

@@ -34,7 +34,7 @@ func ReadPart(ctx context.Context, dir string) (Part, error) {
 	if !batch.Exists(filepath.Join(dir, batch.ResultFile)) {
 		return Part{}, fmt.Errorf("%s holds no %s: name the folder that a run or a suite wrote", dir, batch.ResultFile)
 	}
-	result, err := batch.ReadResult(dir)
+	result, err := batch.ReadWithUnfinished(ctx, dir)
 	return Part{dir, result}, err
 }
 
