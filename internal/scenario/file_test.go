@@ -142,6 +142,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"seed: 1\nSeed: 2", `f.yaml:2: "seed" is given twice`},
 		{"novel: 1\nformat: 2", `f.yaml:2: format 2 is newer`},
 		{"name: a\n---\nname: b", `f.yaml:3: a second YAML document`},
+		{"```yaml\nname: a\n```", "f.yaml:1: not valid YAML: \"```yaml\" has a stray `"},
 		{"name: [a", `f.yaml:1: not valid YAML`},
 		{"a: &a [*a]", `has no anchor`},
 		{"name: a\n# caf\xe9", `f.yaml:2: this line is not UTF-8`},

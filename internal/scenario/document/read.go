@@ -160,7 +160,9 @@ func (b *builder) syntaxError(text []byte, err error) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return tooDeep(line)
 	}
-	if begun := syntax.ContextMark.Line; begun > 0 && begun < len(lines) {
+	if strings.Contains(message, "cannot start any token") && len(lines) > 0 {
+		message = fmt.Sprintf("%.40q has a stray ` or @, or a %% that needs quotes (if this is a Markdown fence, remove it)", lines[len(lines)-1])
+	} else if begun := syntax.ContextMark.Line; begun > 0 && begun < len(lines) {
 		message += fmt.Sprintf(" (%s that begins on line %d)", syntax.ContextMsg, b.linesBefore+begun)
 	}
 	return Errorf(line, "not valid YAML: %.200s", message)
