@@ -138,11 +138,12 @@ func (o *outbox) next(sent []byte) []byte {
 	return nil
 }
 
-func (o *outbox) writeWithoutWaiting(chunk []byte) (n int) {
+func (o *outbox) writeWithoutWaiting(chunk []byte) int {
 	if o.raw == nil {
-		n, _ = o.conn.Write(chunk)
+		n, _ := o.conn.Write(chunk)
 		return n
 	}
+	var n int
 	_ = o.raw.Write(func(fd uintptr) bool {
 		n, _ = syscall.Write(int(fd), chunk)
 		return true

@@ -161,14 +161,20 @@ func (r *run) ask(ctx context.Context, line string) (string, error) {
 
 // readLines calls each for every line of r, cut to limit bytes and without its ending.
 func readLines(r io.Reader, limit int, each func(string)) {
-	lines := bufio.NewReaderSize(r, limit)
-	for continued := false; ; {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 && !continued {
+	lines := bufio.NewReader(r)
+	var line []byte
+	for {
+		part, err := lines.ReadSlice('\n')
+		wasCut := len(line) == limit
+		line = append(line, part[:min(len(part), limit-len(line))]...)
+		goesOn := errors.Is(err, bufio.ErrBufferFull)
+		if len(line) > 0 && !wasCut && (!goesOn || len(line) == limit) {
 			each(strings.TrimRight(string(line), "\r\n"))
 		}
-		if continued = errors.Is(err, bufio.ErrBufferFull); err != nil && !continued {
-			return
+		if !goesOn {
+			if line = line[:0]; err != nil {
+				return
+			}
 		}
 	}
 }

@@ -2,20 +2,17 @@ package session
 
 import (
 	"context"
-	"encoding/binary"
 	"net"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/internal/machine"
-	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 // largestRequest has room for a scenario's longest value, and for the library's batch of
-// watches. Its own 1.5 MiB for each session would be a tenth of all that a trial allocates.
+// watches. It would otherwise hold 1.5 MiB for each session.
 const largestRequest = 256 << 10
 
 // session is one ZooKeeper session and the zk.Conn that lives and dies with it.
@@ -88,7 +85,7 @@ func (s *session) dial(_, address string, _ time.Duration) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.socket = &socket{Conn: conn}
+	s.socket = &socket{Conn: conn, library: s.conn}
 	s.handshake = s.client.machine.AfterFunc(time.Until(deadline), func() { conn.Close() })
 	return s.socket, nil
 }
@@ -100,6 +97,7 @@ func (s *session) observe(event zk.Event) {
 	switch event.State {
 	case zk.StateHasSession:
 		s.handshake.Stop()
+		s.socket.startSmall()
 		s.timeout = s.socket.negotiatedTimeout()
 		s.link = newLink(s)
 		s.client.publish(s.link)
@@ -117,39 +115,4 @@ func (s *session) observe(event zk.Event) {
 			s.client.log.Printf("opening a new session: %v", err)
 		}
 	}
-}
-
-// socket remembers how the handshake's reply began, since the library keeps the
-// negotiated timeout to itself.
-type socket struct {
-	net.Conn
-	head [12]byte // the frame's length, the protocol's version, and the timeout
-	seen int
-}
-
-func (s *socket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	s.seen += copy(s.head[s.seen:], p[:n])
-	return n, err
-}
-
-// Write sorts the paths of a setWatches. The library lists them in the order of a map,
-// which would be that of the notifications too, and no seed could replay that.
-func (s *socket) Write(frame []byte) (int, error) {
-	const opAt = wire.LengthSize + 4 // behind the xid
-	if s.seen > 0 && wire.Op(binary.BigEndian.Uint32(frame[opAt:])) == wire.OpSetWatches {
-		var request wire.Request
-		if err := request.Decode(frame[wire.LengthSize:]); err != nil {
-			return 0, err
-		}
-		for _, paths := range [][]string{request.Watches.Data, request.Watches.Exist, request.Watches.Child} {
-			slices.Sort(paths)
-		}
-		frame = request.AppendFrame(nil)
-	}
-	return s.Conn.Write(frame)
-}
-
-func (s *socket) negotiatedTimeout() time.Duration {
-	return time.Duration(binary.BigEndian.Uint32(s.head[8:])) * time.Millisecond
 }
