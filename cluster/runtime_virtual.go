@@ -14,7 +14,7 @@ func (r virtualRuntime) now() int64 { return r.world.Monotonic() }
 // open gives out the addresses, in the nodes' order: their agents start side by side.
 func (r virtualRuntime) open(_ context.Context, nodes []*node) error {
 	for _, n := range nodes {
-		r.world.AddNode(n.Name)
+		r.world.AddNode(n.Name, n.ServerID == 0)
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ type Agent struct {
 // StartAgent runs a node's agent, which tells stderr if it fails. All nodes have been added by then.
 func (w *World) StartAgent(name string, stderr io.Writer) *Agent {
 	n := w.nodes[name]
-	requests := newQueue[agent.Request](w, n.key.named("requests"), pipeLag)
-	messages := newQueue[agent.Message](w, n.key.named("messages"), pipeLag)
+	requests := newQueue[agent.Request](w, n.key.named("requests"), agentLag)
+	messages := newQueue[agent.Message](w, n.key.named("messages"), agentLag)
 	a := &Agent{channel[agent.Message, agent.Request]{n.Process, messages, requests}, make(chan struct{})}
 	go func() {
 		defer close(a.done)

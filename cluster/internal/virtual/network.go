@@ -77,7 +77,11 @@ func (a textAddress) String() string { return string(a) }
 
 func (l *listener) connect(from *Process, k key) *conn {
 	const firstPort, ports = 32768, 28000
-	dialer, accepted := connect(from.world, k, packetLag)
+	lag := packetLag
+	if from.node == l.owner.node && !from.node.tapped {
+		lag = noLag
+	}
+	dialer, accepted := connect(from.world, k, lag)
 	dialer.local = net.TCPAddrFromAddrPort(netip.AddrPortFrom(from.node.ip, uint16(firstPort+k%ports)))
 	dialer.remote, accepted.local, accepted.remote = l.address, l.address, dialer.local
 	l.backlog.put(0, accepted.ownedBy(l.owner))

@@ -12,19 +12,21 @@ import (
 type Node struct {
 	*Process // the agent's
 
-	ip       netip.Addr
+	ip netip.Addr
+	// tapped gives loopback a lag too, so that a frame and what the client makes of it differ in time.
+	tapped   bool
 	lastPort uint16
 	files    map[string]*content
 }
 
 // AddNode adds a machine. Its address is a multicast one, to which no real TCP socket can
 // connect: a program that goes round its dialer fails at once, and sends nothing.
-func (w *World) AddNode(name string) {
+func (w *World) AddNode(name string, tapped bool) {
 	const firstPort = 2180
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	number := len(w.nodes) + 1
-	n := &Node{ip: netip.AddrFrom4([4]byte{239, 0, byte(number >> 8), byte(number)}), lastPort: firstPort, files: map[string]*content{}}
+	n := &Node{ip: netip.AddrFrom4([4]byte{239, 0, byte(number >> 8), byte(number)}), tapped: tapped, lastPort: firstPort, files: map[string]*content{}}
 	n.Process = newProcess(w, n, w.seed.named(name))
 	w.nodes[name] = n
 }

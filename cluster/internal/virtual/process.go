@@ -118,7 +118,7 @@ func startChild(n *Node, main machine.Main, args []string) *child {
 	c := &child{process: p, stop: stop, done: make(chan struct{})}
 	var theirs [3]*conn
 	for i := range theirs {
-		ours, other := connect(n.world, p.key.named("pipe").with(int64(i)), pipeLag)
+		ours, other := connect(n.world, p.key.named("pipe").with(int64(i)), noLag)
 		c.streams[i], theirs[i] = ours.ownedBy(n.Process), other.ownedBy(p)
 	}
 	go func() {

@@ -60,7 +60,9 @@ func (q *queue[T]) end() {
 func (q *queue[T]) dispatch(patience time.Duration) {
 	now := q.world.Monotonic()
 	if q.due > now+int64(patience+q.lag.most) {
-		q.due = q.world.instant(now+int64(patience), q.key, q.lag)
+		if q.due = now; q.lag != noLag {
+			q.due = q.world.instant(now+int64(patience), q.key, q.lag)
+		}
 		q.wakeBy(q.due, now)
 	}
 }

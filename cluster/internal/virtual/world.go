@@ -21,10 +21,13 @@ type lag struct{ least, most time.Duration }
 // These are of the order of a loopback interface, a pipe, a scheduler and a solid-state disk.
 var (
 	packetLag = lag{20 * time.Microsecond, 150 * time.Microsecond}
-	pipeLag   = lag{10 * time.Microsecond, 60 * time.Microsecond}
+	agentLag  = lag{10 * time.Microsecond, 60 * time.Microsecond}
 	wakeLag   = lag{time.Microsecond, 200 * time.Microsecond}
 	syncLag   = lag{200 * time.Microsecond, 1500 * time.Microsecond}
 )
+
+// noLag is for a step that only hands on what has just arrived. It costs no timer, and timers are a third of a trial's CPU time.
+var noLag lag
 
 // World is the machines of one cluster, and the network between them.
 type World struct {
