@@ -93,11 +93,12 @@ func (o *outbox) flush() {
 	o.listed = false
 	busy := o.writing || o.conn == nil
 	o.writing = o.conn != nil
+	gathers := o.shared && o.raw != nil
 	o.mu.Unlock()
 	if busy {
 		return
 	}
-	if o.shared {
+	if gathers {
 		runtime.Gosched() // Other connections' requests that are ready then join this write.
 	}
 	o.drain(nil)
