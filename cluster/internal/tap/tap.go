@@ -15,8 +15,17 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/time/rate"
+
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/history"
+)
+
+// A client that reconnects in a tight loop is paced, or its history would soon fill the
+// disk. No client that works comes near this rate.
+const (
+	connectionsPerSecond = 100
+	connectionBurst      = 200
 )
 
 // Session is a session that a server granted to the client. Its Password must never
@@ -34,6 +43,7 @@ type Tap struct {
 	emit    func(history.Event)
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
+	pace    *rate.Limiter // of new connections
 
 	// mu guards the connections' state too, so that events are emitted in the order
 	// in which they took effect. It is never held during IO.
@@ -49,7 +59,7 @@ type Tap struct {
 // at a time, with each event before it acts on it; emit sets Node and T, may keep the
 // event, and must not call the tap.
 func New(network *link.Network, emit func(history.Event)) *Tap {
-	t := &Tap{network: network, emit: emit}
+	t := &Tap{network: network, emit: emit, pace: rate.NewLimiter(connectionsPerSecond, connectionBurst)}
 	t.ctx, t.stop = context.WithCancel(context.Background())
 	t.moved = sync.NewCond(&t.mu)
 	return t
@@ -63,6 +73,7 @@ func (t *Tap) Serve(l *link.Listener, target string) {
 			if err != nil {
 				return
 			}
+			_ = t.pace.Wait(t.ctx) // It fails only once the tap is closed, which open sees too.
 			t.open(client, l.Peer(), target)
 		}
 	}()
