@@ -81,7 +81,7 @@ func (in *Injector) fill(role string) []string {
 		return in.leader()
 	case scenario.RoleFollower:
 		for _, server := range in.shuffle(servers) {
-			if node := in.seen.node(server); node.role == history.Follower && node.running() {
+			if node := in.seen.node(server); node.role == history.Follower && node.Running() {
 				return []string{server}
 			}
 		}
@@ -100,7 +100,7 @@ func (in *Injector) leader() []string {
 	var latest int64 = -1
 	for _, server := range in.dice.servers {
 		node := in.seen.node(server)
-		if (node.role == history.Leader || node.role == history.Standalone) && node.running() && node.zxid > latest {
+		if (node.role == history.Leader || node.role == history.Standalone) && node.Running() && node.zxid > latest {
 			leader, latest = []string{server}, node.zxid
 		}
 	}

@@ -14,12 +14,12 @@ import (
 // A server that another fault has killed makes this one miss.
 func (f *fault) control(ctx context.Context, server, command string) (map[string]float64, error) {
 	before := f.seen.node(server)
-	if !before.alive() {
+	if !before.Alive() {
 		return nil, missed(server + " was down")
 	}
 	answer, err := f.cluster.Control(ctx, server, command)
 	if err != nil {
-		died := func() bool { now := f.seen.node(server); return !now.alive() || now.launches != before.launches }
+		died := func() bool { now := f.seen.node(server); return !now.Alive() || now.launches != before.launches }
 		if await(ctx, time.Second, 5*time.Millisecond, died) == nil {
 			return nil, missed(server + " went down")
 		}

@@ -42,7 +42,7 @@ func expire(ctx context.Context, f *fault) error {
 	var session int64
 	for _, client := range f.targets {
 		var err error
-		if session = f.seen.node(client).session; f.step.How == "silence" {
+		if session = f.seen.node(client).Session; f.step.How == "silence" {
 			err = await(bounded, expiryTimeouts*f.timeout(), f.timeout()/20, func() bool { return f.sessionGone(bounded, client, session) })
 		} else {
 			session, err = f.cluster.EndSession(bounded, client)

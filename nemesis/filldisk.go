@@ -26,7 +26,7 @@ func fillDisk(ctx context.Context, f *fault) error {
 	}
 	f.hold()
 	for _, server := range f.targets {
-		if f.seen.node(server).process == history.Exited {
+		if f.seen.node(server).Process == history.Exited {
 			f.landed("%s stopped at a write that failed", server)
 		}
 	}
@@ -36,7 +36,7 @@ func fillDisk(ctx context.Context, f *fault) error {
 
 // doom sends a command after which the server is expected to exit.
 func (f *fault) doom(ctx context.Context, server, command string, answered func(map[string]float64)) error {
-	f.seen.update(server, func(node *sighting) { node.doomed = true })
+	f.seen.update(server, func(node *nodeState) { node.doomed = true })
 	figures, err := f.control(ctx, server, command)
 	if err == nil && answered != nil {
 		answered(figures)

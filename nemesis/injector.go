@@ -35,7 +35,7 @@ type Injector struct {
 	scenario scenario.Scenario
 	stage    Stage
 	cluster  *cluster.Cluster
-	seen     *witness
+	seen     *tracker
 	running  sync.WaitGroup
 
 	mu     sync.Mutex
@@ -55,7 +55,7 @@ type Injector struct {
 // nothing while the cluster starts.
 func NewInjector(s scenario.Scenario, stage Stage) *Injector {
 	return &Injector{
-		scenario: s, stage: stage, seen: newWitness(), dice: newDice(s),
+		scenario: s, stage: stage, seen: newTracker(), dice: newDice(s),
 		traps: map[string]*fault{}, fired: map[string]bool{}, rules: map[int64][]history.Rule{}, suspended: map[suspension][]*fault{},
 	}
 }
@@ -183,7 +183,7 @@ func (in *Injector) Expired(ctx context.Context, client string) bool {
 // Crashed reports whether the server has exited though no fault asked it to.
 func (in *Injector) Crashed(server string) bool {
 	node := in.seen.node(server)
-	return node.process == history.Exited && !node.doomed
+	return node.Process == history.Exited && !node.doomed
 }
 
 func (in *Injector) timeout() time.Duration { return in.seen.timeout(in.scenario.SessionTimeout) }

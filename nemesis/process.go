@@ -85,7 +85,7 @@ func (in *Injector) free(ctx context.Context, state processState, targets []stri
 func (in *Injector) revive(ctx context.Context, state processState, nodes []string) error {
 	var group errgroup.Group
 	for _, node := range nodes {
-		switch alive := in.seen.node(node).alive(); {
+		switch alive := in.seen.node(node).Alive(); {
 		case state == frozen && alive:
 			group.Go(func() error { return in.cluster.Resume(ctx, node) })
 		case state == down && !alive:
@@ -97,5 +97,5 @@ func (in *Injector) revive(ctx context.Context, state processState, nodes []stri
 
 // living returns the fault's targets that have a process.
 func (f *fault) living() []string {
-	return slices.DeleteFunc(slices.Clone(f.targets), func(node string) bool { return !f.seen.node(node).alive() })
+	return slices.DeleteFunc(slices.Clone(f.targets), func(node string) bool { return !f.seen.node(node).Alive() })
 }

@@ -6,40 +6,37 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
-// witness keeps what the nodes have reported, for aiming faults and proving them.
-type witness struct {
+// tracker keeps what the nodes have reported, for aiming faults and proving them.
+type tracker struct {
 	mu         sync.Mutex
-	nodes      map[string]*sighting
+	nodes      map[string]*nodeState
 	negotiated time.Duration
 	refused    map[int64]bool // sessions that a server has called expired
 }
 
-// sighting is the latest news of one node.
-type sighting struct {
-	process  string
-	launches int
-	doomed   bool // a fault expects this process to exit
+// nodeState is the latest news of one node.
+type nodeState struct {
+	replay.Client // for its process and its session
+	launches      int
+	doomed        bool // a fault expects this process to exit
 
 	role        string
 	zxid        int64
 	roleChanges int
 
-	session, sessionAtFault int64
-	offered                 int64 // the session in its last handshake
-	closes, heldHandshakes  int
+	sessionAtFault         int64
+	offered                int64 // the session in its last handshake
+	closes, heldHandshakes int
 }
 
-func (s sighting) running() bool { return s.process == history.Started || s.process == history.Resumed }
-
-func (s sighting) alive() bool { return s.running() || s.process == history.Paused }
-
-func newWitness() *witness {
-	return &witness{nodes: map[string]*sighting{}, refused: map[int64]bool{}}
+func newTracker() *tracker {
+	return &tracker{nodes: map[string]*nodeState{}, refused: map[int64]bool{}}
 }
 
-func (w *witness) observe(e *history.Event) {
+func (t *tracker) observe(e *history.Event) {
 	switch e.Kind {
 	case history.Process, history.Role, history.Handshake, history.Session, history.Close:
 	default:
@@ -48,10 +45,10 @@ func (w *witness) observe(e *history.Event) {
 	if e.Node == history.Probe {
 		return
 	}
-	w.update(e.Node, func(node *sighting) {
+	t.update(e.Node, func(node *nodeState) {
+		node.Apply(e)
 		switch e.Kind {
 		case history.Process:
-			node.process = e.State
 			if e.State == history.Started {
 				node.launches++
 				node.doomed = false
@@ -66,15 +63,14 @@ func (w *witness) observe(e *history.Event) {
 			}
 		case history.Session:
 			if e.Session == 0 {
-				w.refused[node.offered] = true
+				t.refused[node.offered] = true
 				return
 			}
-			node.session = e.Session
 			if node.sessionAtFault == 0 {
 				node.sessionAtFault = e.Session
 			}
-			if w.negotiated == 0 {
-				w.negotiated = time.Duration(e.TimeoutMS) * time.Millisecond
+			if t.negotiated == 0 {
+				t.negotiated = node.Timeout
 			}
 		default:
 			node.closes++
@@ -82,59 +78,60 @@ func (w *witness) observe(e *history.Event) {
 	})
 }
 
-func (w *witness) update(name string, change func(*sighting)) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.nodes[name] == nil {
-		w.nodes[name] = &sighting{}
+func (t *tracker) update(name string, change func(*nodeState)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.nodes[name] == nil {
+		t.nodes[name] = &nodeState{}
 	}
-	change(w.nodes[name])
+	change(t.nodes[name])
 }
 
-func (w *witness) node(name string) (latest sighting) {
-	w.update(name, func(node *sighting) { latest = *node })
+// node returns a copy of the node's state.
+func (t *tracker) node(name string) (latest *nodeState) {
+	t.update(name, func(node *nodeState) { latest = new(*node) })
 	return latest
 }
 
-func (w *witness) snapshot() map[string]sighting {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	all := make(map[string]sighting, len(w.nodes))
-	for name, node := range w.nodes {
+func (t *tracker) snapshot() map[string]nodeState {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	all := make(map[string]nodeState, len(t.nodes))
+	for name, node := range t.nodes {
 		all[name] = *node
 	}
 	return all
 }
 
-func (w *witness) noteFault() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, node := range w.nodes {
-		node.sessionAtFault = node.session
+func (t *tracker) noteFault() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, node := range t.nodes {
+		node.sessionAtFault = node.Session
 	}
 }
 
-func (w *witness) calledExpired(session int64) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.refused[session]
+func (t *tracker) calledExpired(session int64) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.refused[session]
 }
 
 // timeout is T: the first that a server granted, or until then the one asked for.
-func (w *witness) timeout(asked time.Duration) time.Duration {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.negotiated == 0 {
+func (t *tracker) timeout(asked time.Duration) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.negotiated == 0 {
 		return asked
 	}
-	return w.negotiated
+	return t.negotiated
 }
 
 // changes says what has happened to the nodes since an earlier snapshot.
-func (w *witness) changes(before map[string]sighting, nodes []string) []string {
+func (t *tracker) changes(before map[string]nodeState, nodes []string) []string {
 	var effects []string
 	for _, name := range nodes {
-		was, is := before[name], w.node(name)
+		was, is := before[name], t.node(name)
 		switch {
 		case is.role != was.role && is.role == history.Leader:
 			effects = append(effects, name+" became leader")
@@ -142,7 +139,7 @@ func (w *witness) changes(before map[string]sighting, nodes []string) []string {
 			effects = append(effects, name+" stopped serving")
 		case is.roleChanges != was.roleChanges:
 			effects = append(effects, fmt.Sprintf("%s changed role and is %s", name, is.role))
-		case is.session != was.session:
+		case is.Session != was.Session:
 			effects = append(effects, name+" lost its session")
 		case is.closes != was.closes:
 			effects = append(effects, name+" lost its connection")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
 // View says which part of the tree a watcher of a path shows.
@@ -20,7 +21,7 @@ const (
 
 // Settled reports whether the tree bears out all that a client believes of a path:
 // its latest view, unless that is nil, and the names that it has registered there.
-func (c Contract) Settled(at string, view *history.Event, registered []string, tree []history.Znode) bool {
+func (c Contract) Settled(at string, view *replay.View, registered []string, tree []history.Znode) bool {
 	var data string
 	var members []string
 	var first history.Znode

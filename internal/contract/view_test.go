@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
 func TestABeliefIsSettledOnceTheTreeBearsItOut(t *testing.T) {
@@ -15,19 +16,19 @@ func TestABeliefIsSettledOnceTheTreeBearsItOut(t *testing.T) {
 	}
 	for i, c := range []struct {
 		kind       View
-		view       *history.Event
+		view       *replay.View
 		registered []string
 		want       bool
 	}{
-		{ViewOfData, &history.Event{Value: "own"}, nil, true},
-		{ViewOfData, &history.Event{Value: "older"}, nil, false},
-		{ViewOfFirstChild, &history.Event{Value: "older"}, nil, true},
-		{ViewOfFirstChild, &history.Event{Value: "newer"}, nil, false},
-		{ViewOfChildren, &history.Event{Members: []string{"a", "z"}}, []string{"z"}, true},
-		{ViewOfChildren, &history.Event{Members: []string{"a"}}, nil, false},
+		{ViewOfData, &replay.View{Value: "own"}, nil, true},
+		{ViewOfData, &replay.View{Value: "older"}, nil, false},
+		{ViewOfFirstChild, &replay.View{Value: "older"}, nil, true},
+		{ViewOfFirstChild, &replay.View{Value: "newer"}, nil, false},
+		{ViewOfChildren, &replay.View{Members: []string{"a", "z"}}, []string{"z"}, true},
+		{ViewOfChildren, &replay.View{Members: []string{"a"}}, nil, false},
 		{ViewOfChildren, nil, []string{"a"}, true},
 		{ViewOfChildren, nil, []string{"grandchild"}, false},
-		{NoView, &history.Event{Value: "anything"}, nil, true},
+		{NoView, &replay.View{Value: "anything"}, nil, true},
 	} {
 		if got := (Contract{View: c.kind}).Settled("/p", c.view, c.registered, tree); got != c.want {
 			t.Errorf("case %d: got %v", i, got)

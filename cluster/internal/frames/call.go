@@ -1,22 +1,15 @@
 package frames
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 // Data returns a znode's data as a history holds it.
-func Data(data []byte) string {
-	if len(data) <= history.MaxData && utf8.Valid(data) {
-		return string(data)
-	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
-}
+func Data(data []byte) string { return replay.Data(string(data)) }
 
 // Stat returns a znode's metadata as a history holds it.
 func Stat(s *wire.Stat) history.Stat {

@@ -47,16 +47,10 @@ func (c *client) send(command workloads.Command) *call {
 		close(pending.done)
 		return pending
 	}
-	switch b := c.at(command.Path); command.Op {
-	case history.Release:
+	if b := c.at(command.Path); command.Op == history.Release {
 		b.grants = max(b.grants-1, 0)
-		b.holds = b.holds && b.grants > 0
-	case history.Deregister:
-		delete(b.registered, command.Value)
-	case history.Stop:
-		delete(b.registered, command.Value)
-		c.stopping = c.stopping || command.Path == ""
 	}
+	c.stopping = c.stopping || command.Op == history.Stop && command.Path == ""
 	c.open[command.ID] = pending
 	if err := c.write(command); err != nil {
 		c.trial.abort(err)
@@ -124,19 +118,14 @@ func (c *client) awaitWork(ctx context.Context, path string) {
 func (c *client) answer(pending *call, result workloads.Message) {
 	command := pending.command
 	delete(c.open, command.ID)
-	if b := c.at(command.Path); result.Outcome == history.OK {
-		switch command.Op {
-		case history.Acquire:
-			b.grants++
-			b.holds, b.lost, b.scriptHolds = true, false, pending.scripted
-			if command.WorkMS != nil && b.working == nil && (c.counts || !c.countsKnown) {
-				b.working = make(chan struct{})
-			}
-			if pending.abandoned {
-				c.releaseAll(command.Path)
-			}
-		case history.Register:
-			b.registered[command.Value] = true
+	if b := c.at(command.Path); command.Op == history.Acquire && result.Outcome == history.OK {
+		b.grants++
+		b.lost, b.scriptHolds = false, pending.scripted
+		if command.WorkMS != nil && b.working == nil && (c.counts || !c.countsKnown) {
+			b.working = make(chan struct{})
+		}
+		if pending.abandoned {
+			c.releaseAll(command.Path)
 		}
 	}
 	pending.answered, pending.result = true, result

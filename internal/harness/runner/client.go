@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/workloads"
 )
@@ -46,27 +47,25 @@ type life struct {
 	born                   int64
 
 	open  map[int64]*call
-	paths map[string]*belief
+	paths map[string]*pathState
 
-	session   int64
-	conn      int   // the connection that has the session, or 0
-	seenZxid  int64 // the latest on that connection
+	// seen is what its events show. It learns of a call a moment after that is sent.
+	seen      replay.Client
 	lastWatch int64 // when it last asked for a watch that a server then set
-	watching  map[int32]int64
+	// requests has, for each open connection, when each request asked for a watch, or 0.
+	requests map[int]*replay.Requests[int64]
 	// steadySince is when it last got a connection, or woke from a pause.
 	steadySince time.Time
 }
 
-// belief is what a client was told about one path, and what it has said of it.
-type belief struct {
-	grants      int  // not yet released
-	scriptHolds bool // the grants are a script's, not the load's
-	reserved    int  // calls that a script or the harness is about to send
-	holds, lost bool
+// pathState is where the harness stands with a client on one path.
+type pathState struct {
+	grants      int           // not yet released
+	scriptHolds bool          // the grants are a script's, not the load's
+	reserved    int           // calls that a script or the harness is about to send
+	lost        bool          // it has said so, and has not claimed the path since
 	working     chan struct{} // closed when the holder is done with the counter
 	counted     int64         // what it last read from the counter
-	registered  map[string]bool
-	view        *history.Event
 }
 
 func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error) {
@@ -83,7 +82,7 @@ func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error)
 }
 
 func newLife() life {
-	return life{open: map[int64]*call{}, paths: map[string]*belief{}, watching: map[int32]int64{}}
+	return life{open: map[int64]*call{}, paths: map[string]*pathState{}, requests: map[int]*replay.Requests[int64]{}}
 }
 
 func (c *client) isHost() bool { return !c.driven && c.spec.App == "" }
@@ -99,16 +98,16 @@ func (c *client) start(ctx context.Context) error {
 	var now life
 	await(ctx, startTime, func() bool {
 		now = c.now()
-		return now.exit != "" || now.session != 0 && (now.ready || !c.driven)
+		return now.exit != "" || now.seen.Session != 0 && (now.ready || !c.driven)
 	})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case c.driven && !now.ready && now.exit == "":
 		return c.trial.withLog(c.name, `the driver of %s did not say "ready" within %v (it must flush each line)`, c.name, startTime)
-	case now.session == 0 && now.exit != "":
+	case now.seen.Session == 0 && now.exit != "":
 		return c.trial.withLog(c.name, "%s ended (%s) before it had a session", c.name, now.exit)
-	case now.session == 0:
+	case now.seen.Session == 0:
 		return c.trial.withLog(c.name, "%s opened no session within %v at the servers that it was given", c.name, startTime)
 	}
 	return nil
@@ -140,57 +139,76 @@ func (c *client) now() life {
 	return c.life
 }
 
-func (c *client) at(path string) *belief {
+func (c *client) at(path string) *pathState {
 	if c.paths[path] == nil {
-		c.paths[path] = &belief{registered: map[string]bool{}}
+		c.paths[path] = &pathState{}
 	}
 	return c.paths[path]
 }
 
-// ask reads the client's belief about a path under the lock.
-func (c *client) ask(path string, question func(*belief) bool) bool {
+// ask answers a question under the lock.
+func (c *client) ask(question func() bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return question(c.at(path))
+	return question()
 }
 
-func (c *client) holds(path string) bool { return c.ask(path, func(b *belief) bool { return b.holds }) }
+// holds is false from when the last release is sent. The caller holds the lock.
+func (c *client) holds(path string) bool {
+	return c.seen.Holds(path) && (!c.driven || c.at(path).grants > 0)
+}
+
+// registered returns the names that the client has listed under a path, and has not
+// been sent an end to. The caller holds the lock.
+func (c *client) registered(path string) (names []string) {
+	for provider := range c.seen.Providers {
+		ends := func(open *call) bool {
+			return open.command.Value == provider.Name && open.command.Op != history.Register
+		}
+		if provider.Path == path && c.seen.Registered(provider) && !slices.ContainsFunc(c.openOn(path), ends) {
+			names = append(names, provider.Name)
+		}
+	}
+	return names
+}
 
 // observe follows the client's process and its connections.
 func (c *client) observe(e *history.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch e.Kind {
-	case history.Process:
+	c.seen.Apply(e)
+	c.observeWatches(e)
+	switch t := c.trial; {
+	case e.Kind == history.Process:
 		c.observeProcess(e)
-	case history.Session:
-		if e.Session != 0 {
-			c.session, c.conn, c.seenZxid = e.Session, e.Conn, 0
-			c.steadySince = time.Now()
-			clear(c.watching)
-			c.trial.negotiated.CompareAndSwap(0, e.TimeoutMS*int64(time.Millisecond))
+	case e.Kind == history.Session && e.Session != 0:
+		c.steadySince = time.Now()
+		t.negotiated.CompareAndSwap(0, int64(c.seen.Timeout))
+	case e.Kind == history.Request && e.Op != "ping":
+		t.operations.Add(1)
+		if t.layout.undecided != "" && creates(e.Call, t.layout.undecided) {
+			t.createsOwnPath.Store(true)
 		}
-	case history.Close:
-		if e.Conn == c.conn {
-			c.conn = 0
-		}
-	case history.Request:
-		if e.Op != "ping" {
-			c.trial.operations.Add(1)
-		}
-		if undecided := c.trial.layout.undecided; undecided != "" && creates(e.Call, undecided) {
-			c.trial.createsOwnPath.Store(true)
-		}
-		// Curator watches the ensemble's configuration of its own accord, which is not waiting in a queue.
-		if e.Watch && e.Path != "/zookeeper/config" {
-			c.watching[e.Xid] = e.T
-		}
-	case history.Reply:
-		if e.Conn == c.conn {
-			c.seenZxid = max(c.seenZxid, e.Zxid)
-		}
-		c.lastWatch = max(c.lastWatch, c.watching[e.Xid])
-		delete(c.watching, e.Xid)
+	}
+}
+
+func (c *client) observeWatches(e *history.Event) {
+	switch requests := c.requests[e.Conn]; {
+	case e.Kind == history.Connect:
+		c.requests[e.Conn] = &replay.Requests[int64]{}
+	case requests == nil:
+	case e.Kind == history.Close:
+		delete(c.requests, e.Conn)
+	// Curator watches the ensemble's configuration of its own accord, which is not waiting in a queue.
+	case e.Kind == history.Request && e.Watch && e.Path != "/zookeeper/config":
+		requests.Send(e, e.T)
+	case e.Kind == history.Request:
+		requests.Send(e, 0)
+	case e.Kind == history.Settle:
+		requests.Settle(e)
+	case e.Kind == history.Reply:
+		asked, _ := requests.Answer(e)
+		c.lastWatch = max(c.lastWatch, asked)
 	}
 }
 
@@ -215,10 +233,10 @@ func (c *client) observeProcess(e *history.Event) {
 			b.stopWorking()
 		}
 		c.pauseLoad()
-		session := c.session
+		session := c.seen.Session
 		c.life = newLife()
 		if e.State == history.Exited {
-			c.session, c.exit = session, e.Text
+			c.seen.Session, c.exit = session, e.Text
 		}
 	}
 }
@@ -233,7 +251,7 @@ func (c *client) noteFailedApplication(how string) {
 	kind, when := history.Failure, "before any fault"
 	if t.faulted.Load() {
 		kind, when = history.Doubt, "and was not judged from then on"
-	} else if c.session == 0 {
+	} else if c.seen.Session == 0 {
 		return // start reports it
 	}
 	t.background.Go(func() {
@@ -248,7 +266,7 @@ func (c *client) fail(format string, args ...any) {
 	t.background.Go(func() { t.abort(t.withLog(c.name, format, args...)) })
 }
 
-func (b *belief) stopWorking() {
+func (b *pathState) stopWorking() {
 	if b.working != nil {
 		close(b.working)
 		b.working = nil

@@ -57,7 +57,7 @@ const steadyTime = 750 * time.Millisecond
 // steady reports whether a live driver has been connected and running for steadyTime.
 func (c *client) steady() bool {
 	now := c.now()
-	return !c.driven || !now.alive || now.stopping || now.conn != 0 && time.Since(now.steadySince) >= steadyTime
+	return !c.driven || !now.alive || now.stopping || now.seen.Conn != 0 && time.Since(now.steadySince) >= steadyTime
 }
 
 // eachClient calls a method that needs the client's lock.

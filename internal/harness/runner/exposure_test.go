@@ -26,10 +26,10 @@ func TestAnExposureFailsATrialOnlyIfAsked(t *testing.T) {
 			t.Errorf("got %+v", f)
 		}
 	}
-	wantFailed(run(t, cluster.Local, frozenHolder+"fail-on: [exposure]"))
+	wantFailed(run(t, cluster.Virtual, frozenHolder+"fail-on: [exposure]"))
 
 	dir := t.TempDir()
-	unasked, _ := Run(t.Context(), prepared(t, cluster.Local, frozenHolder), dir, nil)
+	unasked, _ := Run(t.Context(), prepared(t, cluster.Virtual, frozenHolder), dir, nil)
 	wantNoAlarm(t, unasked, "mutual-exclusion")
 	again, err := JudgeFile(t.Context(), filepath.Join(dir, HistoryFile), history.FailOnExposure)
 	if err != nil {

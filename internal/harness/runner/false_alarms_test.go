@@ -12,7 +12,7 @@ import (
 
 func TestAScriptAndALoadTakeTurns(t *testing.T) {
 	const round = "sleep: 40ms, release: a, acquire: a, until: {holds: a}, sleep: 10ms, release: a, "
-	trial, _, events := runAndRead(t, cluster.Local, "{seed: 1, servers: 1, path: /locks/a, clients: [a, b], steps: [load, "+strings.Repeat(round, 12)+"sleep: 0.5T]}")
+	trial, _, events := runAndRead(t, cluster.Virtual, "{seed: 1, servers: 1, path: /locks/a, clients: [a, b], steps: [load, "+strings.Repeat(round, 12)+"sleep: 0.5T]}")
 	wantNoAlarm(t, trial, "mutual-exclusion")
 	open, depth, calls := "", 0, 0
 	for _, e := range events {
@@ -41,7 +41,7 @@ func TestAScriptAndALoadTakeTurns(t *testing.T) {
 }
 
 func TestADroppedFrameEndsItsConnection(t *testing.T) {
-	trial, _, events := runAndRead(t, cluster.Local,
+	trial, _, events := runAndRead(t, cluster.Virtual,
 		"{servers: 1, clients: [a], steps: [trap: {client: a, reply: create, then: [drop]}, acquire: a, until: {trapped: a}, until: {holds: a}]}")
 	wantNoAlarm(t, trial, "mutual-exclusion")
 	events = slices.DeleteFunc(events, func(e history.Event) bool { return e.Node != "a" || e.Fate == history.Held || e.Conn == 0 })

@@ -34,21 +34,26 @@ func (c *client) hear(line cluster.Line) {
 	}
 }
 
+func (c *client) record(e history.Event) {
+	c.seen.Apply(&e)
+	c.trial.history.Write(e)
+}
+
 func (c *client) hearApplication(e history.Event, text string) {
 	path := c.trial.layout.paths[0]
 	// Yields first, since "no longer the leader" tends to match the pattern for "leader" too.
 	switch b := c.at(path); {
 	case c.yields != nil && c.yields.MatchString(text):
 		e.Kind, e.Cause = history.Lost, "output"
-		b.holds, b.lost = false, true
+		b.lost = true
 	case c.claims != nil && c.claims.MatchString(text):
 		e.Kind, e.Path = history.Claim, c.trial.scenario.Path
-		b.holds, b.lost = true, false
+		b.lost = false
 	default:
 		return
 	}
 	e.Text = fmt.Sprintf("%.200s", text)
-	c.trial.history.Write(e)
+	c.record(e)
 }
 
 func (c *client) hearCommand(e history.Event, text string) {
@@ -61,7 +66,7 @@ func (c *client) hearCommand(e history.Event, text string) {
 	if command := pending.command; command.Op != opPing {
 		e.Kind, e.ID, e.Op, e.Path = history.Invoke, command.ID, command.Op, command.Path
 		e.Value, e.Version, e.Barrier, e.WaitMS = command.Value, command.Version, command.Barrier, command.WaitMS
-		c.trial.history.Write(e)
+		c.record(e)
 	}
 }
 
@@ -118,13 +123,12 @@ func (c *client) hearDriver(e history.Event, text string) error {
 	case "view":
 		e.Kind, e.Path, e.Value, e.Cause = history.View, path, m.Value, m.Cause
 		e.Members = slices.Sorted(slices.Values(m.Members))
-		c.at(path).view = new(e)
 	case "counter-read", "counter-write":
 		return c.hearCounter(m, path)
 	default:
 		return fmt.Errorf("the protocol has no event %q", m.Event)
 	}
-	c.trial.history.Write(e)
+	c.record(e)
 	return nil
 }
 
@@ -139,7 +143,7 @@ func (c *client) hearResult(e history.Event, m workloads.Message) error {
 	if command := pending.command; command.Op != opPing {
 		e.Kind, e.ID, e.Op, e.Path, e.Outcome = history.Return, m.ID, command.Op, command.Path, m.Outcome
 		e.Value, e.Version, e.Text = m.Value, m.Version, m.Error
-		c.trial.history.Write(e)
+		c.record(e)
 	}
 	c.answer(pending, m)
 	return nil
@@ -149,7 +153,7 @@ func (c *client) lose(path string) {
 	c.at(cmp.Or(path, c.trial.layout.paths[0]))
 	for other, b := range inOrder(c.paths) {
 		if path == "" || other == path {
-			b.holds, b.lost = false, true
+			b.lost = true
 			b.stopWorking()
 		}
 	}

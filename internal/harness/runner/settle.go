@@ -2,12 +2,10 @@ package runner
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/contract"
 )
 
 // settle waits until nothing more is going to change, or the time is up. It only
@@ -28,7 +26,7 @@ func (t *Trial) settle(within time.Duration) {
 	}
 	t.awaitClients(max(time.Until(deadline), t.timeout()), func(c *client) bool {
 		now := c.now()
-		return now.conn == 0 || now.seenZxid >= zxid
+		return now.seen.Conn == 0 || now.seen.Zxid >= zxid
 	})
 }
 
@@ -46,16 +44,17 @@ func (t *Trial) quiet() bool {
 		if !c.alive {
 			return
 		}
-		sessions[c.session] = true
-		quiet = quiet && c.conn != 0
-		for path, b := range c.paths {
-			quiet = quiet && b.settled(t.recipe, path, tree)
+		sessions[c.seen.Session] = true
+		quiet = quiet && c.seen.Conn != 0
+		for path := range c.paths {
+			quiet = quiet && c.settled(path, tree)
 		}
 	})
 	lingers := func(node history.Znode) bool { return !sessions[node.Stat.Owner] }
 	return quiet && (!everySessionKnown || !slices.ContainsFunc(tree, lingers))
 }
 
-func (b *belief) settled(recipe contract.Contract, path string, tree []history.Znode) bool {
-	return recipe.Settled(path, b.view, slices.Collect(maps.Keys(b.registered)), tree)
+// settled asks the recipe whether the tree bears out the client. The caller holds the lock.
+func (c *client) settled(path string, tree []history.Znode) bool {
+	return c.trial.recipe.Settled(path, c.seen.Views[path], c.registered(path), tree)
 }

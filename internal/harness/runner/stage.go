@@ -35,7 +35,7 @@ func (s stage) Holder() string {
 func (t *Trial) holders() (names []string) {
 	for _, path := range t.layout.named {
 		for _, c := range t.clients {
-			if c.holds(path) {
+			if c.ask(func() bool { return c.holds(path) }) {
 				names = append(names, c.name)
 			}
 		}

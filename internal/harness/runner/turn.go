@@ -91,6 +91,6 @@ func (c *client) openOn(path string) (calls []*call) {
 
 // alreadyTrue reports whether there is nothing to release, or the name is registered.
 func (c *client) alreadyTrue(command workloads.Command) bool {
-	b := c.at(command.Path)
-	return command.Op == history.Release && b.grants == 0 || command.Op == history.Register && b.registered[command.Value]
+	return command.Op == history.Release && c.at(command.Path).grants == 0 ||
+		command.Op == history.Register && slices.Contains(c.registered(command.Path), command.Value)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -60,28 +61,28 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 	path := cmp.Or(step.Path, t.layout.paths[0])
 	if wantsCurrentView(step) {
 		tree, _, err := t.readTree("")
-		return err == nil && c.ask(path, func(b *belief) bool { return b.view != nil && b.settled(t.recipe, path, tree) })
+		return err == nil && c.ask(func() bool { return c.seen.Views[path] != nil && c.settled(path, tree) })
 	}
-	return c.ask(path, func(b *belief) bool {
+	return c.ask(func() bool {
 		switch step.Condition {
 		case scenario.Holds:
-			return b.holds
+			return c.holds(path)
 		case scenario.Lost:
-			return b.lost
+			return c.at(path).lost
 		case scenario.Connected:
-			return c.conn != 0
+			return c.seen.Conn != 0
 		case scenario.Registered:
-			return b.registered[step.Value] || step.Value == "" && len(b.registered) > 0
+			return slices.ContainsFunc(c.registered(path), func(name string) bool { return step.Value == "" || name == step.Value })
 		case scenario.Waits:
-			return c.waits(b, path)
+			return c.waits(path)
 		}
-		return b.sees(step)
+		return shows(c.seen.Views[path], step)
 	})
 }
 
-func (c *client) waits(b *belief, path string) bool {
+func (c *client) waits(path string) bool {
 	if !c.driven {
-		return !b.holds && c.lastWatch > 0
+		return !c.holds(path) && c.lastWatch > 0
 	}
 	return slices.ContainsFunc(c.openOn(path), func(open *call) bool {
 		return open.command.Op == history.Acquire && open.invoked > 0 && c.lastWatch >= open.invoked
@@ -92,12 +93,12 @@ func wantsCurrentView(step scenario.Step) bool {
 	return step.Condition == scenario.Sees && !step.HasValue() && step.Members == nil
 }
 
-func (b *belief) sees(step scenario.Step) bool {
+func shows(view *replay.View, step scenario.Step) bool {
 	switch {
-	case b.view == nil:
+	case view == nil:
 		return false
 	case step.Members != nil || step.EmptyValue:
-		return b.view.Value == step.Value && slices.Equal(b.view.Members, slices.Sorted(slices.Values(step.Members)))
+		return view.Value == step.Value && slices.Equal(view.Members, slices.Sorted(slices.Values(step.Members)))
 	}
-	return b.view.Value == step.Value || slices.Contains(b.view.Members, step.Value)
+	return view.Value == step.Value || slices.Contains(view.Members, step.Value)
 }

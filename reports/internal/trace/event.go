@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
 // Event is an event of the history, with what earlier ones say about it.
@@ -14,9 +15,11 @@ type Event struct {
 	Time time.Duration
 	// Via is the server at the other end of a frame's connection.
 	Via string
-	// Asked is the request that a reply answers, and Took how long it waited.
+	// Asked is the request that a reply answers. Took is how long a reply or a return took.
 	Asked history.Call
 	Took  time.Duration
+
+	onSession bool // its connection had the client's session
 }
 
 func (e *Event) isPing() bool { return e.Op == "ping" }
@@ -62,8 +65,11 @@ func inOrder(events []Event) []Event {
 	return events
 }
 
-// connections follows the open connections, to pair each reply with its request.
-type connections map[connectionID]*connection
+// replayer adds to each event what the earlier ones say about it.
+type replayer struct {
+	clients     map[string]*replay.Client
+	connections map[connectionID]*connection // those that are open
+}
 
 type connectionID struct {
 	node string
@@ -71,8 +77,8 @@ type connectionID struct {
 }
 
 type connection struct {
-	server string
-	open   map[int32]request
+	server   string
+	requests replay.Requests[request]
 }
 
 type request struct {
@@ -80,26 +86,39 @@ type request struct {
 	t    int64
 }
 
-func (c connections) complete(e *Event) {
-	e.Via, e.Asked, e.Took = "", history.Call{}, 0
+func newReplayer() replayer {
+	return replayer{map[string]*replay.Client{}, map[connectionID]*connection{}}
+}
+
+func (r replayer) complete(e *Event) {
+	if r.clients[e.Node] == nil {
+		r.clients[e.Node] = &replay.Client{}
+	}
+	client := r.clients[e.Node]
+	e.Via, e.Asked, e.Took, e.onSession = "", history.Call{}, 0, e.Conn != 0 && e.Conn == client.Conn
+	if task := client.Apply(&e.Event).Task; task != nil {
+		e.Took = time.Duration(e.T - task.Invoked)
+	}
+
 	id := connectionID{e.Node, e.Conn}
 	if e.Kind == history.Connect {
-		c[id] = &connection{e.Server, map[int32]request{}}
+		r.connections[id] = &connection{server: e.Server}
 	}
-	conn := c[id]
+	conn := r.connections[id]
 	if conn == nil {
 		return
 	}
 	e.Via = conn.server
 	switch e.Kind {
 	case history.Request:
-		conn.open[e.Xid] = request{e.Call, e.T}
+		conn.requests.Send(&e.Event, request{e.Call, e.T})
+	case history.Settle:
+		conn.requests.Settle(&e.Event)
 	case history.Reply:
-		if asked, ok := conn.open[e.Xid]; ok {
+		if asked, ok := conn.requests.Answer(&e.Event); ok {
 			e.Asked, e.Took = asked.call, time.Duration(e.T-asked.t)
-			delete(conn.open, e.Xid)
 		}
 	case history.Close:
-		delete(c, id)
+		delete(r.connections, id)
 	}
 }

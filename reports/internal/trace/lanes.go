@@ -27,14 +27,12 @@ type lanes struct {
 	summary *summary
 	// newest is the zxid of the state on each path's truth track.
 	newest map[string]int64
-	// conn is the connection on each client's session track.
-	conn map[string]int
 }
 
 func newLanes(tr *Trace, detail int) *lanes {
 	l := &lanes{
 		tr: tr, open: map[Track]Bar{}, exact: newNearest[Bar](detail), summary: newSummary(detail, tr.Cases),
-		newest: map[string]int64{}, conn: map[string]int{},
+		newest: map[string]int64{},
 	}
 	l.exact.evict = l.summary.add
 	for _, c := range tr.Cases {
@@ -165,13 +163,12 @@ func (l *lanes) process(e *Event) {
 func (l *lanes) session(e *Event) {
 	track := Track{e.Node, RowSession, ""}
 	switch {
-	case e.Kind == history.Close && e.Conn == l.conn[e.Node]:
+	case e.Kind == history.Close && e.onSession:
 		l.end(track, e.Time, "; closed by the "+e.Cause)
 		l.endRow(e.Node, RowWatch, e.Time, "; gone with its connection")
 	case e.Kind == history.Session && e.Session == 0:
 		l.keep(Bar{Track: track, Kind: "expired", From: e.Time, To: e.Time, Text: e.Via + " says that the session has expired"})
 	case e.Kind == history.Session:
-		l.conn[e.Node] = e.Conn
 		l.end(track, e.Time, "")
 		l.begin(track, e.Time, "connected", "on "+e.Via, fmt.Sprintf("session %#x, timeout %d ms", uint64(e.Session), e.TimeoutMS))
 	}

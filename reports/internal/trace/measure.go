@@ -85,31 +85,18 @@ func (s *Sample) merge(other *Sample) {
 
 const maxFigures = 12
 
-// calls has the start of each acquire that is open.
-type calls map[call]int64
-
-type call struct {
-	node string
-	id   int64
-}
-
-func (tr *Trace) measure(e *Event, acquires calls) {
+func (tr *Trace) measure(e *Event) {
 	switch {
 	case e.Kind == history.Ready, e.Kind == history.Role && e.Text != "":
 		tr.Software[e.Node] = e.Text
 	case e.Time < 0:
 	case e.isAnswer():
 		tr.Load.at(e.Time).add(e.Took)
-	case e.Kind == history.Invoke && e.Op == history.Acquire:
-		acquires[call{e.Node, e.ID}] = e.T
-	case e.Kind == history.Return && e.Op == history.Acquire:
-		if began, ok := acquires[call{e.Node, e.ID}]; ok && e.Outcome == history.OK {
-			if tr.Waits[e.Node] == nil {
-				tr.Waits[e.Node] = &Histogram{}
-			}
-			tr.Waits[e.Node].add(time.Duration(e.T - began))
+	case e.Kind == history.Return && e.Op == history.Acquire && e.Outcome == history.OK:
+		if tr.Waits[e.Node] == nil {
+			tr.Waits[e.Node] = &Histogram{}
 		}
-		delete(acquires, call{e.Node, e.ID})
+		tr.Waits[e.Node].add(e.Took)
 	case e.Kind == history.Metrics:
 		for name, value := range e.Figures {
 			tr.sample(name, e, value)

@@ -60,7 +60,7 @@ func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Tr
 	}
 	tr.locate(file, spans)
 
-	lanes, faults, acquires := newLanes(tr, detail), newFaults(), calls{}
+	lanes, faults := newLanes(tr, detail), newFaults()
 	for _, span := range spans {
 		lanes.addSpan(span)
 	}
@@ -76,7 +76,7 @@ func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Tr
 		tr.Start, tr.End = min(tr.Start, e.Time), max(tr.End, e.Time)
 		lanes.add(e)
 		faults.add(e)
-		tr.measure(e, acquires)
+		tr.measure(e)
 		if e.changesState() {
 			changes.offer(tr.distance(e.Time, e.Time, ""), e)
 		}
@@ -103,7 +103,7 @@ func (tr *Trace) scan(path string, visit func(*Event) bool) error {
 	}
 	tr.Header = reader.Header
 	tr.Recipe, _ = recipe.Named(tr.Header.Workload)
-	conns := connections{}
+	replayed := newReplayer()
 	for e := new(Event); ; {
 		if err := reader.Next(&e.Event); errors.Is(err, io.EOF) {
 			return nil
@@ -111,7 +111,7 @@ func (tr *Trace) scan(path string, visit func(*Event) bool) error {
 			return err
 		}
 		e.Time = tr.Since(e.T)
-		conns.complete(e)
+		replayed.complete(e)
 		if !visit(e) {
 			return nil
 		}
