@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -18,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	chaostest.Main(careless, careful, unreachable)
+	chaostest.Main(careless, careful, unreachable, selfDialing)
 	m.Run()
 }
 
@@ -29,7 +31,7 @@ var careful = chaostest.Recipe{
 		fmt.Println("what a recipe prints is not the protocol")
 		s := &session{name: c.Name, down: make(chan struct{})}
 		var err error
-		s.conn, _, err = zk.Connect(c.Servers, c.SessionTimeout, zk.WithEventCallback(s.observe))
+		s.conn, _, err = zk.Connect(c.Servers, c.SessionTimeout, zk.WithDialer(c.Dial), zk.WithEventCallback(s.observe))
 		return func(path string) chaostest.Lock { return &carefulLock{session: s, path: path} }, err
 	},
 }
@@ -146,4 +148,23 @@ func TestAnEndedContextIsNoPass(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || result.Verdict != "" {
 		t.Errorf("got %q, %v", result.Verdict, err)
 	}
+}
+
+func TestInVirtualTimeARecipeMustUseItsDialer(t *testing.T) {
+	virtual := strings.Replace(cutOffHolder, "runtime: local", "runtime: virtual", 1)
+	if result, err := chaostest.Run(t.Context(), careful, chaostest.Options{Scenario: virtual}); err != nil || result.Runtime != "virtual" {
+		t.Errorf("got the runtime %s: %v", result.Runtime, err)
+	}
+	_, err := chaostest.Run(t.Context(), careless, chaostest.Options{Scenario: virtual, Out: t.TempDir()})
+	wantError(t, err, "violation", "mutual-exclusion")
+	_, err = chaostest.Run(t.Context(), selfDialing, chaostest.Options{Scenario: virtual, Out: t.TempDir()})
+	wantError(t, err, "error", "Client.Dial")
+}
+
+var selfDialing = chaostest.Recipe{
+	Name: "self-dialing",
+	Connect: func(c chaostest.Client) (func(string) chaostest.Lock, error) {
+		c.Dial = func(string, string, time.Duration) (net.Conn, error) { return nil, errors.New("no route") }
+		return careless.Connect(c)
+	},
 }

@@ -23,7 +23,7 @@ func (l zkLock) Release(context.Context) error { return l.inner.Unlock() }
 var careless = chaostest.Recipe{
 	Name: "careless",
 	Connect: func(c chaostest.Client) (func(path string) chaostest.Lock, error) {
-		conn, _, err := zk.Connect(c.Servers, c.SessionTimeout)
+		conn, _, err := zk.Connect(c.Servers, c.SessionTimeout, zk.WithDialer(c.Dial))
 		return func(path string) chaostest.Lock {
 			return zkLock{zk.NewLock(conn, path, zk.WorldACL(zk.PermAll))}
 		}, err

@@ -2,6 +2,7 @@ package chaostest
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"strconv"
 	"time"
@@ -65,7 +66,8 @@ type Grant struct {
 //
 // A trial starts the test binary again for each of its servers and clients. In those
 // processes Main never returns, so a recipe shares no memory with the test. What it
-// prints goes to its client's log. Main panics if a recipe lacks a Name or Connect,
+// prints goes to its client's log. In virtual time all clients of a trial share one
+// such process, and what they print is not kept. Main panics if a recipe lacks a Name or Connect,
 // or if two have one name.
 func Main(recipes ...Recipe) {
 	for _, r := range recipes {
@@ -78,8 +80,19 @@ func Main(recipes ...Recipe) {
 }
 
 func (r Recipe) serve(p machine.Process) error {
+	dial := machine.DialTimeout(p)
+	if _, isReal := p.Machine.(machine.OS); !isReal {
+		// Without the dialer the client has no session, which ends the trial with its log's last lines.
+		hint := p.AfterFunc(time.Second, func() {
+			fmt.Fprintln(p.Stderr, "zkchaos: the recipe has not called Client.Dial, which in virtual time is the only way to the servers; use it, or the runtime local or docker")
+		})
+		dial = func(network, address string, timeout time.Duration) (net.Conn, error) {
+			hint.Stop()
+			return machine.DialTimeout(p)(network, address, timeout)
+		}
+	}
 	return workloads.ServeLocksOn(p, r.Name, func(c workloads.Config) (func(string) workloads.Lock, error) {
-		newLock, err := r.Connect(Client{Name: c.Name, Servers: c.Servers, SessionTimeout: c.Timeout, Options: c.Options, Dial: machine.DialTimeout(p)})
+		newLock, err := r.Connect(Client{Name: c.Name, Servers: c.Servers, SessionTimeout: c.Timeout, Options: c.Options, Dial: dial})
 		return func(path string) workloads.Lock { return driven{newLock(path)} }, err
 	})
 }

@@ -1,6 +1,7 @@
 package reports_test
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -109,5 +110,21 @@ func TestProgressOnATerminalRedrawsItsLinesAndErasesThem(t *testing.T) {
 	inOrder(t, shown, "a: starting\n"+eraseOne, "…\n"+eraseTwo+"a: steps\n", eraseTwo+"a: violation of")
 	if !strings.HasSuffix(shown, eraseOne) {
 		t.Errorf("a live line is left behind: %q", shown)
+	}
+}
+
+func TestProgressOfALargeRunCountsPassesAndListsTheRest(t *testing.T) {
+	var log strings.Builder
+	progress := reports.NewProgress(&log)
+	for seed := range int64(10_000) {
+		trial := history.Trial{Dir: fmt.Sprint("lock-", seed), Verdict: history.Pass}
+		if seed == 5000 {
+			trial.Verdict = history.Inconclusive
+		}
+		progress.Done(trial)
+	}
+	inOrder(t, log.String(), "lock-99: pass", "200 trials done, 200 passed", "lock-5000: inconclusive", "10,000 trials done, 9,999 passed")
+	if lines := strings.Count(log.String(), "\n"); lines > 200 {
+		t.Errorf("got %d lines", lines)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/fatih/color"
 	"github.com/mattn/go-runewidth"
 
@@ -18,6 +19,9 @@ import (
 // logInterval is the least time between two lines of a log about one running trial.
 const logInterval = 10 * time.Second
 
+// listed is how many trials each get a line. After those, passes are counted, in a line for so many trials.
+const listed = 100
+
 // Progress shows the trials that are running. It is safe for concurrent use.
 type Progress struct {
 	screen Screen
@@ -26,6 +30,8 @@ type Progress struct {
 	running []*status
 	drawn   int // the lines at the foot of the terminal that the next draw replaces
 	closed  bool
+
+	done, passed int
 }
 
 type status struct {
@@ -71,6 +77,20 @@ func (p *Progress) Done(t history.Trial) {
 	if i >= 0 {
 		p.running = slices.Delete(p.running, i, i+1)
 	}
+	var lines string
+	if p.done++; t.Verdict == history.Pass {
+		p.passed++
+	}
+	if p.done <= listed || t.Verdict != history.Pass {
+		lines = p.describe(t)
+	}
+	if p.done > listed && p.done%listed == 0 {
+		lines += fmt.Sprintf("%s done, %s passed\n", format.Count(p.done, "trial"), humanize.Comma(int64(p.passed)))
+	}
+	p.draw(lines)
+}
+
+func (p *Progress) describe(t history.Trial) string {
 	verdict := p.screen.verdict(string(t.Verdict), t.Verdict)
 	var properties []string
 	for _, check := range overview.Violated(t) {
@@ -82,8 +102,8 @@ func (p *Progress) Done(t history.Trial) {
 	if overlap := overview.Overlap(t); overlap != "" {
 		verdict += "; " + format.Line(overlap)
 	}
-	p.draw(fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", format.Line(overview.Label(t)), verdict,
-		format.Count(t.Operations, "operation"), overview.Landed(t), format.Count(len(t.Faults), "fault"), t.Seconds))
+	return fmt.Sprintf("%s: %s (%s, %d of %s landed, %.1f s)\n", format.Line(overview.Label(t)), verdict,
+		format.Count(t.Operations, "operation"), overview.Landed(t), format.Count(len(t.Faults), "fault"), t.Seconds)
 }
 
 // Close erases the status lines. Later calls show nothing.

@@ -52,7 +52,8 @@ func Open(config driver.Config) (driver.Client, error) {
 		dial = c.dialBounded
 	}
 	var err error
-	c.conn, _, err = zk.Connect(c.Servers, c.Timeout, zk.WithDialer(dial), zk.WithEventCallback(c.observe), zk.WithLogger(c.Log))
+	c.conn, _, err = zk.Connect(c.Servers, c.Timeout, zk.WithDialer(dial), zk.WithEventCallback(c.observe), zk.WithLogger(c.Log),
+		zk.WithHostProvider(newSeededHosts(c.Servers, c.Machine.NewRandom())))
 	if err != nil {
 		return driver.Client{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -23,7 +24,12 @@ func (s *search) confirm(ctx context.Context) Result {
 		if options = options[1:]; measured.Seen > 0 && time.Until(deadline) < s.timeFor(option, measurements) {
 			continue
 		}
-		r := s.measure(ctx, option, measurements, 1)
+		// Real trials are too dear to go on with a scenario that has missed twice.
+		allowed := 1
+		if option.Runtime == cluster.Virtual {
+			allowed = measurements
+		}
+		r := s.measure(ctx, option, measurements, allowed)
 		if r.Trials == 0 || r.Trials < measurements && ctx.Err() != nil && measured.Trials > 0 {
 			break
 		}

@@ -15,6 +15,8 @@ import (
 // neither of which a busy machine changes.
 const (
 	lookEvery = time.Second
+	// quietLooks keeps the progress of short trials, which is over before anyone reads it, out of logs.
+	quietLooks = 3
 	// blockedLooks is how many looks in a row must find nothing that could run.
 	blockedLooks = 3
 	// mostSpin is the CPU time that one moment of virtual time may take.
@@ -33,7 +35,7 @@ type watchdog struct {
 	elapsed  time.Duration // of virtual time
 }
 
-// startWatchdog calls report with the progress at each look, and bark once if the trial hangs.
+// startWatchdog calls report with the progress now and then, and bark once if the trial hangs.
 func startWatchdog(report func(runner.Progress), bark func(error)) *watchdog {
 	d := &watchdog{stopped: make(chan struct{})}
 	go func() {
@@ -59,7 +61,7 @@ func (d *watchdog) stop() { close(d.stopped) }
 func (d *watchdog) watch(report func(runner.Progress)) error {
 	var reached time.Duration
 	spentThen, blocked := cpuTime(), 0
-	for {
+	for looks := 1; ; looks++ {
 		select {
 		case <-d.stopped:
 			return nil
@@ -68,7 +70,9 @@ func (d *watchdog) watch(report func(runner.Progress)) error {
 		d.mu.Lock()
 		progress, elapsed := d.progress, d.elapsed
 		d.mu.Unlock()
-		report(progress)
+		if looks >= quietLooks {
+			report(progress)
+		}
 		if elapsed > mostTime {
 			return fmt.Errorf("the trial hangs: it is still in the phase %q after %v of virtual time", progress.Phase, mostTime)
 		}
