@@ -45,7 +45,7 @@ func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 	}
 	beats = append(beats, beliefs(tr, c)...)
 	concluded := slices.ContainsFunc(beats, func(b Beat) bool { return b.Kind == "verdict" })
-	if !c.Exposure && c.Cause != "" && (!concluded || c.Property == "watch-delivery") {
+	if !c.Exposure && c.Cause != "" && c.Cause != history.FailOnExposure && (!concluded || c.Property == "watch-delivery") {
 		beats = append(beats, Beat{Time: c.Time, Text: "This breaks the promise: " + c.Cause, Kind: "verdict"})
 	}
 	slices.SortStableFunc(beats, func(a, b Beat) int { return cmp.Compare(a.Time, b.Time) })
