@@ -23,7 +23,9 @@ type socket struct {
 func (s *socket) Read(p []byte) (int, error) {
 	zk.WithMaxBufferSize(0)(s.library) // See startSmall.
 	n, err := s.Conn.Read(p)
-	s.seen += copy(s.head[s.seen:], p[:n])
+	if s.seen < len(s.head) { // After the handshake, Write reads seen from another goroutine.
+		s.seen += copy(s.head[s.seen:], p[:n])
+	}
 	return n, err
 }
 
