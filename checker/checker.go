@@ -1,6 +1,10 @@
 // Package checker judges a history. It reads nothing else, so it works for any
 // server and any client, and gives the same verdict whenever it is run.
 //
+// It judges two layers apart. porcupine searches the clients' overlapping calls against the
+// models of internal/model. What the wire showed then judges the servers, tells an exposure
+// from a violation, and gives the blame and the story.
+//
 // Each property has a file of its own here, and a section in docs/properties.md.
 package checker
 
@@ -9,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +25,8 @@ type Judgement struct {
 	Header history.Header
 	// Trial is complete but for Dir and Matrix, which a history does not hold.
 	Trial history.Trial
-	// Spans set what clients believed beside what was true, for a timeline.
+	// Spans set what clients believed beside what was true, for a timeline. Of a very long
+	// history they are the longest, and those near a violation.
 	Spans []Span
 	// Windows are porcupine's views: of violations, and else a sample for each model.
 	Windows []Window
@@ -53,31 +57,36 @@ const (
 // readable history. One that merely stops early is judged as far as it goes, and
 // cannot pass.
 func Judge(ctx context.Context, from io.Reader) (*Judgement, error) {
-	ix, err := index.Read(ctx, from)
+	return judge(ctx, from, linesPerRound)
+}
+
+// linesPerRound is well above the length of an ordinary trial's history, which is thus judged whole.
+const linesPerRound = 1 << 16
+
+func judge(ctx context.Context, from io.Reader, lines int64) (*Judgement, error) {
+	var reports []*report
+	ix, err := index.Read(ctx, from, lines, func(ix *index.Index) error {
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i, p := range properties {
+			if i == len(reports) {
+				reports = append(reports, newReport(ix, p.Name))
+			}
+			r := reports[i]
+			group.Go(func() error { return run(p, r) })
+		}
+		return group.Wait()
+	})
 	if err != nil {
 		return nil, err
 	}
-	reports := make([]*report, len(properties))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, p := range properties {
-		reports[i] = &report{ctx: ctx, ix: ix, property: p.Name}
-		group.Go(func() error { return run(p, reports[i]) })
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	shiftBlame(ix, reports)
+	assignBlame(ix, reports)
 
 	judgement := &Judgement{Header: ix.Header, Trial: summarise(ix, reports)}
 	for _, r := range reports {
 		judgement.Spans = append(judgement.Spans, r.spans...)
 		judgement.Windows = append(judgement.Windows, r.chosenWindows()...)
 	}
-	judgement.Spans = slices.Clip(judgement.Spans)
 	return judgement, nil
 }
 

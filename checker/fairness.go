@@ -6,8 +6,10 @@ import (
 	"sort"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
-	"github.com/zkchaos/zkchaos/checker/internal/queue"
+	"github.com/zkchaos/zkchaos/checker/internal/model"
+	"github.com/zkchaos/zkchaos/checker/internal/search"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
 var fairness = property{Property{
@@ -16,149 +18,200 @@ var fairness = property{Property{
 	Evidence: "sequential nodes and grants",
 }, func(ix *index.Index, r *report) {
 	for _, q := range ix.Queues {
-		checkFairness(q, r)
-		if ix.Header.Workload == "lock" {
-			checkScramble(q, r)
+		checkSequenceNumbers(q, r)
+		if q.Understood && r.promised() {
+			checkTurns(q, queueTurns(q, r), r)
+		}
+		if q.Understood && r.claims.Fair {
+			checkTurns(q, raceTurns(q), r)
 		}
 	}
 }}
 
-func checkFairness(q *index.Queue, r *report) {
-	nodes := queueNodes(q)
-	for i, contender := range q.Contenders {
-		if contender.Sequential {
-			r.evidence++
-		}
-		nodes[i].Restarts = i == 0 || !contender.Sequential || !q.Contenders[i-1].Sequential || parentRemade(q.Path, q.Contenders[i-1], contender)
-	}
-	var resting []index.Grant
-	var grants []queue.Grant
-	for _, grant := range q.Grants {
-		if grant.Contender < 0 || !q.Contenders[grant.Contender].Sequential {
+func checkSequenceNumbers(q *index.Queue, r *report) {
+	var before *index.Znode
+	for _, z := range q.Contenders {
+		if !z.Sequential {
 			continue
 		}
-		r.evidence++
-		place := placeOf(q, grant)
-		if place != grant.Contender {
-			nodes[place].Remove = queue.Interval{Call: grant.Began(), Return: grant.Began()}
+		if z.Maker != nil {
+			r.countOf(z.Maker, z.Created.Latest, z.Created.Earliest)
 		}
-		resting = append(resting, grant)
-		grants = append(grants, queue.Grant{Node: place, Interval: queue.Interval{Call: grant.Since(), Return: grant.Began()}})
-	}
-	plan := queue.Fairness(nodes, grants)
-	refusals := plan.Verify()
-	for _, refusal := range refusals {
-		var counts bool
-		if refusal.Op.Kind == queue.Create {
-			counts = reportReusedNumber(q, refusal.Op.Node, r)
-		} else if refusal.Blocker >= 0 {
-			counts = reportOvertaking(q, resting[refusal.Op.Grant], refusal, r)
+		if before != nil && z.Path.Sequence() <= before.Path.Sequence() && r.ix.Window.Has(z.Created.Latest) && !parentRemade(before, z, r) {
+			r.blameServer(history.Finding{Cause: "sequence number reused", Path: q.Name, T: z.Created.Latest, Events: []int64{before.Created.N, z.Created.N}},
+				"%s's node under %s got the sequence number %d at %s, though the one made before it, %s's, had got %d.",
+				z.MakerName(), q.Name, z.Path.Sequence(), r.at(z.Created.Latest), before.MakerName(), before.Path.Sequence())
 		}
-		if counts && r.wantsWindow(true) {
-			model, ops := plan.Scene(refusal)
-			r.window("The order of grants of "+q.Name, true, model, ops)
-		}
-	}
-}
-
-// checkScramble judges a lock that is one node, for which all race. A waiter's place is
-// that of its first refused create. An application's lock does not promise to be fair.
-func checkScramble(q *index.Queue, r *report) {
-	refused := map[*index.Node][]*index.Op{}
-	gathered := map[*index.Path]bool{}
-	for _, c := range q.Contenders {
-		if c.Sequential || gathered[c.Path] {
-			continue
-		}
-		gathered[c.Path] = true
-		for _, fact := range c.Path.Facts {
-			if fact.Call != nil && fact.Call.Verb == index.Create && fact.Call.Err == index.NodeExists {
-				refused[fact.Op.Conn.Node] = append(refused[fact.Op.Conn.Node], fact.Op)
-			}
-		}
-	}
-	for _, ops := range refused {
-		slices.SortFunc(ops, func(a, b *index.Op) int { return cmp.Compare(a.N, b.N) })
-	}
-	for i, grant := range q.Grants {
-		ops := refused[grant.Node]
-		at := sort.Search(len(ops), func(i int) bool { return ops[i].Sent >= grant.Since() })
-		if grant.Acquire == nil || grant.Contender < 0 || at == len(ops) {
-			continue
-		}
-		asked, made := ops[at], q.Contenders[grant.Contender].Created
-		if made.Cause != index.Acknowledged || made.Op.Conn != asked.Conn || asked.N > made.Op.N {
-			continue
-		}
-		r.evidence++
-		for _, other := range slices.Backward(q.Grants[:i]) {
-			if other.Began() < asked.Answered {
-				break
-			}
-			if other.Node != grant.Node && other.Since() > asked.Answered && other.Began() < made.Earliest {
-				r.blameClient(history.Finding{
-					Cause: "waiter overtaken", Client: other.Node.Name, Path: q.Name, T: other.Began(), Events: []int64{asked.ReplyN, other.Acquire.N, other.N, grant.N},
-				}, "%s was granted %s at %s ahead of %s, which had tried for it at %s, before %s began, and was still waiting: the lock keeps no queue.",
-					other.Node.Name, q.Name, r.at(other.Began()), grant.Node.Name, r.at(asked.Answered), other.Node.Name)
-				break
-			}
-		}
+		before = z
 	}
 }
 
 // parentRemade reports whether numbering may have started again between two children.
-func parentRemade(parent *index.Path, before, after index.Contender) bool {
-	return slices.ContainsFunc(parent.Doubtful, func(d *index.Doubtful) bool { return d.Call.Verb == index.Create }) ||
-		latestZnode(parent, after.Created.Latest).Created.By > before.Created.After
+func parentRemade(before, after *index.Znode, r *report) bool {
+	parent := after.Path.Parent
+	if made := parent.ZnodeAt(after.Created.Latest); made != nil && made.Created.By > before.Created.After {
+		return true
+	}
+	unseen := before.Deleted.Happened() && parent.MayBeRemade(index.Zxids{After: before.Deleted.After, By: after.Created.By})
+	if unseen {
+		r.excuse("parent made again by a write of unknown outcome")
+	}
+	return unseen
 }
 
-// placeOf returns the contender that gave a waiter its place in the queue. One that
-// withdraws and queues again for no reason still has its first place. After trouble
-// with its connection, starting again is reason enough.
-func placeOf(q *index.Queue, grant index.Grant) int {
-	place, made := grant.Contender, q.Contenders[grant.Contender].Created
-	if grant.Acquire == nil || made.Cause != index.Acknowledged {
-		return place
+// turn is one client's wait for the lock. Turns are listed in the order in which they joined.
+type turn struct {
+	node   *index.Node
+	joined index.Moment
+	left   index.Moment
+	grants []*index.Grant
+	// waited is false for a client that found the lock free. behind is how many waiters were ahead of it.
+	waited bool
+	behind int
+}
+
+// queueTurns gives each sequential contender a turn.
+func queueTurns(q *index.Queue, r *report) (turns []*turn) {
+	byZnode := map[*index.Znode]*turn{}
+	for _, z := range q.Contenders {
+		// One that is gone, or has had its grant, is in nobody's way, unless it queued again.
+		if z.Sequential && (z.Claimed == nil || z.Claimed.Began > r.ix.Window.From) {
+			byZnode[z] = &turn{node: z.Maker, joined: z.Created.Moment, left: z.Deleted.Moment, waited: true, behind: len(turns)}
+			turns = append(turns, byZnode[z])
+		}
 	}
-	if conn := made.Op.Conn; conn != grant.Node.Conns[0] && conn.AnswerSeen > grant.Since()-index.Grace {
-		return place
-	}
-	for _, i := range slices.Backward(q.MadeBy(grant.Node, made.Latest)) {
-		if i >= grant.Contender {
+	for _, g := range q.Grants {
+		if byZnode[g.Contender] == nil {
 			continue
 		}
-		earlier := q.Contenders[i]
-		if earlier.Created.Cause != index.Acknowledged || earlier.Created.Op.Conn != made.Op.Conn || earlier.Created.Op.Sent < grant.Since() ||
-			earlier.Deleted.Cause != index.Acknowledged || earlier.Deleted.Op.Conn != made.Op.Conn || earlier.Claimed != nil {
+		r.countOf(g.Node, g.Began, g.Since)
+		first := byZnode[firstContender(g, r)]
+		if first.grants = append(first.grants, g); first != byZnode[g.Contender] {
+			first.left = g.Contender.Deleted.Moment
+		}
+	}
+	return turns
+}
+
+// firstContender returns the one that gave a waiter its place in the queue. A waiter that
+// withdraws and queues again within one acquire still has its first place, unless it lost
+// its connection between the two, or had only just got that connection.
+func firstContender(g *index.Grant, r *report) *index.Znode {
+	first, made := g.Contender, &g.Contender.Created
+	if g.Acquire == nil || made.Cause != index.Acknowledged {
+		return first
+	}
+	conn := made.Op.Conn
+	for _, z := range slices.Backward(g.Queue.MadeBy(g.Node, made.Latest)) {
+		if z.Created.By >= made.By {
+			continue
+		}
+		if !z.Sequential || z.Claimed != nil || z.Created.Cause != index.Acknowledged || z.Created.Op.Conn != conn || z.Created.Op.Sent < g.Since ||
+			z.Deleted.Cause != index.Acknowledged || z.Deleted.Op.Conn != conn {
 			break
 		}
-		place = i
+		if conn != g.Node.Conns[0] && g.Node.RunFor(conn.AnswerSeen, index.Grace) > z.Created.Op.Sent {
+			if r.ix.Window.Has(g.Began) {
+				r.excuse("queued again just after a reconnect")
+			}
+			break
+		}
+		first = z
 	}
 	// An acquire that was handed over behind another's may not have begun yet.
-	if place != grant.Contender && slices.ContainsFunc(grant.Node.Tasks, func(other *index.Task) bool {
-		return other.Path == q.Name && other.N < grant.Acquire.N && other.Returned > grant.Since()
+	if first != g.Contender && slices.ContainsFunc(g.Node.Tasks, func(other *replay.Task) bool {
+		return other.Path == g.Queue.Name && other.N < g.Acquire.N && min(other.Returned, other.Abandoned) > g.Since
 	}) {
-		return grant.Contender
+		return g.Contender
 	}
-	return place
+	return first
 }
 
-func reportReusedNumber(q *index.Queue, at int, r *report) bool {
-	before, after := q.Contenders[at-1], q.Contenders[at]
-	return r.blameServer(history.Finding{
-		Cause: "sequence number reused", Path: q.Name, T: after.Created.Latest, Events: []int64{before.Created.N, after.Created.N},
-	}, "%s's node under %s got the sequence number %d at %s, though the one made before it, %s's, had got %d.",
-		makerName(after.Znode), q.Name, after.Path.Sequence(), r.at(after.Created.Latest), makerName(before.Znode), before.Path.Sequence())
+// raceTurns gives a turn to each grant of a lock that is one node, for which all race. A waiter's
+// place is that of its first refused create on the connection that won. An application's lock
+// does not promise to be fair.
+func raceTurns(q *index.Queue) (turns []*turn) {
+	for _, g := range q.Grants {
+		z := g.Contender
+		if g.Acquire == nil || z == nil || z.Sequential || z.Created.Cause != index.Acknowledged {
+			continue
+		}
+		t := &turn{node: g.Node, joined: z.Created.Moment, left: z.Deleted.Moment, grants: []*index.Grant{g}}
+		for _, op := range z.Created.Op.Conn.RepliesIn(index.Window{From: g.Since, To: z.Created.Latest}) {
+			if t.waited = op.Sent >= g.Since && op.Path == z.Path && op.Err == index.NodeExists; t.waited {
+				t.joined = index.Moment{Earliest: op.Sent, Latest: op.Answered, N: op.ReplyN}
+				break
+			}
+		}
+		turns = append(turns, t)
+	}
+	slices.SortStableFunc(turns, func(a, b *turn) int { return cmp.Compare(a.joined.Latest, b.joined.Latest) })
+	waiters := slices.DeleteFunc(slices.Clone(turns), func(t *turn) bool { return !t.waited })
+	for _, t := range turns {
+		t.behind = sort.Search(len(waiters), func(i int) bool { return waiters[i].joined.Latest >= t.grants[0].Since })
+	}
+	return turns
 }
 
-func reportOvertaking(q *index.Queue, grant index.Grant, refusal queue.Refusal, r *report) bool {
-	own, passed := q.Contenders[refusal.Op.Node], q.Contenders[refusal.Blocker]
-	how := ""
-	if passed.Deleted.Earliest < grant.Began() {
+// checkTurns has porcupine look for an order in which nobody is granted while one ahead of it
+// still waits. A grant counts when it returns: were it free to move, an overtaken waiter's
+// later grant could be put first.
+func checkTurns(q *index.Queue, turns []*turn, r *report) {
+	type step struct {
+		search.Call[model.QueueOp]
+		*turn
+		grant *index.Grant
+	}
+	var steps []step
+	var waiters []*turn
+	var joined int64
+	for _, t := range turns {
+		op, earliest := model.QueueOp{Waiter: -1, Behind: t.behind, Client: "nobody"}, t.joined.Earliest
+		if t.node != nil {
+			op.Client = t.node.Name
+		}
+		// Joining or leaving sooner never hurts, so every step can begin a piece.
+		add := func(kind model.QueueStep, from, to int64, g *index.Grant) {
+			op.Kind, from = kind, max(from, earliest)
+			steps = append(steps, step{search.Call[model.QueueOp]{Op: op, Client: op.Client, From: from, To: max(from, to), Cut: true}, t, g})
+		}
+		if t.waited {
+			// The order of the waiters is given, and outranks what their own times say.
+			joined = max(joined, earliest)
+			op.Waiter, waiters, earliest = len(waiters), append(waiters, t), joined
+			if add(model.Join, joined, t.joined.Latest, nil); t.left.Happened() {
+				add(model.Leave, t.left.Earliest, t.left.Latest, nil)
+			}
+		}
+		for _, g := range t.grants {
+			add(model.Grant, g.Began, g.Began, g)
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.From, b.From) })
+	calls := make([]search.Call[model.QueueOp], len(steps))
+	for i := range steps {
+		calls[i] = steps[i].Call
+	}
+	decide(r, "The queue of ", q.Name, model.Queue{}, calls, func(at, _ int) bool {
+		g := steps[at].grant
+		passed := slices.IndexFunc(waiters[:steps[at].behind], func(t *turn) bool {
+			return g != nil && (!t.left.Happened() || t.left.Earliest > g.Began) && (len(t.grants) == 0 || t.grants[0].Began > g.Began)
+		})
+		return passed >= 0 && reportOvertaking(g, steps[at].turn, waiters[passed], r)
+	})
+}
+
+func reportOvertaking(g *index.Grant, own, passed *turn, r *report) bool {
+	name, how := "nobody", ""
+	if passed.node != nil {
+		name = passed.node.Name
+	}
+	if !g.Contender.Sequential {
+		how = ": the lock keeps no queue"
+	} else if len(passed.grants) > 0 && passed.grants[0].Contender.Created.By > passed.joined.By {
 		how = ", but had given up its place and queued again"
 	}
-	return r.blameClient(history.Finding{
-		Cause: "waiter overtaken", Client: grant.Node.Name, Path: q.Name, T: grant.Began(), Events: []int64{passed.Created.N, own.Created.N, grant.N},
-	}, "%s was granted %s at %s ahead of %s, which had queued before it (number %d against %d) and was still waiting%s.",
-		grant.Node.Name, q.Name, r.at(grant.Began()), makerName(passed.Znode), passed.Path.Sequence(), own.Path.Sequence(), how)
+	return r.blameClient(history.Finding{Cause: "waiter overtaken", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{passed.joined.N, own.joined.N, g.N}},
+		"%s was granted %s at %s ahead of %s, which had asked for it first, at %s, and was still waiting%s.",
+		g.Node.Name, g.Queue.Name, r.at(g.Began), name, r.at(passed.joined.Latest), how)
 }

@@ -49,7 +49,7 @@ var unpromised = []struct {
 		invoke.Value = "one"
 		a.Unanswered(history.Call{Op: "setData", Path: Path, Data: "one", Version: new(int32(0))})
 		setIf(a.Close(history.ByFault).Reconnect("s2"), "one", 0)
-		a.Return(invoke, history.Fail)
+		a.Return(invoke, history.Unknown)
 	}}},
 	{"session-order", 0, story{"a process's new session is behind its old one", "config", func(_ *Builder, a, _, _ *Client) {
 		old := a.Get(Path, false)
@@ -64,7 +64,7 @@ var unpromised = []struct {
 		leader := b.Enqueue().Grant()
 		h.Idle(Timeout * 3 / 4)
 		h.Process("c", history.Resumed)
-		h.Idle(Timeout * 3 / 4)
+		h.Idle(Timeout / 5)
 		leader.Release()
 		c.View(history.ViewWatch, "b").Token = leader.Token
 		c.View(history.ViewWatch, "")
@@ -74,7 +74,7 @@ var unpromised = []struct {
 		invoke.Value, invoke.Version = "one", new(int32(0))
 		setIf(a, "one", 0)
 		setIf(a.Close(history.ByClient).Reconnect("s2"), "one", 0)
-		a.Return(invoke, history.Fail)
+		a.Return(invoke, history.Unknown)
 	}}},
 	{"fairness", 0, story{"numbers have gaps, and start again under a new parent", "lock", func(h *Builder, a, b, _ *Client) {
 		a.Delete(Path)

@@ -2,13 +2,10 @@ package checker
 
 import (
 	"fmt"
-	"slices"
-	"sort"
-
-	"github.com/anishathalye/porcupine"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
-	"github.com/zkchaos/zkchaos/checker/internal/register"
+	"github.com/zkchaos/zkchaos/checker/internal/model"
+	"github.com/zkchaos/zkchaos/checker/internal/search"
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -17,180 +14,105 @@ var linearizability = property{Property{
 	Promise:  "Writes, refused conditional writes and reads behind a write form one order; nothing acknowledged is lost.",
 	Evidence: "writes and reads behind a write",
 }, func(ix *index.Index, r *report) {
-	// The order is that of the zxids. porcupine verifies it path by path, and real
-	// time, which ties the paths together, is checked apart.
-	checkRealTime(ix, r)
-	sample := ix.Paths[0]
+	var calls []search.Call[model.RegisterOp]
 	for _, path := range ix.Paths {
-		checkStory(path, r)
-		if len(path.Changes) > len(sample.Changes) {
-			sample = path
-		}
+		calls = checkRegister(path, calls[:0], r)
 	}
-	if story := strongFacts(sample); len(story) > 1 {
-		drawStory(r, sample, story, min(len(story), 2*sceneReach)-1, false)
-	}
+	// Real time also ties the paths together.
+	checkRealTime(ix, r)
 	checkDriverResults(ix, r)
 }}
 
-// sceneReach is about how many operations lead up to the last one of a window.
-const sceneReach = 12
-
-// strongFacts are a path's changes, and what linearizable operations saw of it.
-func strongFacts(path *index.Path) []index.Fact {
-	weak := func(fact index.Fact) bool { return fact.Kind != index.Changed && !fact.Op.Strong() }
-	return slices.DeleteFunc(slices.Clone(path.Facts), weak)
+// checkRegister has porcupine search a path's writes, and what linearizable operations saw of it.
+// zxids give the likeliest order, and say where the state is certain. It returns calls for reuse.
+func checkRegister(path *index.Path, calls []search.Call[model.RegisterOp], r *report) []search.Call[model.RegisterOp] {
+	var facts []*index.Fact
+	for i := range path.Facts {
+		fact := &path.Facts[i]
+		if fact.Change == nil && !fact.Op.Strong() {
+			continue
+		}
+		call := search.Call[model.RegisterOp]{Op: fact.Step(), Client: "unknown", To: index.Never, Cut: true}
+		if fact.Call == nil {
+			// What only a plain read showed is for session-order to object to.
+			call.From, call.Op.Unrequested = fact.Change.Earliest, call.Op.Unrequested && fact.Op.Strong()
+			if fact.Change.Cause == index.Inferred {
+				r.excuse("write of unknown outcome")
+			}
+		} else {
+			call.Client, call.From, call.To = fact.Op.Conn.Node.Name, fact.Op.Began(), fact.Op.Answered
+		}
+		facts, calls = append(facts, fact), append(calls, call)
+	}
+	if len(calls) == 0 {
+		return calls
+	}
+	start, reported := model.Register{Znode: path.Before.Left()}, false
+	decide(r, "Writes and reads of ", path.Name, start, calls, func(at, before int) bool {
+		// Once a path has gone wrong, what follows tells nothing new. checkRealTime words the rest.
+		if reported || before >= 0 {
+			return !reported
+		}
+		state, last := start, path.Before
+		for i := range calls[:at] {
+			if _, state = state.Step(&calls[i].Op); facts[i].Change != nil {
+				last = facts[i].Change
+			}
+		}
+		reported = reportFlaw(path, last, facts[at], state.Flaw(&calls[at].Op), r)
+		return reported
+	})
+	return calls
 }
 
-func checkStory(path *index.Path, r *report) {
-	if len(path.Facts) == 0 {
-		return
-	}
-	story := strongFacts(path)
-	var state register.State
-	for done := 0; done < len(story); done++ {
-		accepted, reached := verify(register.Model(state), story[done:])
-		if done += accepted; done == len(story) {
-			return
-		}
-		fact, before := &story[done], reached.(register.State)
-		flaw, next := register.Step(before, fact)
-		// What only a plain read showed is for session-order to object to.
-		if state = next; fact.Op.Strong() && reportFlaw(path, before, fact, flaw, r) {
-			drawStory(r, path, story, done, true)
-			return
-		}
-	}
-}
-
-// reportFlaw words a fact that the register refused, and reports whether it counts.
-func reportFlaw(path *index.Path, before register.State, fact *index.Fact, flaw register.Flaw, r *report) bool {
+// reportFlaw words a fact that the register refused after a change, and reports whether it counts.
+func reportFlaw(path *index.Path, last *index.Change, fact *index.Fact, flaw model.Flaw, r *report) bool {
 	op := fact.Op
-	finding := history.Finding{Cause: string(flaw), Client: op.Conn.Node.Name, Path: path.Name, T: op.Answered, Events: []int64{op.N, op.ReplyN}}
+	if op == nil {
+		return false
+	}
+	// A fact comes up in one round only, which need not be the one whose window holds its time.
+	finding := history.Finding{
+		Cause: string(flaw), Server: op.Conn.Server, Client: op.Conn.Node.Name, Path: path.Name,
+		T: min(max(op.Answered, r.ix.Window.From+1), r.ix.Window.To), Events: []int64{op.N, op.ReplyN},
+	}
 	was := "Nobody had made " + path.Name
-	if last := before.Last; last != nil {
+	if last != nil {
 		finding.Events = append(finding.Events, last.N)
-		was = fmt.Sprintf("By %s, %s was %s", r.at(last.Latest), path.Name, before)
+		was = fmt.Sprintf("By %s, %s was %s", r.at(last.Latest), path.Name, last.Left())
 		if last.Cause == index.Acknowledged {
 			finding.Events = append(finding.Events, last.Op.N)
 			was = fmt.Sprintf("At %s %s acknowledged %s's %s of %s, which left it %s",
-				r.at(last.Op.Answered), last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, path.Name, before)
+				r.at(last.Op.Answered), last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, path.Name, last.Left())
 		}
 	}
-	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, before.Tell(fact, finding.Client))
+	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, tell(fact, last.Left()))
 }
 
-// drawStory offers the facts that lead up to story[last] as a window, in which
-// porcupine is free to try any order that their times allow.
-func drawStory(r *report, path *index.Path, story []index.Fact, last int, failing bool) {
-	if !r.wantsWindow(failing) {
-		return
+// tell gives a fact as what a server did, for a sentence that has named the path.
+func tell(fact *index.Fact, held *model.Znode) string {
+	call, client := fact.Call, fact.Op.Conn.Node.Name
+	if call == nil {
+		return fmt.Sprintf("showed %s that it had been %s, which no request explains", client, fact.Change.NotificationType())
 	}
-	first := max(last-2*sceneReach+1, 0)
-	var state register.State
-	for i := range story[:first] {
-		_, state = register.Step(state, &story[i])
+	asked := fmt.Sprintf("%s's %s", client, call.Verb)
+	if call.Version != index.AnyVersion {
+		asked += fmt.Sprintf(" on condition of version %d", call.Version)
 	}
-	var ops []porcupine.Operation
-	for i := first; i <= last; i++ {
-		fact := &story[i]
-		if fact.Op == nil {
-			_, state = register.Step(state, fact)
-			continue
-		}
-		op := porcupine.Operation{ClientId: slices.Index(r.ix.Nodes, fact.Op.Conn.Node), Input: fact, Call: began(fact.Op), Return: fact.Op.Answered}
-		if fact.Call == nil {
-			op.ClientId, op.Call, op.Return = -1-i, max(fact.Change.Earliest, story[first].Op.Sent), fact.Change.Latest
-			op.Call = min(op.Call, op.Return)
-		}
-		ops = append(ops, op)
+	switch {
+	case call.Err == index.NoNode:
+		return fmt.Sprintf("told %s that there was no such node", client)
+	case call.Err != 0:
+		return "refused " + asked
+	case call.Stat == nil:
+		return "accepted " + asked
+	case call.Verb.IsWrite():
+		return fmt.Sprintf("accepted %s as version %d", asked, call.Stat.Version)
 	}
-	r.window("Writes and reads of "+path.Name, failing, register.Model(state), ops)
-}
-
-// began is when a linearizable operation began: a read, with the write before it.
-func began(op *index.Op) int64 {
-	if op.Barrier != nil {
-		return op.Barrier.Sent
+	read := fact.Step().Znode
+	told := fmt.Sprintf("told %s that it was %s, written at zxid %#x", client, &read, call.Stat.Mzxid)
+	if held != nil && held.Owner != 0 && read.Owner != held.Owner {
+		told += ", and not an ephemeral of the session that made it"
 	}
-	return op.Sent
-}
-
-func checkRealTime(ix *index.Index, r *report) {
-	for _, conn := range ix.Conns {
-		for _, op := range conn.Ops {
-			if op.Answered == index.Never {
-				continue
-			}
-			if op.Zxid <= 0 {
-				checkUndated(op, r)
-				continue
-			}
-			if !op.Strong() {
-				checkSyncedRead(op, r)
-				continue
-			}
-			r.evidence++
-			newest := ix.Newest(began(op))
-			if newest == nil || op.Zxid > newest.Zxid || op.Zxid == newest.Zxid && !tookEffect(op) {
-				continue
-			}
-			r.blameServer(history.Finding{
-				Cause: "order against real time", Client: conn.Node.Name, Path: pathName(op), T: op.Answered,
-				Events: []int64{newest.ReplyN, op.N, op.ReplyN},
-			}, "%s put %s's %s of %s at zxid %#x, though %s had shown zxid %#x before it was sent at %s: the servers keep two orders.",
-				conn.Server, conn.Node.Name, op.Verb, pathName(op), op.Zxid, newest.Conn.Server, newest.Zxid, r.at(op.Sent))
-		}
-	}
-	for i := 1; i < len(ix.Writes); i++ {
-		if a, b := ix.Writes[i-1], ix.Writes[i]; a.Zxid == b.Zxid && tookEffect(a) && tookEffect(b) {
-			r.blameServer(history.Finding{
-				Cause: "zxid used twice", Path: pathName(b), T: max(a.Answered, b.Answered), Events: []int64{a.ReplyN, b.ReplyN},
-			}, "Two writes, by %s and by %s, were both given zxid %#x.", a.Conn.Node.Name, b.Conn.Node.Name, a.Zxid)
-		}
-	}
-}
-
-// checkUndated judges a reply without a zxid, which has no place in the ledger.
-func checkUndated(op *index.Op, r *report) {
-	switch name := op.Conn.Node.Name; {
-	case op.Outcome() != history.OK:
-	case op.Verb == index.Create || op.Verb == index.SetData || op.Verb == index.Delete:
-		r.blameServer(history.Finding{Cause: "write without a zxid", Client: name, Path: pathName(op), T: op.Answered, Events: []int64{op.N, op.ReplyN}},
-			"%s acknowledged %s's %s of %s at %s, and gave it no zxid.", op.Conn.Server, name, op.Verb, pathName(op), r.at(op.Answered))
-	case op.Verb.IsRead():
-		r.inconclusive("%s answered %s's %s with no zxid, so its reads cannot be put in order", op.Conn.Server, name, op.Verb)
-	}
-}
-
-func tookEffect(op *index.Op) bool { return op.Verb.IsWrite() && op.Refusal().Err == 0 }
-
-func pathName(op *index.Op) string {
-	for call := range op.Calls {
-		if call.Path != nil {
-			return call.Path.Name
-		}
-	}
-	return "/"
-}
-
-// checkSyncedRead exposes a stale read after sync, which ZooKeeper allows.
-func checkSyncedRead(read *index.Op, r *report) {
-	sync := read.Barrier
-	if sync == nil || sync.Verb != index.Sync || sync.Outcome() != history.OK || read.Path == nil || read.Conn.Node.Client == nil {
-		return
-	}
-	changes := read.Path.Changes
-	if read.Verb == index.GetChildren {
-		changes = read.Path.ChildChanges
-	}
-	next := sort.Search(len(changes), func(i int) bool { return changes[i].By > read.Zxid })
-	if next == len(changes) || changes[next].After < read.Zxid || changes[next].Latest >= sync.Sent {
-		return
-	}
-	missed := changes[next]
-	r.exposure(read.Conn.Node.Name, read.Path.Name, missed.Latest, read.Answered,
-		fmt.Sprintf("%s read %s from %s after a sync, and missed a %s that was done %s before the sync; ZooKeeper does not promise otherwise.",
-			read.Conn.Node.Name, read.Path.Name, read.Conn.Server, missed.Verb, length(sync.Sent-missed.Latest)),
-		missed.N, sync.N, read.ReplyN)
+	return told
 }

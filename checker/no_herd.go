@@ -13,89 +13,92 @@ var noHerd = property{Property{
 	Promise:  "Waiters do not all watch one node.",
 	Evidence: "watches set by waiters",
 }, func(ix *index.Index, r *report) {
-	for q, vigils := range gatherVigils(ix) {
-		r.evidence += len(vigils)
-		findHerd(q, vigils, r)
+	if !r.promised() {
+		return
+	}
+	watches := gatherWaitersWatches(ix)
+	for _, q := range ix.Queues {
+		r.evidence += len(watches[q])
+		findHerd(q, watches[q], r)
 	}
 }}
 
-// vigil is a watch that a client set while its contender was waiting. Watches that
+// waitersWatch is a watch that a client set while its contender was waiting. Watches that
 // fire do not count, since a waiter that gave up leaves its own behind.
-type vigil struct {
+type waitersWatch struct {
 	op     *index.Op
-	waiter int
+	waiter *index.Znode
 }
 
-func gatherVigils(ix *index.Index) map[*index.Queue][]vigil {
-	vigils := map[*index.Queue][]vigil{}
-	for _, node := range ix.Clients() {
-		byQueue := map[*index.Queue][]vigil{}
+func gatherWaitersWatches(ix *index.Index) map[*index.Queue][]waitersWatch {
+	watches := map[*index.Queue][]waitersWatch{}
+	for _, node := range ix.Clients {
+		byQueue := map[*index.Queue][]waitersWatch{}
 		for _, conn := range node.Conns {
-			for _, op := range conn.Ops {
+			for _, op := range conn.RepliesIn(ix.Window) {
 				if q, waiter := waitingOn(ix, op); q != nil {
-					byQueue[q] = append(byQueue[q], vigil{op, waiter})
+					byQueue[q] = append(byQueue[q], waitersWatch{op, waiter})
 				}
 			}
 		}
 		for q, own := range byQueue {
 			// A candidate may also follow who leads, which takes a watch on the parent or the leader.
-			observes := slices.ContainsFunc(node.Tasks, func(t *index.Task) bool { return t.Op == history.Watch && t.Path == q.Name })
-			onParent := func(v vigil) bool { return v.op.Path == q.Path }
-			if observes {
+			if node.Asked[[2]string{history.Watch, q.Name}] {
 				continue
 			}
-			if slices.ContainsFunc(own, func(v vigil) bool { return !onParent(v) }) {
+			onParent := func(v waitersWatch) bool { return v.op.Path.Name == q.Name }
+			if slices.ContainsFunc(own, func(v waitersWatch) bool { return !onParent(v) }) {
 				own = slices.DeleteFunc(own, onParent)
 			}
-			vigils[q] = append(vigils[q], own...)
+			watches[q] = append(watches[q], own...)
 		}
 	}
-	return vigils
+	return watches
 }
 
 // waitingOn returns the queue and the contender for whose sake op set a watch, if any.
-func waitingOn(ix *index.Index, op *index.Op) (*index.Queue, int) {
+func waitingOn(ix *index.Index, op *index.Op) (*index.Queue, *index.Znode) {
 	if !op.Watch || op.Outcome() != history.OK || op.Path == nil {
-		return nil, 0
+		return nil, nil
 	}
 	parent := op.Path.Parent
 	if op.Verb == index.GetChildren {
 		parent = op.Path
 	}
 	if parent == nil {
-		return nil, 0
+		return nil, nil
 	}
 	q := ix.Queue(parent.Name)
-	if q == nil || len(q.Grants) == 0 {
-		return nil, 0
+	if q == nil || !q.Understood {
+		return nil, nil
 	}
 	own := q.MadeBy(op.Conn.Node, op.Sent)
 	if len(own) == 0 {
-		return nil, 0
+		return nil, nil
 	}
 	waiter := own[len(own)-1]
-	if c := q.Contenders[waiter]; !c.Sequential || c.Path == op.Path || !waits(c, op.Zxid) {
-		return nil, 0
+	if !waiter.Sequential || waiter.Path == op.Path || !waits(waiter, op.Zxid) {
+		return nil, nil
 	}
 	return q, waiter
 }
 
 // waits reports whether a contender was surely there, and surely not first, at a zxid.
-func waits(c index.Contender, zxid int64) bool {
+func waits(c *index.Znode, zxid int64) bool {
 	return c.Created.By <= zxid && zxid <= c.Deleted.After && zxid <= c.First.After
 }
 
-func findHerd(q *index.Queue, vigils []vigil, r *report) {
-	slices.SortStableFunc(vigils, func(a, b vigil) int {
+func findHerd(q *index.Queue, watches []waitersWatch, r *report) {
+	slices.SortStableFunc(watches, func(a, b waitersWatch) int {
 		return cmp.Or(cmp.Compare(a.op.Zxid, b.op.Zxid), cmp.Compare(a.op.ReplyN, b.op.ReplyN))
 	})
-	var current []vigil // the last of each waiter
-	for _, v := range vigils {
-		current = slices.DeleteFunc(current, func(other vigil) bool {
-			return other.op.Conn.Node == v.op.Conn.Node || !waits(q.Contenders[other.waiter], v.op.Zxid)
+	var current []waitersWatch // the last of each waiter
+	for _, v := range watches {
+		current = slices.DeleteFunc(current, func(other waitersWatch) bool {
+			return other.op.Conn.Node == v.op.Conn.Node || !waits(other.waiter, v.op.Zxid)
 		})
 		alone := len(current) == 0
-		herd := !alone && !slices.ContainsFunc(current, func(other vigil) bool { return other.op.Path != v.op.Path })
+		herd := !alone && !slices.ContainsFunc(current, func(other waitersWatch) bool { return other.op.Path != v.op.Path })
 		if current = append(current, v); !herd {
 			continue
 		}

@@ -12,7 +12,8 @@ type Property struct {
 
 type property struct {
 	Property
-	// check may run beside others, so it must not change the index.
+	// check is called for each round, and judges what falls due in the index's window. It may
+	// run beside others, so it must not change the index.
 	check func(*index.Index, *report)
 }
 

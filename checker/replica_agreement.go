@@ -14,9 +14,12 @@ var replicaAgreement = property{Property{
 	Promise:  "Once quiet, all servers hold the same tree.",
 	Evidence: "nodes compared",
 }, func(ix *index.Index, r *report) {
+	if !ix.Window.Last() {
+		return
+	}
 	var first *history.Event
-	for i := range ix.Replicas {
-		switch replica := &ix.Replicas[i]; {
+	for _, e := range ix.Notices[history.Replica] {
+		switch replica := &e; {
 		case replica.Text != "":
 			r.inconclusive("the tree of %s could not be read: %s", replica.Server, replica.Text)
 		case first == nil:
@@ -39,11 +42,12 @@ func compareReplicas(a, b *history.Event, r *report) {
 	quietFrom := r.ix.ZxidAt(r.ix.Phase(history.PhaseFinal))
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
 		if changedSince(r.ix.Path(name), quietFrom) {
+			r.excuse("changed while the servers were being read")
 			continue
 		}
 		r.evidence++
 		if one, other := describeZnode(pairs[name][0]), describeZnode(pairs[name][1]); one != other {
-			r.blameServer(history.Finding{Cause: "replicas differ", Path: name, T: b.T, Events: []int64{a.N, b.N}},
+			r.blameServer(history.Finding{Cause: "replicas differ", Server: b.Server, Path: name, T: b.T, Events: []int64{a.N, b.N}},
 				"Once all was quiet, %s was %s on %s, but %s on %s.", name, one, a.Server, other, b.Server)
 			return
 		}

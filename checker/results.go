@@ -2,82 +2,81 @@ package checker
 
 import (
 	"fmt"
-	"sort"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
-// checkDriverResults holds what drivers reported of their writes and reads to the ledger.
+// checkDriverResults holds what drivers reported of their writes and reads to the wire.
 func checkDriverResults(ix *index.Index, r *report) {
-	for _, node := range ix.Clients() {
+	for _, node := range ix.Clients {
 		// Each false result may cost a search of the path's whole past.
 		found := 0
 		for _, task := range node.Tasks {
-			value, objection, n := task.Got, "", int64(0)
-			switch task.Op {
-			case history.Set:
-				value = task.Value
-				objection, n = objectToSet(ix.Path(task.Path), task)
-			case history.Get:
-				objection, n = objectToValue(ix.Path(task.Path), task, value)
-			}
-			if objection == "" {
-				continue
-			}
-			r.blameClient(history.Finding{
-				Cause: "result that the wire does not bear out", Client: node.Name, Path: task.Path, T: task.Returned,
-				Events: []int64{task.N, task.ReturnN, n},
-			}, "%s reported a %s of %q on %s at %s%s.", node.Name, task.Op, value, task.Path, r.at(task.Returned), objection)
-			if found++; found == maxFindings {
-				break
+			if found < maxFindings && task.Outcome == history.OK && ix.Window.Has(task.Returned) && checkValue(node, task, r) {
+				found++
 			}
 		}
 	}
+	for _, path := range ix.Paths {
+		checkSets(path, r)
+	}
 }
 
-// objectToValue ends a sentence on a call that succeeded with a value that it cannot
-// have met, and names the event that shows it. A plain read may be as stale as it likes.
-func objectToValue(path *index.Path, task *index.Task, value string) (objection string, n int64) {
-	if task.Outcome != history.OK {
-		return "", 0
+// checkValue looks for a call that succeeded with a value that it cannot have met. A plain read may be as stale as it likes.
+func checkValue(node *index.Node, task *replay.Task, r *report) bool {
+	if task.Op != history.Set && task.Op != history.Get {
+		return false
 	}
-	switch wrong := valueWrongSince(path, value, task.Returned); {
-	case wrong == index.Moment{}:
-		return ", but the node had never held that", 0
-	case wrong.Latest < task.Invoked && (task.Op == history.Set || task.Barrier == history.BehindWrite):
-		return ", but the node did not hold that at any time during the call", wrong.N
+	switch wrong, ever := dataFalsehoods(r.ix, task.Path, valueOf(task), task.Returned, task.Returned); {
+	case !ever:
+		return reportResult(node, task, task.Returned, 0, r, ", but the node had never held that")
+	case len(wrong) > 0 && wrong[0].Latest < task.Invoked && (task.Op == history.Set || task.Barrier == history.BehindWrite):
+		return reportResult(node, task, task.Returned, wrong[0].N, r, ", but the node did not hold that at any time during the call")
 	}
-	return "", 0
+	return false
 }
 
-func objectToSet(path *index.Path, task *index.Task) (objection string, n int64) {
-	if objection, n = objectToValue(path, task, task.Value); objection != "" || path == nil {
-		return objection, n
-	}
-	write := acknowledgedWrite(path, task)
-	switch {
-	case write == nil:
-	case task.Outcome == history.OK && task.Version != nil && *task.Version != index.AnyVersion && write.Version != *task.Version+1:
-		return fmt.Sprintf(" on condition of version %d, but it replaced version %d", *task.Version, write.Version-1), write.N
-	// After a lost connection, a library that retries may be refused because of its own first attempt.
-	case task.Outcome == history.Fail && write.Op.Seen < task.Returned && task.Node.ConnAt(task.Returned, task.Returned) == write.Op.Conn:
-		return " as failed, but it had been told that the write was done", write.N
-	}
-	return "", 0
-}
-
-// acknowledgedWrite returns the change that a set's own request was seen to make, or nil.
-func acknowledgedWrite(path *index.Path, task *index.Task) *index.Change {
-	first := sort.Search(len(path.Changes), func(i int) bool { return path.Changes[i].Earliest >= task.Invoked })
-	for _, change := range path.Changes[first:] {
-		if change.Earliest > task.Returned || task.Returned == index.Never {
-			break
+// checkSets holds each set to the writes that it is known to have made.
+func checkSets(path *index.Path, r *report) {
+	var last map[*replay.Task]int
+	for i, write := range path.Changes {
+		if !write.Certain || write.Op.Task == nil {
+			continue
 		}
-		if change.Cause == index.Acknowledged && change.Verb == index.SetData && change.Data == task.Value &&
-			change.Op.Conn.Node == task.Node && change.Op.Sent >= task.Invoked {
-			return change
+		node, task := write.Op.Conn.Node, write.Op.Task
+		switch plain := max(task.Returned, write.Latest); {
+		case task.Outcome == history.Fail:
+			reportResult(node, task, plain, write.N, r, " as failed, which means certainly not done, but it was applied as version %d", write.Version)
+		case task.Outcome == history.OK && task.Version != nil && *task.Version != index.AnyVersion && write.Version != *task.Version+1:
+			reportResult(node, task, plain, write.N, r, " on condition of version %d, but it replaced version %d", *task.Version, write.Version-1)
 		}
+		if last == nil {
+			last = map[*replay.Task]int{}
+		}
+		if at, again := last[task]; again {
+			for _, between := range path.Changes[at+1 : i] {
+				if between.HasData && between.Data != write.Data {
+					r.blameClient(history.Finding{Cause: "set applied twice", Client: node.Name, Path: path.Name, T: write.Latest, Events: []int64{task.N, path.Changes[at].N, between.N, write.N}},
+						"%s's one set of %q on %s was applied twice, as versions %d and %d, and at %s undid the write of %q between them.",
+						node.Name, task.Value, path.Name, path.Changes[at].Version, write.Version, r.at(write.Latest), between.Data)
+					break
+				}
+			}
+		}
+		last[task] = i
 	}
-	return nil
+}
+
+func valueOf(task *replay.Task) string {
+	if task.Op == history.Get {
+		return task.Got
+	}
+	return task.Value
+}
+
+func reportResult(node *index.Node, task *replay.Task, t, n int64, r *report, objection string, args ...any) bool {
+	return r.blameClient(history.Finding{Cause: "result that the wire does not bear out", Client: node.Name, Path: task.Path, T: t, Events: []int64{task.N, task.ReturnN, n}},
+		"%s reported a %s of %.80q on %s at %s%s.", node.Name, task.Op, valueOf(task), task.Path, r.at(task.Returned), fmt.Sprintf(objection, args...))
 }

@@ -16,7 +16,7 @@ var sessionExpiry = property{Property{
 		checkReattach(conn, r)
 	}
 	for _, session := range ix.Sessions {
-		if session.Node != nil && session.Node.Client != nil {
+		if session.OfClient() {
 			checkNotEarly(session, r)
 			checkNotLate(session, r)
 			checkEphemeralsWent(session, r)
@@ -28,9 +28,9 @@ func checkReattach(conn *index.Conn, r *report) {
 	if conn.Asked == 0 || conn.Session == nil {
 		return
 	}
-	r.evidence++
+	r.count(conn.Answered)
 	if conn.Session.ID != conn.Asked {
-		r.blameServer(history.Finding{Cause: "another session", Client: conn.Node.Name, T: conn.Answered, Events: []int64{conn.HandshakeN, conn.AnswerN}},
+		r.blameServer(history.Finding{Cause: "another session", Server: conn.Server, Client: conn.Node.Name, T: conn.Answered, Events: []int64{conn.HandshakeN, conn.AnswerN}},
 			"%s asked %s for its session %s back at %s, and was given %s instead of being told that it had expired.",
 			conn.Node.Name, conn.Server, sessionName(conn.Asked), r.at(conn.Handshake), sessionName(conn.Session.ID))
 	}
@@ -41,10 +41,10 @@ func checkNotEarly(session *index.Session, r *report) {
 	if ended.Latest == index.Never {
 		return
 	}
-	r.evidence++
+	r.count(ended.Latest)
 	// A deposed leader may call a session expired that lives on, so only its fate in the tree counts then.
 	if write := session.LastWrite; write != nil && write.Zxid > ended.By {
-		r.blameServer(history.Finding{Cause: "ended session lives", Client: name, T: write.Answered, Events: []int64{ended.N, write.N, write.ReplyN}},
+		r.blameServer(history.Finding{Cause: "ended session lives", Server: write.Conn.Server, Client: name, T: write.Answered, Events: []int64{ended.N, write.N, write.ReplyN}},
 			"%s accepted a %s from %s at %s, in a session that had been closed at %s.", write.Conn.Server, write.Verb, name, r.at(write.Answered), r.at(ended.Latest))
 		return
 	}
@@ -62,13 +62,11 @@ type stamp struct{ t, n int64 }
 // lastAnswered returns the session's last request, sent by a time, that had an answer.
 func lastAnswered(session *index.Session, by int64) (last stamp) {
 	for _, conn := range session.Conns {
-		if conn.Session == session && conn.Handshake <= by {
+		if conn.Handshake <= by && conn.Handshake >= last.t {
 			last = stamp{conn.Handshake, conn.HandshakeN}
 		}
-		for _, op := range conn.Ops {
-			if op.Answered <= by {
-				last = stamp{op.Sent, op.N}
-			}
+		if replies := conn.RepliesIn(index.Window{From: -1, To: by}); len(replies) > 0 && replies[len(replies)-1].Sent >= last.t {
+			last = stamp{replies[len(replies)-1].Sent, replies[len(replies)-1].N}
 		}
 	}
 	return last
@@ -79,10 +77,13 @@ func checkNotLate(session *index.Session, r *report) {
 	ix, name := r.ix, session.Node.Name
 	// Deadlines round up to a tick, and followers pass activity on up to a tick late.
 	limit := session.Timeout + 2*ix.Tick() + 2*index.Grace
-	alive, what := lastSignOfLife(session)
-	for _, silence := range silences(ix, session) {
-		part, ok := ix.CalmPart(silence.From, min(silence.To, ix.End), limit)
-		if !ok || alive.t < part.To {
+	alive, what := lastSignOfLife(session, ix.Window.To)
+	if alive.t <= ix.Window.From && !ix.Window.Last() {
+		return
+	}
+	for _, silence := range unheard(ix, session) {
+		part, ok := ix.HealthyPart(silence.From, min(silence.To, ix.End), limit)
+		if !ok || alive.t < part.To || silence.To < ix.Window.From-session.Timeout {
 			continue
 		}
 		// The silence says nothing of a session that was opened after it.
@@ -94,7 +95,7 @@ func checkNotLate(session *index.Session, r *report) {
 		if session.Ended.Latest < part.To {
 			cause = "ephemeral outlived its session"
 		}
-		finding := history.Finding{Cause: cause, Client: name, T: alive.t, Events: []int64{heard.n, session.Ended.N, alive.n}}
+		finding := history.Finding{Cause: cause, Client: name, T: max(alive.t, ix.Window.From+1), Events: []int64{heard.n, session.Ended.N, alive.n}}
 		if !r.blameServer(finding, "Nothing of %s's session reached the servers for %s from %s, against a timeout of %s, yet %s at %s.",
 			name, length(min(silence.To, alive.t)-silence.From), r.at(silence.From), length(session.Timeout), what, r.at(alive.t)) {
 			return
@@ -102,7 +103,7 @@ func checkNotLate(session *index.Session, r *report) {
 		// Whoever waited for one of its ephemerals to go was let down too.
 		for _, znode := range session.Ephemerals {
 			if znode.Deleted.Latest > part.To {
-				r.liesAbout = keepEarliest(r.liesAbout, znode.Path, finding)
+				r.lies.add(znode.Path.Name, finding)
 			}
 		}
 		return
@@ -110,39 +111,35 @@ func checkNotLate(session *index.Session, r *report) {
 }
 
 // lastSignOfLife dates each sign by its request, before which it cannot have been given.
-func lastSignOfLife(session *index.Session) (last stamp, what string) {
+func lastSignOfLife(session *index.Session, by int64) (last stamp, what string) {
 	if write := session.LastWrite; write != nil {
-		last, what = stamp{write.Sent, write.ReplyN}, "it could still write"
+		last, what = stamp{min(write.Sent, by), write.ReplyN}, "it could still write"
 	}
 	for _, conn := range session.Conns {
-		if conn.Session == session && conn.Handshake > last.t && len(conn.Ops) > 0 && conn.Ops[0].Outcome() == history.OK {
+		if conn.Handshake > last.t && conn.Handshake <= by && len(conn.Replies) > 0 && conn.Replies[0].Outcome() == history.OK {
 			last, what = stamp{conn.Handshake, conn.AnswerN}, conn.Server+" gave it back"
 		}
 	}
 	for _, znode := range session.Ephemerals {
 		// Only a read that cannot be stale will do, of a name that nobody else may have taken.
-		if seen := znode.LastSeen; seen != nil && seen.Conn.Node.Client == nil && seen.Conn.Opened > last.t && !znode.Contested() {
+		if seen := znode.LastSeen; seen != nil && seen.Conn.Node.Client == nil && seen.Conn.Opened > last.t && seen.Conn.Opened <= by && !znode.MayBeAnothers() {
 			last, what = stamp{seen.Conn.Opened, seen.ReplyN}, "its ephemeral "+znode.Path.Name+" was still there"
 		}
 	}
 	return last, what
 }
 
-// silences are the times in which nothing of the session can have reached a server.
-func silences(ix *index.Index, session *index.Session) []index.Interval {
+// unheard returns the times in which nothing of the session can have reached a server.
+func unheard(ix *index.Index, session *index.Session) []index.Interval {
 	node := session.Node
 	var all []index.Interval
 	// What a client sent before it fell silent may arrive as late as a fault allows.
-	settled := func(quiet index.Interval) {
-		for _, rule := range ix.Rules {
-			if rule.From == node.Name && rule.During.Overlaps(quiet.From, quiet.To) && (!rule.Drop || rule.During.To < quiet.To) {
-				return
-			}
-		}
-		all = append(all, quiet)
-	}
 	for _, pause := range node.Pauses {
-		settled(pause)
+		if !slices.ContainsFunc(ix.Rules, func(rule index.Rule) bool {
+			return rule.From == node.Name && rule.During.Overlaps(pause.From, pause.To) && (!rule.Drop || rule.During.To < pause.To)
+		}) {
+			all = append(all, pause)
+		}
 	}
 	for _, rule := range ix.Rules {
 		if quiet, ok := cutOff(ix, node, rule); ok {
@@ -152,7 +149,7 @@ func silences(ix *index.Index, session *index.Session) []index.Interval {
 	// A refused attempt does not keep a session alive, and neither does none at all.
 	var abandoned int64
 	for _, conn := range ix.Conns {
-		if conn.Session == session || conn.Asked == session.ID && !conn.Expired {
+		if conn.Session == session || conn.Asked == session.ID && conn.Refused == nil {
 			abandoned = max(abandoned, conn.Closed)
 		}
 	}
@@ -191,11 +188,12 @@ func checkEphemeralsWent(session *index.Session, r *report) {
 	}
 	for _, znode := range session.Ephemerals {
 		if znode.Deleted.Cause == index.SessionEnd {
-			r.evidence++
+			r.count(znode.Deleted.Latest)
 		}
 		if seen := znode.LastSeen; znode.Outlived {
 			r.blameServer(history.Finding{
-				Cause: "ephemeral outlived its session", Client: session.Node.Name, Path: znode.Path.Name, T: max(session.Ended.Latest, r.ix.CommittedBy(session.Ended.By)),
+				Cause: "ephemeral outlived its session", Server: seen.Conn.Server, Client: session.Node.Name, Path: znode.Path.Name,
+				T:      min(max(session.Ended.Latest, seen.Answered), r.ix.Window.To),
 				Events: []int64{znode.Created.N, session.Ended.N, seen.ReplyN},
 			}, "%s's session had ended by %s, but %s still showed its ephemeral %s at %s.",
 				session.Node.Name, r.at(session.Ended.Latest), seen.Conn.Server, znode.Path.Name, r.at(seen.Answered))

@@ -1,10 +1,8 @@
 package checker
 
 import (
-	"cmp"
-
 	"github.com/zkchaos/zkchaos/checker/internal/index"
-	"github.com/zkchaos/zkchaos/checker/internal/register"
+	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -14,81 +12,86 @@ var sessionOrder = property{Property{
 	Evidence: "replies",
 }, func(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
-		checkReplyOrder(conn, r)
-		checkNonePassedOver(conn, r)
+		checkReplies(conn, r)
 	}
 	for _, path := range ix.Paths {
 		checkPlainReads(path, r)
 	}
 }}
 
-// checkReplyOrder follows one connection. Its floor is the handshake's zxid, and not
-// the last connection's, since the tap sees replies that the client never read.
-func checkReplyOrder(conn *index.Conn, r *report) {
-	name := conn.Node.Name
-	var previous *index.Op
-	for _, op := range conn.Ops {
-		if op.Answered == index.Never || op.Zxid <= 0 || !op.Ordered() && (!op.Verb.IsRead() || op.Err != 0 && op.Err != index.NoNode) {
+// checkReplies follows one connection, up to its first fault. Its floor is the handshake's
+// zxid, and not the last connection's, since the tap sees replies that the client never read.
+func checkReplies(conn *index.Conn, r *report) {
+	name, last := conn.Node.Name, kept[*index.Conn, *index.Op](r)
+	previous := last[conn]
+	for _, op := range conn.RepliesIn(r.ix.Window) {
+		finding := history.Finding{Server: conn.Server, Client: name, Path: op.PathName(), T: op.Answered}
+		if op.Overtook != nil && checkOvertaken(op, finding, r) {
+			break
+		}
+		if op.Zxid <= 0 || !op.Ordered() && (!op.Verb.IsRead() || op.Err != 0 && op.Err != index.NoNode) {
 			continue
 		}
-		r.evidence++
-		finding := history.Finding{Client: name, Path: pathName(op), T: op.Answered}
-		switch {
-		case op.Zxid < conn.LastZxid:
+		if r.countOf(conn.Node, op.Answered, op.Sent); op.Late {
+			r.excuse("reply from a state too old to judge")
+		}
+		if op.Zxid < conn.LastZxid {
 			finding.Cause, finding.Events = "server behind its client", []int64{conn.HandshakeN, conn.AnswerN, op.ReplyN}
 			r.blameServer(finding, "%s came to %s having seen zxid %#x, was let in, and at %s was answered from the older zxid %#x: its reads went back in time.",
 				name, conn.Server, conn.LastZxid, r.at(op.Answered), op.Zxid)
-			return
-		case previous != nil && op.ReplyN < previous.ReplyN:
-			finding.Cause, finding.Events = "replies out of order", []int64{previous.N, op.N, op.ReplyN, previous.ReplyN}
-			r.blameServer(finding, "%s answered %s's %s at %s, ahead of the %s that was sent before it.", conn.Server, name, op.Verb, r.at(op.Answered), previous.Verb)
-			return
-		case previous != nil && op.Zxid < previous.Zxid:
+			break
+		}
+		if previous != nil && op.Zxid < previous.Zxid {
 			finding.Cause, finding.Events = "read went back", []int64{previous.ReplyN, op.N, op.ReplyN}
 			r.blameServer(finding, "%s answered %s's %s at zxid %#x, and at %s its next request from the older zxid %#x.",
 				conn.Server, name, previous.Verb, previous.Zxid, r.at(op.Answered), op.Zxid)
-			return
+			break
 		}
 		previous = op
 	}
-}
-
-// checkNonePassedOver looks for a request that had no reply though a later one did. A library
-// may hang up on that, which would hide it. A server that is going down may drop what it has queued.
-func checkNonePassedOver(conn *index.Conn, r *report) {
-	name := conn.Node.Name
-	var open *index.Op
-	for _, op := range conn.Ops {
-		switch {
-		case op.Passed == index.Never || op.Verb == index.Ping || op.Verb == index.Other || op.Rewatch != nil:
-		case op.Answered == index.Never:
-			open = cmp.Or(open, op)
-		case open != nil && mayHaveMoved(conn, op.Answered, r.ix):
-			return
-		case open != nil && op.Outcome() == history.OK && r.ix.Calm(open.Sent, op.Answered+index.Grace):
-			r.blameServer(history.Finding{Cause: "request passed over", Client: name, Path: pathName(open), T: op.Answered, Events: []int64{open.N, op.N, op.ReplyN}},
-				"%s answered %s's %s at %s, and never the %s of %s that was sent before it.", conn.Server, name, op.Verb, r.at(op.Answered), open.Verb, pathName(open))
-			return
-		}
+	if last[conn] = previous; conn.Closed <= r.ix.Window.To {
+		delete(last, conn)
 	}
 }
 
-// mayHaveMoved reports whether a connection ended, just after time t, as one does whose session
-// the leader last saw at another server. Apache drops the reply to such a write, and hangs
-// up only once it has answered the reads behind it.
-func mayHaveMoved(conn *index.Conn, t int64, ix *index.Index) bool {
-	return conn.Session != nil && len(conn.Session.Conns) > 1 && min(conn.Closed, ix.End) <= ix.RunFor(conn.Node, t, index.Grace)
+// checkOvertaken judges a reply that came while an earlier request had none, and reports whether
+// that was a fault. A library may hang up on it, which would hide it.
+func checkOvertaken(op *index.Op, finding history.Finding, r *report) bool {
+	conn, open := op.Conn, op.Overtook
+	finding.Path, finding.Events = open.PathName(), []int64{open.N, op.N, op.ReplyN, open.ReplyN}
+	switch {
+	case op.Outcome() != history.OK && !op.Ordered():
+	case open.Answered != index.Never:
+		finding.Cause = "replies out of order"
+		return open.Outcome() != history.Unknown && open.Err > index.SessionExpired &&
+			r.blameServer(finding, "%s answered %s's %s at %s, ahead of the %s that was sent before it.", conn.Server, finding.Client, op.Verb, r.at(op.Answered), open.Verb)
+	// Apache drops the reply to a write of a session that the leader last saw at another server,
+	// and hangs up only once it has answered the reads behind it.
+	case conn.Session != nil && len(conn.Session.Conns) > 1 && min(conn.Closed, r.ix.End) <= conn.Node.RunFor(op.Answered, index.Grace):
+		r.excuse("reply dropped as its session moved")
+	case !r.ix.Healthy(open.Sent, op.Answered+index.Grace):
+		r.excuse("request dropped by a server under a fault")
+	default:
+		finding.Cause = "request passed over"
+		return r.blameServer(finding, "%s answered %s's %s at %s, and never the %s of %s that was sent before it.",
+			conn.Server, finding.Client, op.Verb, r.at(op.Answered), open.Verb, finding.Path)
+	}
+	return false
 }
 
 // checkPlainReads holds each read, however stale, to the state at its own zxid.
 func checkPlainReads(path *index.Path, r *report) {
-	var state register.State
+	last := path.Before
 	for i := range path.Facts {
 		fact := &path.Facts[i]
-		flaw, next := register.Step(state, fact)
-		if flaw != "" && fact.Op != nil && !fact.Op.Strong() && reportFlaw(path, state, fact, flaw, r) {
-			return
+		if fact.Op != nil && !fact.Op.Strong() {
+			step := fact.Step()
+			if flaw := (model.Register{Znode: last.Left()}).Flaw(&step); flaw != "" && reportFlaw(path, last, fact, flaw, r) {
+				return
+			}
 		}
-		state = next
+		if fact.Change != nil {
+			last = fact.Change
+		}
 	}
 }

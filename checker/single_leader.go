@@ -9,35 +9,34 @@ import (
 
 var singleLeader = property{Property{
 	Name:     "single-leader",
-	Promise:  "Nobody claims to lead without owning the first node; no observer's term falls.",
+	Promise:  "One leader at a time; nobody claims to lead without owning the first node; no observer's term falls.",
 	Evidence: "claims and observed terms",
 }, func(ix *index.Index, r *report) {
-	if ix.Header.Workload != "election" {
-		return
-	}
-	checkOwnership(ix, r, office{claimed: "claimed to lead", believing: "believing that it led", rival: "led too"})
-	for _, node := range ix.Clients() {
-		checkTerms(node, r)
+	if checkClaims(ix, r); r.promised() {
+		for _, node := range ix.Clients {
+			checkTerms(node, r)
+		}
 	}
 }}
 
 func checkTerms(node *index.Node, r *report) {
 	type sighting struct {
-		index.View
-		term int64
+		n, term int64
+		leader  string
 	}
-	newest := map[string]sighting{}
+	newest := kept[[2]string, sighting](r)
 	for _, view := range node.Views {
 		term, err := strconv.ParseInt(view.Token, 10, 64)
-		if err != nil || term == 0 {
+		if err != nil || term == 0 || !r.ix.Window.Has(view.T) {
 			continue
 		}
-		r.evidence++
-		if before := newest[view.Path]; term < before.term {
-			r.blameClient(history.Finding{Cause: "term fell", Client: node.Name, Path: view.Path, T: view.T, Events: []int64{before.N, view.N}},
+		r.countOf(node, view.T, view.T)
+		observer := [2]string{node.Name, view.Path}
+		if before := newest[observer]; term < before.term {
+			r.blameClient(history.Finding{Cause: "term fell", Client: node.Name, Path: view.Path, T: view.T, Events: []int64{before.n, view.N}},
 				"%s saw %q lead %s in term %#x, and at %s went back to %q in the older term %#x.",
-				node.Name, before.Value, view.Path, before.term, r.at(view.T), view.Value, term)
+				node.Name, before.leader, view.Path, before.term, r.at(view.T), view.Value, term)
 		}
-		newest[view.Path] = sighting{view, term}
+		newest[observer] = sighting{view.N, term, view.Value}
 	}
 }

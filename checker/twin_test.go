@@ -16,6 +16,8 @@ import (
 type exchange struct {
 	request, reply *history.Event
 	began          int64
+	// by is, for a lost write, the zxid of its session's next acknowledged one.
+	by int64
 }
 
 // key is the state of the plain model, which shares no code with the checker's.
@@ -29,8 +31,8 @@ type key struct {
 func (k key) step(e exchange) (bool, key) {
 	holds := e.request.Version == nil || *e.request.Version == k.version
 	if e.reply == nil {
-		if holds {
-			return true, key{e.request.Data, k.version + 1, k.zxid, k.zxid + 1, math.MaxInt64}
+		if holds && k.zxid < e.by {
+			return true, key{e.request.Data, k.version + 1, k.zxid, k.zxid + 1, e.by}
 		}
 		return true, k
 	}
@@ -52,6 +54,13 @@ func (k key) step(e exchange) (bool, key) {
 func plainPorcupine(made int64, exchanges []exchange) (porcupine.Model, []porcupine.Operation) {
 	ops := make([]porcupine.Operation, len(exchanges))
 	for i, e := range exchanges {
+		e.by = math.MaxInt64
+		for _, next := range exchanges[i+1:] {
+			if next.request.Node == e.request.Node && next.request.Op == "setData" && next.reply != nil {
+				e.by = next.reply.Zxid
+				break
+			}
+		}
 		ops[i] = porcupine.Operation{Input: e, Call: e.began, Return: math.MaxInt64}
 		if e.reply != nil {
 			ops[i].Return = e.reply.T
@@ -121,7 +130,7 @@ func falsify(random *rand.Rand, exchanges []exchange) {
 	}
 }
 
-func TestTheFastPathAgreesWithPlainPorcupine(t *testing.T) {
+func TestTheCheckerAgreesWithPlainPorcupine(t *testing.T) {
 	const rounds = 3000
 	illegal := 0
 	for seed := range uint64(rounds) {

@@ -9,16 +9,8 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 )
-
-// ownProperties are those that a workload exists to try. One of them must have
-// judged something for a trial to pass.
-var ownProperties = map[string][]string{
-	"lock":     {"mutual-exclusion"},
-	"election": {"single-leader"},
-	"registry": {"view-convergence"},
-	"config":   {"linearizability", "watch-delivery", "view-convergence"},
-}
 
 // summarise turns the checks' reports into the trial's result.
 func summarise(ix *index.Index, reports []*report) history.Trial {
@@ -27,7 +19,7 @@ func summarise(ix *index.Index, reports []*report) history.Trial {
 		Name: h.Name, Seed: h.Seed, Runtime: h.Runtime, Server: h.Server, Client: h.Client, Workload: h.Workload, Bug: h.Bug,
 		Nemesis: append([]string{}, h.Nemesis...), Expect: append([]string{}, h.Expect...),
 		Verdict: history.Pass, Reasons: []string{},
-		Operations: countOperations(ix), Seconds: time.Duration(ix.End - ix.Start).Round(time.Millisecond).Seconds(),
+		Notes: notes(ix), Operations: ix.Operations, Seconds: time.Duration(ix.End - ix.Start).Round(time.Millisecond).Seconds(),
 		Faults: []history.FaultResult{}, Exposures: []history.Exposure{}, Checks: []history.Check{},
 	}
 	for _, fault := range ix.Faults {
@@ -40,17 +32,17 @@ func summarise(ix *index.Index, reports []*report) history.Trial {
 			trial.Verdict, trial.Reasons = trial.Verdict.Worse(verdict), append(trial.Reasons, reason)
 		}
 	}
-	for _, failure := range ix.Failures {
+	for _, failure := range ix.Notices[history.Failure] {
 		note(history.Error, failure.Text)
 	}
 	if ix.Torn != nil {
 		note(history.Inconclusive, ix.Torn.Error())
 	}
-	for _, doubt := range ix.Doubts {
+	for _, doubt := range ix.Notices[history.Doubt] {
 		note(history.Inconclusive, doubt.Text)
 	}
 	for _, r := range reports {
-		trial.Exposures = append(trial.Exposures, r.exposures...)
+		trial.Exposures, trial.Overlaps = append(trial.Exposures, r.exposures...), append(trial.Overlaps, r.overlaps...)
 		if !r.tried() {
 			continue
 		}
@@ -63,43 +55,61 @@ func summarise(ix *index.Index, reports []*report) history.Trial {
 	}
 	slices.SortStableFunc(trial.Exposures, func(a, b history.Exposure) int { return cmp.Compare(a.T, b.T) })
 	// A trial that broke off has of course tried little; saying so would bury the cause.
-	if len(ix.Failures) == 0 && ix.Torn == nil {
-		note(history.Inconclusive, untried(ix, trial)...)
+	if len(ix.Notices[history.Failure]) == 0 && ix.Torn == nil {
+		note(history.Inconclusive, untried(ix, reports[0].recipe, trial)...)
 		note(history.Inconclusive, missedFaults(ix)...)
 	}
 	note(history.Inconclusive, longStall(ix)...)
 	return trial
 }
 
-func countOperations(ix *index.Index) (count int) {
-	for _, conn := range ix.Conns {
-		for _, op := range conn.Ops {
-			if conn.Node.Client != nil && op.Verb != index.Ping {
-				count++
-			}
+// untried objects to a trial that did not try what it was for. An application with no
+// patterns states no beliefs, and a trial of those alone is about what the wire shows.
+func untried(ix *index.Index, recipe contract.Contract, trial history.Trial) []string {
+	var patterned []string
+	claimed := false
+	for _, node := range ix.Clients {
+		if node.Client.App && (node.Client.Claims || node.Claimed) {
+			patterned, claimed = append(patterned, node.Name), claimed || node.Claimed
 		}
 	}
-	return count
-}
-
-// untried objects to a trial that did not try what it was for. Applications that do
-// not speak the driver protocol may state no beliefs at all; a trial of those alone
-// is about what the wire shows.
-func untried(ix *index.Index, trial history.Trial) []string {
-	own := ownProperties[ix.Header.Workload]
-	onlyApps := !slices.ContainsFunc(ix.Header.Clients, func(c history.Client) bool { return !c.App })
-	if own == nil || onlyApps {
+	if len(patterned) > 0 && !claimed {
+		return []string{fmt.Sprintf("no line that %s printed matched its claims pattern, so no claim was judged", strings.Join(patterned, " or "))}
+	}
+	if recipe.Evidence == nil || !slices.ContainsFunc(ix.Clients, (*index.Node).Driven) {
 		if trial.Operations == 0 || len(trial.Checks) == 0 {
 			return []string{"the clients did nothing that could be judged"}
 		}
 		return nil
 	}
 	for _, check := range trial.Checks {
-		if check.Evidence > 0 && trial.Operations > 0 && slices.Contains(own, check.Property) {
+		if check.Evidence > 0 && slices.Contains(recipe.Evidence, check.Property) {
 			return nil
 		}
 	}
-	return []string{fmt.Sprintf("the %s workload gave %s nothing to judge", ix.Header.Workload, strings.Join(own, " or "))}
+	return []string{fmt.Sprintf("the clients gave %s nothing to judge; the harness's own last call is no evidence", strings.Join(recipe.Evidence, " or "))}
+}
+
+// notes qualify the verdict.
+func notes(ix *index.Index) (notes []string) {
+	var unheard []string
+	for _, node := range ix.Clients {
+		if node.Client.App && !node.Client.Claims && !node.Claimed && len(node.Conns) > 0 {
+			unheard = append(unheard, node.Name)
+		}
+	}
+	if len(unheard) > 0 {
+		notes = append(notes, fmt.Sprintf("Only the frames of %s were judged: without a claims pattern, what an application believes is not known.", strings.Join(unheard, ", ")))
+	}
+	for _, server := range ix.Servers {
+		if server.Wiped {
+			notes = append(notes, fmt.Sprintf("The data of %s was wiped. ZooKeeper does not promise to survive that.", server.Name))
+		}
+	}
+	if at := slices.IndexFunc(ix.Faults, func(f *index.Fault) bool { return f.Verb == "clock" && f.Landed != index.Never }); at >= 0 {
+		notes = append(notes, fmt.Sprintf("The clock of %s was changed. ZooKeeper does not promise to survive a fast clock, which ends sessions early.", strings.Join(ix.Faults[at].Targets, ", ")))
+	}
+	return notes
 }
 
 func missedFaults(ix *index.Index) (reasons []string) {
@@ -135,44 +145,4 @@ func longStall(ix *index.Index) []string {
 		}
 	}
 	return nil
-}
-
-// shiftBlame moves to the server the blame for a client's violation where the server
-// had misled that client, or was caught out on the same part of the tree.
-func shiftBlame(ix *index.Index, reports []*report) {
-	for _, r := range reports {
-		for i := range r.findings {
-			finding := &r.findings[i]
-			if finding.Blame != history.BlameClient {
-				continue
-			}
-			if lie, ok := lieBehind(ix, reports, *finding); ok {
-				finding.Blame = history.BlameServer
-				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), lie.Cause)
-			}
-		}
-	}
-}
-
-// lieBehind returns the earliest lie that may have led to a finding.
-func lieBehind(ix *index.Index, reports []*report, finding history.Finding) (history.Finding, bool) {
-	var lies []history.Finding
-	for _, r := range reports {
-		if lie, ok := r.liesTo[finding.Client]; ok && lie.Client != "" && lie.T <= finding.T {
-			lies = append(lies, lie)
-		}
-		for path, lie := range r.liesAbout {
-			if related(path, ix.Path(finding.Path)) {
-				lies = append(lies, lie)
-			}
-		}
-	}
-	if len(lies) == 0 {
-		return history.Finding{}, false
-	}
-	return slices.MinFunc(lies, func(a, b history.Finding) int { return cmp.Or(cmp.Compare(a.T, b.T), cmp.Compare(a.Cause, b.Cause)) }), true
-}
-
-func related(a, b *index.Path) bool {
-	return a != nil && b != nil && (a == b || a.Parent == b || b.Parent == a)
 }

@@ -61,6 +61,7 @@ var crimes = []struct {
 		holder := a.Enqueue().Grant()
 		patient := b.Enqueue().WaitFor(holder)
 		c.Enqueue().Grant().Release()
+		holder.Release()
 		b.Notify(history.Deleted, holder.Node)
 		patient.Grant().Release()
 	}}},

@@ -1,64 +1,73 @@
 package checker
 
 import (
-	"slices"
-
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
 )
 
-// warning is the first thing on the wire that told a client that its znode is, or may be, gone.
+// warning is something on the wire that told a client that its claim is, or may be, void.
 type warning struct {
-	t, n int64 // t is index.Never if nothing did
+	t, n int64
 	what string
-	// certain is set where the client needs no grace: it did the deed itself.
-	certain bool
+	// due is when the claim should have ended because of it, or index.Never.
+	due int64
 }
 
-// due is when a claim should have ended because of the warning.
-func (w warning) due(ix *index.Index, claim *index.Claim) int64 {
-	if w.certain {
-		return w.t
-	}
-	return ix.RunFor(claim.Node, max(w.t, claim.Began()), index.Grace)
+// warn gives a claim a grace from a time on.
+func warn(g *index.Grant, t, n int64, what string) warning {
+	return warning{t, n, what, g.Node.RunFor(max(t, g.Began), index.Grace)}
 }
 
 func (w warning) first(other warning) warning {
-	if other.t < w.t {
+	if other.due < w.due {
 		return other
 	}
 	return w
 }
 
-// warningOf finds what told a claimant of its contender's end.
-func warningOf(ix *index.Index, contender index.Contender, claim *index.Claim) warning {
-	if gone := contender.Deleted; gone.Cause == index.Acknowledged && gone.Op.Conn.Node == claim.Node {
+// warningOf finds what first told a claimant of a loss.
+func warningOf(ix *index.Index, g *index.Grant, lost index.Moment) warning {
+	if z := g.Contender; z != nil && z.Deleted.Cause == index.Acknowledged && z.Deleted.Op.Conn.Node == g.Node {
+		op := z.Deleted.Op
+		sign := warn(g, op.Sent, op.N, "it deleted that node itself")
 		// A library that gives up after a reconnect may tell its application a moment later.
-		deliberate := claim.Acquire != nil && claim.EndedBy != history.Lost && gone.Op.Sent > claim.Began() && gone.Op.Conn.AnswerSeen < claim.Acquire.Invoked
-		return warning{gone.Op.Sent, gone.Op.N, "it deleted that node itself", deliberate}
+		if g.Acquire != nil && g.EndedBy != history.Lost && op.Sent > g.Began && op.Conn.AnswerSeen < g.Acquire.Invoked {
+			sign.due = op.Sent
+		}
+		return sign
 	}
-	session := contender.Owner
-	if session == nil {
-		return warning{t: index.Never}
-	}
-	sign := expiryWarning(session)
-	// Earlier connections do not count: the session was seen to outlive them.
-	for _, conn := range slices.Backward(session.Conns) {
-		if conn.Node == claim.Node && conn.Session == session && conn.AnswerSeen != index.Never {
-			var heard int64
-			for t := range conn.Heard {
-				heard = max(heard, t)
+	sign, timeout := warning{due: index.Never}, ix.Timeout()
+	if s := g.Session; s != nil {
+		sign, timeout = expiryWarning(g, s), s.Timeout
+		// Earlier connections do not count: the session was seen to outlive them.
+		if conn := s.LastConn(); conn != nil {
+			sign = sign.first(warn(g, conn.Closed, conn.CloseN, "its connection was closed")).
+				first(warn(g, g.Node.RunFor(s.Latest.From, s.Timeout), 0, heardNothing))
+		}
+		for _, silence := range s.Silences {
+			if t := g.Node.RunFor(silence.From, s.Timeout); t < silence.To && silence.To > lost.Earliest {
+				sign = sign.first(warn(g, t, 0, heardNothing))
 			}
-			return sign.first(warning{t: conn.Closed, n: conn.CloseN, what: "its connection was closed"}).
-				first(warning{t: ix.RunFor(claim.Node, heard, session.Timeout), what: "it had heard nothing for a whole timeout"})
+		}
+	}
+	// With no warning at all, a client has a timeout in which to look, on a server that knows.
+	for _, conn := range g.Node.ConnsIn(lost.Latest, g.Until()) {
+		if informed := conn.Informed(lost.By, max(lost.Latest, g.Began)); informed != nil {
+			due := ix.RunConnected(conn, informed.Seen, timeout+index.Grace)
+			sign = sign.first(warning{informed.Seen, informed.ReplyN, "it ran for a whole timeout on " + conn.Server + ", which answered from after that", due})
+		}
+		if conn.Session == g.Session && conn.Closed > lost.Latest {
+			sign = sign.first(warn(g, conn.Closed, conn.CloseN, "its connection was closed"))
 		}
 	}
 	return sign
 }
 
-func expiryWarning(session *index.Session) warning {
-	if refused := session.Refused; refused != nil {
-		return warning{t: refused.AnswerSeen, n: refused.AnswerN, what: refused.Server + " told it that its session had expired"}
+const heardNothing = "it had heard nothing for a whole timeout"
+
+func expiryWarning(g *index.Grant, s *index.Session) warning {
+	if refusal := s.Refusal; refusal != nil {
+		return warn(g, refusal.AnswerSeen, refusal.AnswerN, refusal.Server+" told it that its session had expired")
 	}
-	return warning{t: index.Never}
+	return warning{due: index.Never}
 }

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/zkchaos/zkchaos/checker/internal/search"
 )
 
-// searchLimit bounds each of porcupine's searches. They are over small windows and
-// take microseconds, so only a hostile history comes near it.
+// searchLimit bounds the search behind a window's page. That is over a few calls and
+// takes microseconds, so only a hostile history comes near it.
 const searchLimit = 10 * time.Second
 
 // Window is a few operations as porcupine judged them.
@@ -41,7 +43,7 @@ func (w Window) WriteHTML(to io.Writer, annotations []Annotation) error {
 	}
 	ops := slices.Clone(w.ops)
 	for i := range ops {
-		ops[i].Call, ops[i].Return = ops[i].Call-w.start, min(ops[i].Return, w.To+1)-w.start
+		ops[i].Call, ops[i].Return = min(max(ops[i].Call, w.From-1), w.To+1)-w.start, min(max(ops[i].Return, w.From-1), w.To+1)-w.start
 	}
 	model := asText(w.model)
 	_, info := porcupine.CheckOperationsVerbose(model, ops, searchLimit)
@@ -70,72 +72,46 @@ func asText(model porcupine.Model) porcupine.Model {
 	return model
 }
 
-// window offers a view of a few operations, whose times are on the history's clock
-// and whose ClientId is any number that tells their rows apart. The first few failing
-// windows are kept, and if there are none, the first passing one.
-func (r *report) window(title string, failing bool, model porcupine.Model, ops []porcupine.Operation) {
-	if len(ops) == 0 || !r.wantsWindow(failing) {
-		return
-	}
-	w := Window{Property: r.property, Title: title, Failing: failing, From: r.ix.End, model: model, ops: slices.Clone(ops), start: r.ix.Start}
-	rows := map[int]int{}
-	for i, op := range w.ops {
-		if _, ok := rows[op.ClientId]; !ok {
-			rows[op.ClientId] = len(rows)
-		}
-		w.ops[i].ClientId = rows[op.ClientId]
-		w.From, w.To = min(w.From, op.Call), max(w.To, op.Call)
-		if op.Return <= r.ix.End {
-			w.To = max(w.To, op.Return)
+// decide has porcupine search calls from a state. refuse words each piece that has no legal
+// order, given the places in a [search.Refusal], and reports whether its finding counts.
+func decide[S search.State[S, Op], Op fmt.Stringer](r *report, title, path string, from S, calls []search.Call[Op], refuse func(at, before int) bool) {
+	result := search.Check(from, calls)
+	for _, refusal := range result.Refusals {
+		if refuse(refusal.At, refusal.Before) && r.wantsWindow(true, 0) {
+			r.window(title+path, true, search.Around(from, calls, refusal.At))
 		}
 	}
-	if failing {
-		r.windows = slices.DeleteFunc(r.windows, func(w Window) bool { return !w.Failing })
+	for _, at := range result.Undecided {
+		r.inconclusive("porcupine ran out of steps on %s at %s", path, r.at(calls[at].From))
 	}
-	r.windows = append(r.windows, w)
+	if sample := min(len(calls), search.ExcerptSize); len(result.Refusals) == 0 && r.wantsWindow(false, sample) {
+		r.window(title+path, false, search.Around(from, calls, sample-1))
+	}
 }
 
-// wantsWindow reports whether such a window would be kept, and so is worth making.
-func (r *report) wantsWindow(failing bool) bool {
-	return len(r.windows) == 0 || failing && len(r.windows) < maxWindows
+// wantsWindow reports whether a window would be kept: the first few failing ones are, and if
+// there are none, the passing one with the most calls.
+func (r *report) wantsWindow(failing bool, calls int) bool {
+	if len(r.windows) > 0 && r.windows[0].Failing {
+		return failing && len(r.windows) < maxWindows
+	}
+	return failing || calls > 1 && (len(r.windows) == 0 || calls > len(r.windows[0].ops))
+}
+
+func (r *report) window(title string, failing bool, excerpt search.Excerpt) {
+	w := Window{Property: r.property, Title: title, Failing: failing, From: r.ix.End, model: excerpt.Model, ops: excerpt.Operations, start: r.ix.Start}
+	for _, op := range w.ops {
+		for _, t := range []int64{op.Call, op.Return} {
+			if r.ix.Start <= t && t <= r.ix.End {
+				w.From, w.To = min(w.From, t), max(w.To, t)
+			}
+		}
+	}
+	w.To = max(w.To, w.From)
+	r.windows = append(slices.DeleteFunc(r.windows, func(w Window) bool { return !w.Failing }), w)
 }
 
 // chosenWindows leaves out windows that disagree with the check's verdict.
 func (r *report) chosenWindows() []Window {
 	return slices.DeleteFunc(r.windows, func(w Window) bool { return w.Failing != (r.violations > 0) })
-}
-
-// pinnedWindow is how many operations porcupine is given at once. Its memory grows
-// with the square of this.
-const pinnedWindow = 256
-
-// verify has porcupine check that steps, in just this order, are legal for the model,
-// which gets each as its input. It works window by window, each from the state in
-// which the last one ended, and returns how many steps were accepted and the state
-// after them.
-func verify[Step any](model porcupine.Model, steps []Step) (accepted int, state any) {
-	state = model.Init()
-	pinned := porcupine.Model{
-		Init: func() any { return state },
-		// With no two operations overlapping, each is tried once and in order.
-		Step: func(before, input, output any) (bool, any) {
-			ok, after := model.Step(before, input, output)
-			if ok {
-				accepted, state = accepted+1, after
-			}
-			return ok, after
-		},
-		Equal: model.Equal,
-	}
-	ops := make([]porcupine.Operation, 0, min(len(steps), pinnedWindow))
-	for window := range slices.Chunk(steps, pinnedWindow) {
-		ops = ops[:0]
-		for i := range window {
-			ops = append(ops, porcupine.Operation{Input: &window[i], Call: int64(2 * i), Return: int64(2*i + 1)})
-		}
-		if !porcupine.CheckOperations(pinned, ops) {
-			break
-		}
-	}
-	return accepted, state
 }

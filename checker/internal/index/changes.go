@@ -3,117 +3,120 @@ package index
 import (
 	"slices"
 
+	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/history"
 )
 
 // stated takes in a read's stat and data, as far as they fit what went before.
-func (l *ledger) stated(path *Path, call *Call, zxid int64) {
-	s, stat := &l.states[path.ID], call.Stat
-	if !l.identified(path, stat, zxid) {
+func (b *builder) stated(path *Path, call *Call, zxid int64) {
+	stat := call.Stat
+	if !b.identified(path, stat, zxid) {
 		return
 	}
 	if stat.Mzxid <= zxid {
-		l.advance(path, stat.Version, stat.Mzxid)
+		b.advance(path, stat.Version, stat.Mzxid)
 	}
-	if s.last.Version != stat.Version || !s.last.Admits(stat.Mzxid) {
+	last := path.last
+	if last.Version != stat.Version || !last.Admits(stat.Mzxid) {
 		return
 	}
-	s.last.After, s.last.By, s.last.guessed = stat.Mzxid-1, stat.Mzxid, false
-	if call.Verb == GetData && !s.last.HasData {
-		s.last.Data, s.last.HasData = call.Data, true
+	last.Zxids, last.guessed = model.Exactly(stat.Mzxid), false
+	if call.Verb == GetData && !last.HasData {
+		last.Data, last.HasData = call.Data, true
 	}
-	s.stated = zxid
+	path.live.stated = zxid
 }
 
 // identified takes in a stat's czxid, and reports whether it is the live znode's.
 // A newer one shows that the path was deleted and made again unseen.
-func (l *ledger) identified(path *Path, stat *history.Stat, zxid int64) bool {
-	s := &l.states[path.ID]
-	if path.Parent != nil && stat.Czxid > max(s.live.Created.By, s.stated) && stat.Czxid <= zxid {
-		// What was seen since the last stat may have been the new znode.
-		old := l.retire(path, Moment{After: s.stated, By: stat.Czxid})
-		old.Znode.LastSeen = old.Znode.Created.Witness
-		l.create(path, Moment{After: stat.Czxid - 1, By: stat.Czxid})
+func (b *builder) identified(path *Path, stat *history.Stat, zxid int64) bool {
+	if path.Parent != nil && stat.Czxid > max(path.live.Created.By, path.live.stated) && stat.Czxid <= zxid {
+		b.remake(path, model.Exactly(stat.Czxid))
 	}
-	created := s.live.Created
+	created := &path.live.Created
 	if !created.Admits(stat.Czxid) {
 		return false
 	}
-	created.After, created.By = stat.Czxid-1, stat.Czxid
+	created.Zxids = model.Exactly(stat.Czxid)
 	if created.Cause != Acknowledged && stat.Owner != 0 {
-		s.live.Ephemeral, s.live.Owner = true, l.sessions[stat.Owner]
+		path.live.Ephemeral, path.live.Owner = true, b.sessions[stat.Owner]
 	}
 	return true
+}
+
+// remake writes down that the path was deleted and made again since its last stat.
+// What was seen of it since then may have been the new znode.
+func (b *builder) remake(path *Path, made Zxids) {
+	old := path.live
+	b.retire(path, Zxids{After: old.stated, By: made.By})
+	old.LastSeen, old.sighted = old.Created.Op, 0
+	b.create(path, made)
+}
+
+// meetCondition writes down what brings the path to a version that a server accepted.
+// The reply has no stat, so a lower one may be that of a znode that a lost create made.
+func (b *builder) meetCondition(path *Path, version int32, by int64) {
+	since := Zxids{After: path.live.stated, By: by}
+	if version != AnyVersion && version < path.last.Version && path.Parent != nil && path.MayBeRemade(since) {
+		b.remake(path, since)
+	}
+	b.advance(path, version, by)
 }
 
 // advance writes down the updates that bring the path to a version by a zxid, and
 // reports whether it did. It writes none that no request could be behind.
-func (l *ledger) advance(path *Path, version int32, by int64) bool {
-	s := &l.states[path.ID]
-	gap := int64(version) - int64(s.last.Version)
-	if gap <= 0 || gap > int64(len(path.Doubtful)) || by <= s.stated {
+func (b *builder) advance(path *Path, version int32, by int64) bool {
+	gap := int64(version) - int64(path.last.Version)
+	if gap <= 0 || gap > int64(len(path.Unknown)) || by <= path.live.stated {
 		return false
 	}
-	earlier := path.Facts
-	for s.last.Version < version {
-		l.update(path, s.last.Version+1, Moment{After: s.stated, By: by})
-	}
-	// Conditions that were refused since then met this version, and not the one before.
-	for _, fact := range slices.Backward(earlier) {
-		if fact.Op == nil || fact.Op.Zxid < by {
-			break
-		}
-		if fact.Kind == VersionIsNot && fact.Call.Version == version {
-			path.Facts = append(path.Facts, fact)
-		}
+	for path.last.Version < version {
+		b.change(path, path.last.Version+1, Zxids{After: path.live.stated, By: by})
 	}
 	return true
 }
 
-func (l *ledger) record(path *Path, verb Verb, when Moment) *Change {
-	s := &l.states[path.ID]
-	s.last = &Change{Moment: when, Verb: verb, Znode: s.live, Witness: l.op}
-	path.Changes = append(path.Changes, s.last)
-	path.Facts = append(path.Facts, Fact{Kind: Changed, Change: s.last, Op: l.op})
-	return s.last
-}
-
-func (l *ledger) create(path *Path, when Moment) *Change {
-	s := &l.states[path.ID]
-	s.live, s.stated = &Znode{Path: path, LastSeen: l.op}, when.After
-	s.live.Created = l.record(path, Create, when)
-	path.Znodes = append(path.Znodes, s.live)
-	if parent := path.Parent; parent != nil {
-		parent.Children, parent.ChildChanges = append(parent.Children, s.live), append(parent.ChildChanges, s.last)
-		l.states[parent.ID].children = append(l.states[parent.ID].children, path)
+func (b *builder) record(change *Change, kind model.RegisterStep, when Zxids) *Change {
+	path := change.Znode.Path
+	if change.Zxids = when; b.op != nil {
+		change.N = b.op.ReplyN
 	}
-	return s.last
-}
-
-func (l *ledger) update(path *Path, version int32, when Moment) *Change {
-	change := l.record(path, SetData, when)
-	change.Version = version
+	path.last, path.Changes, b.changes = change, append(path.Changes, change), append(b.changes, change)
+	path.Facts = append(path.Facts, Fact{Kind: kind, Change: change, Op: b.op})
+	if parent := path.Parent; parent != nil && kind != model.Set {
+		parent.ChildChanges = append(parent.ChildChanges, change)
+	}
 	return change
 }
 
-// remove deletes a path, and first whatever was below it.
-func (l *ledger) remove(path *Path, when Moment) *Change {
-	for s := &l.states[path.ID]; len(s.children) > 0; {
-		l.absent(s.children[len(s.children)-1], when.By)
+func (b *builder) create(path *Path, when Zxids) *Change {
+	z := &Znode{Path: path, LastSeen: b.op, stated: when.After}
+	z.Created, z.Deleted = Change{Verb: Create, Znode: z}, Change{Verb: Delete, Znode: z}
+	path.live, path.Znodes = z, append(path.Znodes, z)
+	if parent := path.Parent; parent != nil {
+		parent.Children, parent.children = append(parent.Children, z), append(parent.children, path)
 	}
-	return l.retire(path, when)
+	return b.record(&z.Created, model.Create, when)
 }
 
-func (l *ledger) retire(path *Path, when Moment) *Change {
-	s, parent := &l.states[path.ID], &l.states[path.Parent.ID]
-	version := s.last.Version
-	s.live.LastSeen = l.lastSeen(path)
-	s.live.Deleted = l.record(path, Delete, when)
-	s.live, s.last.Version = nil, version
-	path.Parent.ChildChanges = append(path.Parent.ChildChanges, s.last)
+func (b *builder) change(path *Path, version int32, when Zxids) *Change {
+	return b.record(&Change{Verb: SetData, Znode: path.live, Version: version}, model.Set, when)
+}
+
+// remove deletes a path, and first whatever was below it.
+func (b *builder) remove(path *Path, when Zxids) *Change {
+	for len(path.children) > 0 {
+		b.absent(path.children[len(path.children)-1], when.By)
+	}
+	return b.retire(path, when)
+}
+
+func (b *builder) retire(path *Path, when Zxids) *Change {
+	z, parent := path.live, path.Parent
+	z.LastSeen, z.Deleted = path.lastSeen(), Change{Verb: Delete, Znode: z, Version: path.last.Version}
 	at := slices.Index(parent.children, path)
-	parent.children = slices.Delete(parent.children, at, at+1)
-	return s.last
+	path.live, parent.children = nil, slices.Delete(parent.children, at, at+1)
+	return b.record(&z.Deleted, model.Delete, when)
 }
 
 func (z *Znode) madeBy(op *Op, call *Call) {

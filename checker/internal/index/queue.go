@@ -3,83 +3,111 @@ package index
 import (
 	"cmp"
 	"slices"
-	"sort"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
 // Queue is a lock or an election: the znodes that contend for it, and the claims on it.
 type Queue struct {
-	Name       string
-	Path       *Path       // nil if the wire never mentions it
-	Contenders []Contender // in order of creation
-	Grants     []Grant     // in order of time
+	Name string
+	// Contenders are, in order of creation, the path's sequential children, which wait for each
+	// other, and the ephemerals of a name that clients race for: the path's own, or a child's.
+	// Any other child is no contender.
+	Contenders []*Znode
+	Grants     []*Grant // in order of time
+	// Understood is set once a client has claimed while its contender was first. Until then
+	// the lock may be stored in some other way, and its contenders say nothing of its claims.
+	Understood bool
 
-	byMaker map[*Node][]int
+	byMaker map[*Node][]*Znode
 }
 
-// Contender is a sequential or ephemeral child of a queue's path.
-type Contender struct {
-	*Znode
-	// First bounds when it was made and all before it had gone.
-	First Moment
-	// Claimed is the last claim that rests on it, or nil.
-	Claimed *Claim
-}
-
-// Grant is a claim with the contender that it rests on.
+// Grant is a claim with what it rests on. An application's claims that only repeat it are part of it.
 type Grant struct {
-	*Claim
-	// Contender is an index, or -1 if the client had none while it was acquiring.
-	Contender int
+	*replay.Claim
+	Node  *Node
+	Queue *Queue
+	// Since is when the client may have begun to acquire, and Last is the last repeat.
+	Since int64
+	Last  *replay.Claim
+	// Contender is nil if the client had none while it was acquiring.
+	Contender *Znode
+	// Session is the contender's, or else the client's latest. It may be nil.
+	Session *Session
 }
 
-// Since is when the claim's acquire began. An application does not say.
-func (g Grant) Since() int64 {
-	if g.Acquire == nil {
-		return 0
-	}
-	return g.Acquire.Invoked
+// Until is when the client gave the claim up, or Never.
+func (g *Grant) Until() int64 { return g.Last.Ended }
+
+// Owned reports whether a contender may ever have been first.
+func (z *Znode) Owned() bool {
+	return z.First.Happened() && z.First.After < z.Deleted.By && z.First.Earliest <= z.Deleted.Latest
 }
 
-// Owned reports whether the contender may ever have been first.
-func (c Contender) Owned() bool {
-	return c.First.Happened() && c.First.After < c.Deleted.By && c.First.Earliest <= c.Deleted.Latest
-}
-
-// MadeBy returns the indexes of the contenders that a node may have made by time t.
-func (q *Queue) MadeBy(node *Node, t int64) []int {
-	own := q.byMaker[node]
-	return own[:sort.Search(len(own), func(i int) bool { return q.Contenders[own[i]].Created.Earliest > t })]
-}
+// MadeBy returns the contenders that a node may have made by time t.
+func (q *Queue) MadeBy(node *Node, t int64) []*Znode { return MadeBy(q.byMaker[node], t) }
 
 // Queue returns the queue of that name, or nil.
 func (ix *Index) Queue(name string) *Queue { return ix.queues[name] }
 
-func (ix *Index) buildQueues() {
-	ix.queues = map[string]*Queue{}
-	queue := func(name string) *Queue {
-		if ix.queues[name] == nil {
-			ix.queues[name] = newQueue(name, ix.paths[name])
-			ix.Queues = append(ix.Queues, ix.queues[name])
-		}
-		return ix.queues[name]
+func (ix *Index) queue(name string) *Queue {
+	if ix.queues[name] == nil {
+		ix.queues[name] = &Queue{Name: name}
+		ix.Queues = append(ix.Queues, ix.queues[name])
+		ix.queues[name].gather(ix.paths[name])
+	}
+	return ix.queues[name]
+}
+
+func (ix *Index) updateQueues() {
+	for _, q := range ix.Queues {
+		q.gather(ix.paths[q.Name])
 	}
 	for _, path := range ix.Paths {
-		if slices.ContainsFunc(path.Children, func(z *Znode) bool { return z.Sequential }) {
-			queue(path.Name)
+		if slices.ContainsFunc(path.Children, (*Znode).contends) {
+			ix.queue(path.Name)
 		}
 	}
 	for _, node := range ix.Nodes {
-		var guess string
-		for _, claim := range node.Claims {
-			if claim.Path == "" && guess == "" {
-				guess = ix.contestedPath()
-			}
-			claim.Path = cmp.Or(claim.Path, guess)
-			queue(claim.Path).grant(claim)
+		due := 0
+		for ; due < len(node.claims) && node.claims[due].Began <= ix.Window.To; due++ {
+			ix.grant(node, node.claims[due])
 		}
+		node.claims = slices.Delete(node.claims, 0, due)
 	}
 	for _, q := range ix.Queues {
-		slices.SortStableFunc(q.Grants, func(a, b Grant) int { return cmp.Compare(a.Began(), b.Began()) })
+		slices.SortStableFunc(q.Grants, func(a, b *Grant) int { return cmp.Compare(a.Began, b.Began) })
+	}
+}
+
+func (z *Znode) contends() bool { return z.Sequential || z.Ephemeral && z.Path.contested }
+
+// gather lists the contenders, and works out when each was first.
+func (q *Queue) gather(path *Path) {
+	all := q.Contenders[:0]
+	if path != nil {
+		for _, znode := range slices.Concat(path.Children, path.Znodes) {
+			if znode.contends() && (znode.Path != path || !znode.Sequential) {
+				all = append(all, znode)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *Znode) int { return byZxid(&a.Created, &b.Created) })
+	// Where zxids leave the order open, sequence numbers decide it.
+	for i := range all {
+		for j := i; j > 0 && all[j].Sequential && all[j].Created.After < all[j-1].Created.By &&
+			all[j].Path.Sequence() < all[j-1].Path.Sequence(); j-- {
+			all[j], all[j-1] = all[j-1], all[j]
+		}
+	}
+	q.Contenders, q.byMaker = all, map[*Node][]*Znode{}
+	var aheadGone Moment
+	for _, z := range all {
+		if z.First = z.Created.Moment; z.Sequential {
+			z.First, aheadGone = aheadGone.later(z.ahead).later(z.First), aheadGone.later(z.Deleted.Moment)
+		}
+		q.byMaker[z.Maker] = append(q.byMaker[z.Maker], z)
 	}
 }
 
@@ -102,68 +130,56 @@ func (ix *Index) contestedPath() string {
 	return best
 }
 
-func newQueue(name string, path *Path) *Queue {
-	q := &Queue{Name: name, Path: path, byMaker: map[*Node][]int{}}
-	if path == nil {
-		return q
+func (ix *Index) grant(node *Node, claim *replay.Claim) {
+	if claim.Path == "" && ix.unnamed == "" {
+		ix.unnamed = ix.contestedPath()
 	}
-	for _, znode := range path.Children {
-		if znode.Sequential || znode.Ephemeral {
-			q.Contenders = append(q.Contenders, Contender{Znode: znode})
-		}
+	q := ix.queue(cmp.Or(claim.Path, ix.unnamed))
+	grant, before := &Grant{Claim: claim, Last: claim, Node: node, Queue: q}, node.granted[q.Name]
+	repeats := before != nil && before.Last.EndedBy == history.Claim
+	switch {
+	case claim.Acquire != nil:
+		grant.Since = min(claim.Acquire.Invoked, claim.Began)
+	case repeats:
+		grant.Since = before.Since
+	case before != nil:
+		// An application's output may come a little late.
+		grant.Since = min(before.Until()-Grace, claim.Began)
 	}
-	all := q.Contenders
-	slices.SortStableFunc(all, func(a, b Contender) int { return cmp.Compare(a.Created.By, b.Created.By) })
-	// Where zxids leave the order open, sequence numbers settle it.
-	for i := range all {
-		for j := i; j > 0 && all[j].Sequential && all[j].Created.After < all[j-1].Created.By &&
-			all[j].Path.Sequence() < all[j-1].Path.Sequence(); j-- {
-			all[j], all[j-1] = all[j-1], all[j]
-		}
+	grant.Contender, grant.Session = q.contenderFor(grant), node.SessionAt(claim.Began)
+	if repeats && grant.Contender == nil {
+		grant.Contender = before.Contender
 	}
-	var aheadGone Moment
-	for i := range all {
-		all[i].First = aheadGone.later(all[i].Created.Moment)
-		aheadGone = aheadGone.later(all[i].Deleted.Moment)
-		q.byMaker[all[i].Maker] = append(q.byMaker[all[i].Maker], i)
+	if z := grant.Contender; z != nil {
+		grant.Session = cmp.Or(z.Owner, grant.Session)
 	}
-	return q
+	if repeats && grant.Contender == before.Contender && grant.Session == before.Session {
+		before.Last = claim
+		return
+	}
+	if z := grant.Contender; z != nil {
+		z.Claimed = grant
+		q.Understood = q.Understood || z.Owned() && z.First.Earliest <= claim.Began && z.Deleted.Latest >= claim.Began
+	}
+	node.granted[q.Name], node.Grants, q.Grants = grant, append(node.Grants, grant), append(q.Grants, grant)
 }
 
-// later bounds whichever of two transactions came last.
-func (m Moment) later(other Moment) Moment {
-	if other.By > m.By {
-		m.By, m.N = other.By, other.N
-	}
-	m.After, m.Earliest, m.Latest = max(m.After, other.After), max(m.Earliest, other.Earliest), max(m.Latest, other.Latest)
-	return m
-}
-
-// grant rests a claim on the contender that suits it best: the client's last that
-// may have been first, or else its last.
-func (q *Queue) grant(claim *Claim) {
-	grant := Grant{Claim: claim, Contender: -1}
-	own := q.MadeBy(claim.Node, claim.Began())
+// contenderFor returns the contender that suits a claim best: the client's last that may
+// have been first, or else its last.
+func (q *Queue) contenderFor(grant *Grant) (best *Znode) {
+	own := q.MadeBy(grant.Node, grant.Began)
 	// A retried create leaves a few contenders at once, never many.
 	const fewAtOnce = 16
-	for _, i := range slices.Backward(own[max(len(own)-fewAtOnce, 0):]) {
-		contender := q.Contenders[i]
-		// An application's output may come a little late, but a znode that is long
-		// gone does not excuse a claim made while a newer one waits.
-		superseded := claim.Acquire == nil && grant.Contender >= 0 && contender.Deleted.Latest < claim.Began()-Grace
-		if superseded || contender.Deleted.Latest < grant.Since() {
+	for _, z := range slices.Backward(own[max(len(own)-fewAtOnce, 0):]) {
+		// A znode that is long gone does not excuse an application's claim while a newer one waits.
+		superseded := grant.Acquire == nil && best != nil && z.Deleted.Latest < grant.Began-Grace
+		if superseded || z.Deleted.Latest < grant.Since {
 			continue
 		}
-		if contender.Owned() && contender.First.Earliest <= claim.Began() {
-			grant.Contender = i
-			break
+		if z.Owned() && z.First.Earliest <= grant.Began {
+			return z
 		}
-		if grant.Contender < 0 {
-			grant.Contender = i
-		}
+		best = cmp.Or(best, z)
 	}
-	if grant.Contender >= 0 {
-		q.Contenders[grant.Contender].Claimed = claim
-	}
-	q.Grants = append(q.Grants, grant)
+	return best
 }

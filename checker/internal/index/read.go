@@ -1,83 +1,44 @@
 package index
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"hash/maphash"
-	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zkchaos/zkchaos/history"
 )
 
-// writeLag is the longest that an event is taken to wait before the harness writes
-// it. It bounds what the missing end of a torn history can hold.
-const writeLag = int64(2 * time.Second)
-
-// Read builds the index of a history in one pass. A history that only stops early
-// gives an index with Torn set; any other damage is an error.
-func Read(ctx context.Context, from io.Reader) (*Index, error) {
-	reader, err := history.NewReader(from)
-	if err != nil {
-		return nil, err
-	}
-	b := newBuilder(reader.Header)
-	for l := range decoded(reader) {
-		if damage, ok := errors.AsType[*history.DamageError](l.err); ok && damage.Torn {
-			b.Torn = damage
-			break
-		}
-		if errors.Is(l.err, io.EOF) {
-			break
-		}
-		if l.err != nil {
-			return nil, l.err
-		}
-		if reason := b.add(&l.Event); reason != "" {
-			return nil, &history.DamageError{Line: l.number, Reason: reason}
-		}
-		if l.N%4096 == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-	}
-	b.finish()
-	return b.Index, ctx.Err()
-}
-
 // builder is an index with what is needed only while reading.
 type builder struct {
 	*Index
-	taps    map[tapKey]*tap
-	drivers map[*Node]*driver
+	first, newest, teardown int64
+
 	faults  map[int64]*Fault
 	inForce map[history.Rule]int // the place in Rules of each rule now in force
-	strings map[string]string
-	ops     []Op // allocated in bulk
-	first   int64
-	recent  [1024]string // see data
+	unswept []reply
+	undated []*UnknownWrite
+	op      *Op       // whose reply the sweep is reading
+	changes []*Change // that it has found in this round
+	assumed []*Change // see endWithSession
 	scratch []byte
 }
 
 func newBuilder(header history.Header) *builder {
 	b := &builder{
 		Index: &Index{
-			Header: header, End: Never,
-			phases: map[string]int64{}, nodes: map[string]*Node{},
-			sessions: map[int64]*Session{}, paths: map[string]*Path{},
+			Header: header, Window: Window{-1, -1}, End: -1, Horizon: Never, Notices: map[history.Kind][]history.Event{},
+			phases: map[string]int64{}, nodes: map[string]*Node{}, sessions: map[int64]*Session{},
+			paths: map[string]*Path{}, queues: map[string]*Queue{},
 		},
-		taps: map[tapKey]*tap{}, drivers: map[*Node]*driver{}, faults: map[int64]*Fault{},
-		inForce: map[history.Rule]int{}, strings: map[string]string{}, first: Never,
+		faults: map[int64]*Fault{}, inForce: map[history.Rule]int{}, first: Never, teardown: Never,
 	}
 	for _, name := range header.Servers {
-		b.node(name).Server = true
+		b.Servers = append(b.Servers, b.node(name))
 	}
 	for i, client := range header.Clients {
 		b.node(client.Name).Client = &header.Clients[i]
+		b.Clients = append(b.Clients, b.node(client.Name))
 	}
-	b.path("/")
+	b.create(b.path("/"), Zxids{After: -1}).Cause = Inherited
 	return b
 }
 
@@ -87,31 +48,29 @@ func (b *builder) add(e *history.Event) (damage string) {
 	if e.T < 0 || e.T > Never/2 {
 		return "the event's time is out of range"
 	}
-	if e.T > b.End {
+	if e.T > b.teardown {
 		return ""
 	}
 	node := b.node(e.Node)
 	if e.T < node.last {
 		return "the event's time is before that of its node's last event"
 	}
-	node.last = e.T
-	b.first = min(b.first, e.T)
+	node.last, b.first, b.newest = e.T, min(b.first, e.T), max(b.newest, e.T)
 	switch e.Kind {
 	case history.Connect, history.Handshake, history.Session, history.Request, history.Reply,
 		history.Notification, history.Settle, history.Close:
 		return b.addWire(node, e)
 	case history.Invoke, history.Return, history.Claim, history.Lost, history.View:
-		b.addBelief(node, e)
+		node.addBelief(e)
 	case history.Process:
-		b.addProcess(node, e)
+		node.addProcess(e)
 	case history.Role:
-		node.Roles = append(node.Roles, State{e.N, e.T, b.intern(e.State)})
+		node.Idle = mark(node.Idle, e.T, e.State == history.Looking || e.State == history.Silent)
 	case history.Stall:
-		b.Stalls = append(b.Stalls, Stall{Interval{e.T - min(max(e.Nanos, 0), e.T), e.T}, e.N, node})
+		b.Stalls = append(b.Stalls, Stall{Interval{e.T - min(max(e.Nanos, 0), e.T), e.T}, node})
 	case history.Phase:
-		b.phases[e.State] = e.T
-		if e.State == history.PhaseTeardown {
-			b.End = e.T
+		if b.phases[e.State] = e.T; e.State == history.PhaseTeardown {
+			b.teardown = e.T
 		}
 	case history.Fault:
 		b.addFault(e)
@@ -120,70 +79,63 @@ func (b *builder) add(e *history.Event) (damage string) {
 	case history.CounterRead, history.CounterWrite:
 		b.Counters = append(b.Counters, Access{
 			N: e.N, T: e.T, Count: e.Count, Write: e.Kind == history.CounterWrite, OK: e.Outcome == history.OK,
-			Client: b.intern(e.Client), Path: b.intern(e.Path), Token: strings.Clone(e.Token),
+			Client: e.Client, Path: e.Path, Token: e.Token,
 		})
-	case history.Replica:
-		b.Replicas = append(b.Replicas, *e)
-	case history.Doubt:
-		b.Doubts = append(b.Doubts, *e)
-	case history.Failure:
-		b.Failures = append(b.Failures, *e)
+	case history.Replica, history.Unserved, history.Doubt, history.Failure:
+		b.Notices[e.Kind] = append(b.Notices[e.Kind], *e)
 	}
 	return ""
 }
 
-func (b *builder) addProcess(node *Node, e *history.Event) {
-	node.Process = append(node.Process, State{e.N, e.T, b.intern(e.State)})
-	switch e.State {
-	case history.Paused:
-		node.Pauses = begin(node.Pauses, e.T)
-	case history.Resumed:
-		end(node.Pauses, e.T)
-	case history.Killed, history.Exited:
-		end(node.Pauses, e.T)
-		node.Downs = begin(node.Downs, e.T)
-		b.driver(node).die(e)
-	case history.Started:
-		end(node.Downs, e.T)
+func (n *Node) addBelief(e *history.Event) {
+	switch effect := n.State.Apply(e); {
+	case e.Kind == history.Invoke:
+		n.Tasks, n.Asked[[2]string{e.Op, e.Path}] = append(n.Tasks, effect.Task), true
+	case e.Kind == history.Lost:
+		n.Losses = append(n.Losses, e.T)
+	case effect.Claim != nil:
+		n.claims, n.Claimed = append(n.claims, effect.Claim), true
+	case effect.View != nil:
+		view := &View{View: effect.View, Until: Never}
+		if before := n.viewed[e.Path]; before != nil {
+			before.Until, before.Next = view.T, view
+		}
+		n.Views, n.viewed[e.Path] = append(n.Views, view), view
 	}
 }
 
-func begin(intervals []Interval, t int64) []Interval {
-	if n := len(intervals); n > 0 && intervals[n-1].To == Never {
-		return intervals
+func (n *Node) addProcess(e *history.Event) {
+	if n.State.Apply(e); e.State == history.Wiped {
+		n.Wiped = true
+		return
 	}
-	return append(intervals, Interval{t, Never})
-}
-
-func end(intervals []Interval, t int64) {
-	if n := len(intervals); n > 0 && intervals[n-1].To == Never {
-		intervals[n-1].To = t
+	n.Pauses, n.Downs = mark(n.Pauses, e.T, e.State == history.Paused), mark(n.Downs, e.T, !n.State.Alive())
+	if !n.State.Alive() {
+		for _, view := range n.viewed {
+			view.Until = e.T
+		}
+		clear(n.viewed)
 	}
 }
 
 func (b *builder) addFault(e *history.Event) {
 	fault := b.faults[e.ID]
 	if fault == nil {
-		fault = &Fault{N: e.N, Kind: e.Fault, Verb: e.Op, Random: e.Random, Begun: e.T, Landed: Never, Healed: Never}
+		fault = &Fault{Kind: e.Fault, Verb: e.Op, Random: e.Random, Begun: e.T, Landed: Never, Healed: Never}
 		b.faults[e.ID] = fault
 		b.Faults = append(b.Faults, fault)
 	}
 	if len(e.Targets) > 0 {
 		fault.Targets = e.Targets
 	}
-	switch e.State {
-	case history.Begun:
-		fault.Text = e.Text
-	case history.Landed:
-		if fault.Landed == Never {
-			fault.Landed, fault.Effect = e.T, e.Text
-		}
-	case history.Missed:
-		if fault.Landed == Never {
-			fault.Effect = e.Text
-		}
-	case history.Healed:
+	switch {
+	case e.State == history.Healed:
 		fault.Healed = min(fault.Healed, e.T)
+	case fault.Landed != Never:
+	case e.State == history.Landed:
+		fault.Landed, fault.Effect = e.T, e.Text
+	case e.State == history.Missed:
+		fault.Effect = e.Text
 	}
 }
 
@@ -202,103 +154,51 @@ func (b *builder) addLinks(e *history.Event) {
 	}
 }
 
-func (b *builder) finish() {
-	complete := b.Torn == nil || b.End != Never
-	var last int64
-	quietest := int64(Never)
-	for _, node := range b.Nodes {
-		last, quietest = max(last, node.last), min(quietest, node.last)
-	}
-	b.End = min(b.End, last)
-	b.Horizon = b.End
-	if !complete {
-		b.Horizon = max(quietest, last-writeLag)
-	}
-	if b.Start = b.Phase(history.PhaseSteps); b.Start == Never {
-		b.Start = min(b.first, b.End)
-	}
-	slices.SortStableFunc(b.Stalls, func(a, b Stall) int { return cmp.Compare(a.From, b.From) })
-	b.finishWire()
-	b.buildClock()
-	b.findTurmoil()
-	b.findStops()
-	b.buildLedger()
-	b.buildQueues()
-}
-
 func (b *builder) node(name string) *Node {
 	node := b.nodes[name]
 	if node == nil {
-		node = &Node{Name: strings.Clone(name)}
-		b.nodes[node.Name] = node
+		node = &Node{Name: name, Asked: map[[2]string]bool{}, taps: map[int]*tap{}, granted: map[string]*Grant{}, viewed: map[string]*View{}}
+		b.nodes[name] = node
 		b.Nodes = append(b.Nodes, node)
 	}
 	return node
 }
 
-func (b *builder) session(id int64) *Session {
-	session := b.sessions[id]
-	if session == nil {
-		session = &Session{ID: id, Timeout: b.Timeout(), Ended: Moment{By: Never, Latest: Never}}
-		b.sessions[id] = session
-		b.Sessions = append(b.Sessions, session)
-	}
-	return session
-}
-
 // path returns the one Path of that name, or nil for what is not an absolute path.
 func (b *builder) path(name string) *Path {
-	if path := b.paths[name]; path != nil || !strings.HasPrefix(name, "/") {
-		return path
+	if !strings.HasPrefix(name, "/") {
+		return nil
 	}
-	name = strings.Clone(name)
+	path := b.paths[name]
+	if path == nil {
+		path = b.newPath(name)
+	}
+	path.named = b.newest
+	return path
+}
+
+func (b *builder) newPath(name string) (path *Path) {
 	// Ancestors share the name's bytes, and are made from the top down.
 	missing := []string{name}
-	var parent *Path
-	for above := name; above != "/" && parent == nil; {
-		above = above[:max(strings.LastIndexByte(above, '/'), 1)]
-		if parent = b.paths[above]; parent == nil {
+	for above := name; above != "/" && path == nil; {
+		above = Parent(above)
+		if path = b.paths[above]; path == nil {
 			missing = append(missing, above)
 		}
 	}
 	for _, name := range slices.Backward(missing) {
-		private := name == "/zookeeper" || parent != nil && parent.Private
-		parent = &Path{ID: len(b.Paths), Name: name, Parent: parent, Private: private, Unseen: Never, UnseenChild: Never}
-		b.paths[name] = parent
-		b.Paths = append(b.Paths, parent)
+		path = &Path{Name: name, Parent: path, Private: name == "/zookeeper" || path != nil && path.Private}
+		b.paths[name] = path
+		b.Paths = append(b.Paths, path)
 	}
-	return parent
+	return path
 }
 
 func (b *builder) child(parent *Path, name string) *Path {
 	b.scratch = append(append(append(b.scratch[:0], strings.TrimSuffix(parent.Name, "/")...), '/'), name...)
 	if path := b.paths[string(b.scratch)]; path != nil {
+		path.named = b.newest
 		return path
 	}
 	return b.path(string(b.scratch))
-}
-
-// data is intern for a znode's data. Most of that is read soon after it is written and
-// never again, so a small cache shares it as well as a map of it all would.
-func (b *builder) data(text string) string {
-	slot := &b.recent[maphash.String(dataSeed, text)%uint64(len(b.recent))]
-	if *slot != text {
-		*slot = strings.Clone(text)
-	}
-	return *slot
-}
-
-var dataSeed = maphash.MakeSeed()
-
-// intern returns a shared copy of text, which lets go of the line that it was read from.
-func (b *builder) intern(text string) string {
-	if text == "" {
-		return ""
-	}
-	shared, ok := b.strings[text]
-	if !ok {
-		shared = strings.Clone(text)
-		b.strings[shared] = shared
-	}
-	return shared
 }

@@ -3,52 +3,45 @@ package index
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
 )
-
-type tapKey struct {
-	node *Node
-	conn int
-}
 
 // tap is a connection that is being read.
 type tap struct {
 	*Conn
-	waiting []waiting
-	// held has, for each direction, what to do when each held frame is passed on.
-	heldOut, heldIn []func(t int64)
-	previous        *Op // the last request that was not a ping
+	requests replay.Requests[*Op]
+	held     []heldFrame // on their way to the client
+	previous *Op         // the last request that was not a ping
 }
 
-type waiting struct {
-	xid int32
-	op  *Op
+// heldFrame is a frame for which the client has waited since a time. seen is where to note when it gets it.
+type heldFrame struct {
+	since int64
+	seen  *int64
 }
 
 func (b *builder) addWire(node *Node, e *history.Event) (damage string) {
-	key := tapKey{node, e.Conn}
 	if e.Kind == history.Connect {
 		conn := &Conn{
-			Node: node, Server: b.intern(e.Server), N: e.N, Opened: e.T,
-			Handshake: Never, Answered: Never, AnswerSeen: Never, Closed: Never,
+			Node: node, Server: e.Server, N: e.N, Opened: e.T,
+			Handshake: Never, Answered: Never, AnswerSeen: Never, Closed: Never, stuck: Never,
 		}
-		b.taps[key] = &tap{Conn: conn}
+		node.taps[e.Conn] = &tap{Conn: conn}
 		b.Conns, node.Conns = append(b.Conns, conn), append(node.Conns, conn)
 		return ""
 	}
-	c := b.taps[key]
+	c := node.taps[e.Conn]
 	if c == nil {
 		return fmt.Sprintf("%s has no connection %d", node.Name, e.Conn)
 	}
-	switch e.Kind {
+	switch c.Swallowed = c.Swallowed || e.Fate == history.Dropped; e.Kind {
 	case history.Handshake:
 		c.HandshakeN, c.Handshake, c.Asked, c.LastZxid = e.N, e.T, e.Session, e.Zxid
-		if e.Fate == history.Held {
-			c.heldOut = append(c.heldOut, func(int64) {})
-		}
 	case history.Session:
 		b.addAnswer(c, e)
 	case history.Request:
@@ -56,118 +49,162 @@ func (b *builder) addWire(node *Node, e *history.Event) (damage string) {
 	case history.Reply:
 		b.addReply(c, e)
 	case history.Notification:
-		b.addNotification(c, e)
+		n := &Notification{N: e.N, T: e.T, Type: e.Op, Path: b.path(e.Path)}
+		// One with no path is of the session's state, not of a watch.
+		if c.receive(e, heldFrame{e.T, new(int64)}); n.Path != nil {
+			c.Notifications = append(c.Notifications, n)
+		}
 	case history.Settle:
-		c.settle(e)
+		if op, passed := c.requests.Settle(e); passed {
+			c.pass(op, e.T)
+		} else if kind := history.Kind(e.Cause); kind == history.Request {
+			c.stuck = min(c.stuck, e.T)
+		} else if kind != history.Handshake && len(c.held) > 0 {
+			frame := c.held[0]
+			c.held = c.held[1:]
+			c.receive(e, frame)
+		}
 	case history.Close:
-		c.CloseN, c.Closed, c.ClosedBy = e.N, e.T, b.intern(e.Cause)
+		c.CloseN, c.Closed, c.ClosedBy = e.N, e.T, e.Cause
+		b.giveUp(c)
+		delete(node.taps, e.Conn)
 	}
 	return ""
 }
 
-// pass notes in when the time at which a frame left the tap, now or once it is settled.
-func pass(e *history.Event, held *[]func(int64), when *int64) {
+// receive follows a frame for the client, to which the event gives a fate.
+func (c *tap) receive(e *history.Event, frame heldFrame) {
 	switch e.Fate {
 	case history.Held:
-		*held = append(*held, func(t int64) { *when = t })
+		c.held = append(c.held, frame)
 	case history.Dropped:
+		c.stuck = min(c.stuck, frame.since)
 	default:
-		*when = e.T
+		*frame.seen = e.T
+		c.waited(frame.since, e.T)
+		if session := cmp.Or(c.Session, c.Refused); session != nil && session.Node == c.Node {
+			session.hear(c.Conn, e.T)
+		}
 	}
 }
 
-func (c *tap) settle(e *history.Event) {
-	held := &c.heldIn
-	if kind := history.Kind(e.Cause); kind == history.Request || kind == history.Handshake {
-		held = &c.heldOut
+// pass notes that a request left the tap for the server.
+func (c *tap) pass(op *Op, t int64) {
+	op.Passed = t
+	if s := c.Session; s != nil && op.Verb == CloseSession && s.Close == nil {
+		s.Close = op
 	}
-	if len(*held) == 0 {
-		return
+	if op.Rewatch != nil {
+		c.Rewatches = append(c.Rewatches, op)
 	}
-	if e.Fate == history.Delivered {
-		(*held)[0](e.T)
+}
+
+// openSince is when the oldest frame that may yet be answered or passed on was sent, or Never.
+func (c *tap) openSince() int64 {
+	since := int64(Never)
+	for op := range c.requests.Open {
+		if !op.filed {
+			since = min(since, op.Sent)
+		}
 	}
-	*held = (*held)[1:]
+	for _, frame := range c.held {
+		since = min(since, frame.since)
+	}
+	return since
+}
+
+// giveUp takes what is open on a connection as never answered.
+func (b *builder) giveUp(c *tap) {
+	c.stuck = min(c.stuck, c.openSince())
+	for op := range c.requests.Open {
+		c.Unanswered = append(c.Unanswered, op)
+		b.fileUnknown(op)
+	}
 }
 
 func (b *builder) addAnswer(c *tap, e *history.Event) {
 	c.AnswerN, c.Answered = e.N, e.T
-	pass(e, &c.heldIn, &c.AnswerSeen)
-	if c.Expired = e.Session == 0 || e.TimeoutMS <= 0; c.Expired {
-		if c.Asked != 0 {
-			session := b.session(c.Asked)
-			session.Conns = append(session.Conns, c.Conn)
+	if e.Session != 0 && e.TimeoutMS > 0 {
+		c.Session = b.session(e.Session)
+		c.Session.Conns = append(c.Session.Conns, c.Conn)
+		if c.Session.Node == nil && c.Asked != e.Session {
+			c.Session.open(c.Conn, e.TimeoutMS*int64(time.Millisecond))
 		}
-		return
+	} else if c.Asked != 0 {
+		if c.Refused = b.session(c.Asked); c.Refused.Node == c.Node && c.Refused.Refusal == nil {
+			c.Refused.Refusal = c.Conn
+		}
 	}
-	c.Session = b.session(e.Session)
-	c.Session.Conns = append(c.Session.Conns, c.Conn)
-	if c.Session.Node == nil && c.Asked != e.Session {
-		c.Session.Node, c.Session.Timeout = c.Node, e.TimeoutMS*int64(time.Millisecond)
-		c.Node.Sessions = append(c.Node.Sessions, c.Session)
-	}
+	c.receive(e, heldFrame{e.T, &c.AnswerSeen})
 }
 
 func (b *builder) addRequest(c *tap, e *history.Event) {
-	if len(b.ops) == 0 {
-		b.ops = make([]Op, 512)
-	}
-	op := &b.ops[0]
-	b.ops = b.ops[1:]
-	*op = Op{Call: b.asked(&e.Call), Conn: c.Conn, N: e.N, Sent: e.T, Passed: Never, Answered: Never, Seen: Never}
+	op := &Op{Call: b.asked(c.Node, &e.Call), Conn: c.Conn, N: e.N, Sent: e.T, Passed: Never, Answered: Never, Seen: Never}
 	for i := range e.Parts {
-		op.Parts = append(op.Parts, b.asked(&e.Parts[i]))
+		op.Parts = append(op.Parts, b.asked(c.Node, &e.Parts[i]))
 	}
 	if w := e.Watches; w != nil {
-		op.Rewatch = &Rewatch{e.Zxid, b.pathList(w.Data), b.pathList(w.Exist), b.pathList(w.Child), b.pathList(w.Persistent), b.pathList(w.Recursive)}
+		op.Rewatch = &Rewatch{e.Zxid, *w}
 	}
 	if before := c.previous; op.Verb.IsRead() && before != nil && (before.Verb.IsWrite() || before.Verb == Sync) {
 		op.Barrier = before
 	}
-	if op.Verb != Ping {
-		c.previous = op
+	if op.Verb == SetData && op.Path != nil {
+		op.Task = c.Node.openSet(op)
 	}
-	pass(e, &c.heldOut, &op.Passed)
-	c.Ops = append(c.Ops, op)
-	if e.Fate != history.Dropped {
-		c.waiting = append(c.waiting, waiting{e.Xid, op})
+	if op.Verb != Ping {
+		if c.previous = op; c.Node.Client != nil {
+			b.Operations++
+		}
+	}
+	if s := c.Session; s != nil && s.Node == c.Node {
+		s.ask(op)
+	}
+	switch c.requests.Send(e, op); e.Fate {
+	case history.Held:
+	case history.Dropped:
+		c.stuck = min(c.stuck, e.T)
+	default:
+		c.pass(op, e.T)
 	}
 }
 
-func (b *builder) asked(call *history.Call) Call {
-	asked := Call{
-		Verb: verbsByName[call.Op], Watch: call.Watch, Version: AnyVersion, Flags: call.Flags,
-		Path: b.path(call.Path), Data: b.data(call.Data),
+// openSet returns the one open set that asks for a request's write, or nil.
+func (n *Node) openSet(op *Op) (set *replay.Task) {
+	for _, task := range n.State.Open {
+		if task.Op == history.Set && task.Path == op.Path.Name && replay.Data(task.Value) == op.Data {
+			if set != nil {
+				return nil
+			}
+			set = task
+		}
 	}
+	return set
+}
+
+func (b *builder) asked(node *Node, call *history.Call) Call {
+	asked := Call{Verb: verbsByName[call.Op], Watch: call.Watch, Version: AnyVersion, Flags: call.Flags, Path: b.path(call.Path), Data: call.Data}
 	if call.Version != nil {
 		asked.Version = *call.Version
 	}
 	if call.Op == "createContainer" {
 		asked.Flags = modeContainer
 	}
+	if asked.Path != nil && node.Client != nil && (asked.Verb == Create && asked.Flags == modeEphemeral || asked.Verb == Delete) {
+		asked.Path.wantedBy(node, asked.Verb)
+	}
 	return asked
 }
 
-func (b *builder) pathList(names []string) []*Path {
-	var paths []*Path
-	for _, name := range names {
-		if path := b.path(name); path != nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 func (b *builder) addReply(c *tap, e *history.Event) {
-	i := slices.IndexFunc(c.waiting, func(w waiting) bool { return w.xid == e.Xid && w.op.Passed != Never })
-	if i < 0 {
-		pass(e, &c.heldIn, new(int64))
+	op, found := c.requests.Answer(e)
+	if !found {
+		c.receive(e, heldFrame{e.T, new(int64)})
 		return
 	}
-	op := c.waiting[i].op
-	c.waiting = slices.Delete(c.waiting, i, i+1)
 	op.ReplyN, op.Answered, op.Zxid = e.N, e.T, e.Zxid
-	pass(e, &c.heldIn, &op.Seen)
+	c.receive(e, heldFrame{op.Sent, &op.Seen})
+	c.Replies = append(c.Replies, op)
 	b.told(&op.Call, &e.Call)
 	for i := range op.Parts {
 		if i < len(e.Parts) {
@@ -176,10 +213,26 @@ func (b *builder) addReply(c *tap, e *history.Event) {
 			op.Err = -1 // a reply that lacks parts does not say what happened
 		}
 	}
+	if op.Zxid > 0 {
+		b.unswept = append(b.unswept, reply{op.Zxid, op.Answered, op})
+	}
+	b.fileUnknown(op)
+	if op.inOrder() {
+		for earlier := range c.requests.Open {
+			if earlier.N < op.N && earlier.Passed != Never && earlier.inOrder() {
+				op.Overtook = cmp.Or(op.Overtook, earlier)
+				c.waited(earlier.Sent, e.T)
+				b.fileUnknown(earlier)
+			}
+		}
+	}
 }
 
 func (b *builder) told(call *Call, reply *history.Call) {
-	if call.Err = reply.Err; call.Err != 0 || call.Path == nil {
+	if call.Err = reply.Err; call.Path == nil {
+		return
+	}
+	if call.Path.named = b.newest; call.Err != 0 {
 		return
 	}
 	call.Stat = reply.Stat
@@ -187,7 +240,7 @@ func (b *builder) told(call *Call, reply *history.Call) {
 	case Create:
 		call.Made = cmp.Or(b.path(reply.Path), call.Path)
 	case GetData:
-		call.Data = b.data(reply.Data)
+		call.Data = reply.Data
 	case GetChildren:
 		call.Children = make([]*Path, len(reply.Children))
 		for i, name := range reply.Children {
@@ -196,48 +249,22 @@ func (b *builder) told(call *Call, reply *history.Call) {
 	}
 }
 
-func (b *builder) addNotification(c *tap, e *history.Event) {
-	path := b.path(e.Path)
-	if path == nil { // of the session's state, not of a watch
-		pass(e, &c.heldIn, new(int64))
-		return
-	}
-	i := len(c.Notifications)
-	c.Notifications = append(c.Notifications, Notification{N: e.N, T: e.T, Seen: Never, Type: b.intern(e.Op), Path: path})
-	if e.Fate == history.Held {
-		c.heldIn = append(c.heldIn, func(t int64) { c.Notifications[i].Seen = t })
-	} else if e.Fate != history.Dropped {
-		c.Notifications[i].Seen = e.T
-	}
-}
-
-// finishWire orders what different nodes reported, and forgets frames that were
-// written before the teardown's line but came after its time.
+// finishWire gives up what is still open, and forgets frames that were written before
+// the teardown's line but came after its time.
 func (b *builder) finishWire() {
-	byOpening := func(a, b *Conn) int { return cmp.Compare(a.Opened, b.Opened) }
-	slices.SortStableFunc(b.Conns, byOpening)
 	for _, conn := range b.Conns {
-		conn.Ops = slices.DeleteFunc(conn.Ops, func(op *Op) bool { return op.Sent > b.End })
-		conn.Notifications = slices.DeleteFunc(conn.Notifications, func(n Notification) bool { return n.T > b.End })
-		conn.firstLoss = Never
-		if i := slices.IndexFunc(conn.Notifications, func(n Notification) bool { return n.Seen == Never }); i >= 0 {
-			conn.firstLoss = conn.Notifications[i].T
+		conn.Notifications = slices.DeleteFunc(conn.Notifications, func(n *Notification) bool { return n.T > b.End })
+		in := conn.RepliesIn(Window{-1, b.End})
+		for _, op := range conn.Replies[len(in):] {
+			op.ReplyN, op.Answered, op.Seen, op.Zxid = 0, Never, Never, 0
+			b.fileUnknown(op)
 		}
-		for _, op := range conn.Ops {
-			if op.Answered != Never && op.Answered > b.End {
-				op.ReplyN, op.Answered, op.Seen, op.Zxid = 0, Never, Never, 0
-			}
-			if s := conn.Session; s != nil && op.Verb == CloseSession && op.Passed != Never && (s.Close == nil || op.Sent < s.Close.Sent) {
-				s.Close = op
-			}
-		}
+		conn.Replies = in
 	}
-	for _, session := range b.Sessions {
-		slices.SortStableFunc(session.Conns, byOpening)
-		for _, conn := range session.Conns {
-			if conn.Expired && conn.Node == session.Node && session.Refused == nil {
-				session.Refused = conn
-			}
+	b.unswept = slices.DeleteFunc(b.unswept, func(r reply) bool { return r.answered > b.End })
+	for _, node := range b.Nodes {
+		for _, number := range slices.Sorted(maps.Keys(node.taps)) {
+			b.giveUp(node.taps[number])
 		}
 	}
 }

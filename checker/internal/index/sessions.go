@@ -1,60 +1,196 @@
 package index
 
-// endSessions bounds the end of each session, and lets that bound its ephemerals.
-func (ix *Index) endSessions() {
-	for _, session := range ix.Sessions {
-		ended := &session.Ended
-		for _, conn := range session.Conns {
-			if n := len(conn.Ops); n > 0 && conn.Ops[n-1].Verb == CloseSession && conn.Ops[n-1].Ordered() {
-				ended.byThen(conn.Ops[n-1].Zxid, ix.CommittedBy(conn.Ops[n-1].Zxid), conn.Ops[n-1].ReplyN)
-			}
+import "slices"
+
+// Session is one ZooKeeper session.
+type Session struct {
+	ID      int64
+	Node    *Node // that opened it, on the connection Opening; nil if no tap saw that
+	Opening *Conn
+	Timeout int64 // as negotiated, in nanoseconds
+	// Conns are all that were granted the session, the probe's included.
+	Conns []*Conn
+	// Refusal is the first connection on which Node was told "expired", or nil. The
+	// client could first know at its AnswerSeen.
+	Refusal *Conn
+	// Next is the session that Node opened after this one, or nil.
+	Next *Session
+	// Close is the first closeSession that anyone sent for it, or nil.
+	Close *Op
+	// Ended bounds the transaction that ended it, as shown by a closeSession or by
+	// its ephemerals. A refusal sets only Latest and N, since it carries no zxid.
+	// Earliest is the first time at which a correct server could have ended it.
+	Ended Moment
+	// LastWrite is the last write of the session that the leader put in order, or nil.
+	LastWrite  *Op
+	Ephemerals []*Znode
+	// Silences are those of more than half a timeout; a healthy client pings more often.
+	// Latest is the one that has lasted since the last frame, however short.
+	Silences []Silence
+	Latest   Silence
+
+	unknown []*UnknownWrite // that may yet land
+	// safe is a time until which no correct server could end the session, by the replies up to counted.
+	safe, counted int64
+}
+
+// Silence is a time in which a session's client was handed no frame, after the last one on Conn.
+type Silence struct {
+	Interval
+	Conn *Conn
+	// Asked is the first request that the client sent on Conn in that time, or nil.
+	Asked *Op
+}
+
+func (b *builder) session(id int64) *Session {
+	session := b.sessions[id]
+	if session == nil {
+		session = &Session{ID: id, Timeout: b.Timeout(), Ended: Moment{Zxids: Zxids{By: Never}, Latest: Never}}
+		b.sessions[id] = session
+		b.Sessions = append(b.Sessions, session)
+	}
+	return session
+}
+
+// OfClient reports whether a client opened the session.
+func (s *Session) OfClient() bool { return s.Node != nil && s.Node.Client != nil }
+
+// LastConn returns the last connection on which the session's own client was handed it, or nil.
+func (s *Session) LastConn() *Conn {
+	for _, conn := range slices.Backward(s.Conns) {
+		if conn.Node == s.Node && conn.AnswerSeen != Never {
+			return conn
 		}
-		for _, znode := range session.Ephemerals {
-			if gone := znode.Deleted; gone.Cause == SessionEnd {
-				ended.byThen(gone.By, gone.Latest, gone.N)
-			}
-		}
-		if session.LastWrite != nil {
-			ended.After = session.LastWrite.Zxid
-		}
-		ended.Earliest = ix.earliestEnd(session)
-		for _, znode := range session.Ephemerals {
-			ix.takeAlong(znode, *ended)
-		}
-		if refused := session.Refused; refused != nil && refused.Answered < ended.Latest {
-			ended.Latest, ended.N = refused.Answered, refused.AnswerN
+	}
+	return nil
+}
+
+func (s *Session) open(conn *Conn, timeout int64) {
+	s.Node, s.Opening, s.Timeout = conn.Node, conn, timeout
+	if before := conn.Node.session; before != nil {
+		before.Next = s
+	}
+	conn.Node.session = s
+}
+
+func (s *Session) hear(conn *Conn, t int64) {
+	if last := s.Latest; last.Conn != nil && t-last.From > s.Timeout/2 {
+		last.To = t
+		s.Silences = append(s.Silences, last)
+	}
+	s.Latest = Silence{Interval: Interval{t, Never}, Conn: conn}
+}
+
+func (s *Session) ask(op *Op) {
+	if s.Latest.Asked == nil && s.Latest.Conn == op.Conn {
+		s.Latest.Asked = op
+	}
+}
+
+// wrote takes in a write that the leader put in order. What the session had sent before
+// it has landed by then or never will, since the leader takes requests from one server only.
+func (s *Session) wrote(op *Op) {
+	if op.Verb != CloseSession {
+		s.LastWrite = op
+	} else if op.Zxid < s.Ended.By {
+		s.Ended.By, s.Ended.Latest, s.Ended.N = op.Zxid, op.Answered, op.ReplyN
+	}
+	for _, w := range s.unknown {
+		if w.Op.Sent < op.Sent && w.Op.Conn.Opened <= op.Conn.Opened || op.Verb == CloseSession {
+			w.Landing.byThen(op.Zxid, op.Answered, op.ReplyN)
 		}
 	}
 }
 
 func (m *Moment) byThen(zxid, t, n int64) {
 	if zxid < m.By {
-		m.By, m.Latest, m.N = zxid, t, n
+		m.By, m.Latest, m.N = zxid, min(m.Latest, t), n
 	}
 }
 
-// takeAlong narrows an ephemeral's deletion to the end of its session.
-func (ix *Index) takeAlong(znode *Znode, ended Moment) {
-	gone, path := znode.Deleted, znode.Path
+// join lists an ephemeral with its session, once that is known.
+func (z *Znode) join() {
+	if z.Owner != nil && !z.listed {
+		z.listed, z.Owner.Ephemerals = true, append(z.Owner.Ephemerals, z)
+	}
+}
+
+// boundByRefusals ends the time in which a lost write may land. A deposed leader may call a
+// session expired that lives on, and any leader may still be committing what came before.
+func (ix *Index) boundByRefusals() {
+	for _, s := range ix.Sessions {
+		if s.Refusal == nil || s.Refusal.Answered > ix.End-Grace || !ix.Healthy(s.Refusal.Opened, s.Refusal.Answered+Grace) {
+			continue
+		}
+		for _, w := range s.unknown {
+			w.Landing.Latest = min(w.Landing.Latest, s.Refusal.Answered+Grace)
+			w.Removal.Latest = min(w.Removal.Latest, s.Refusal.Answered+Grace)
+		}
+	}
+}
+
+// endSessions bounds the end of each session, and lets that bound its ephemerals and its lost writes.
+func (b *builder) endSessions() {
+	for _, session := range b.Sessions {
+		ended := &session.Ended
+		for _, znode := range session.Ephemerals {
+			if gone := &znode.Deleted; gone.Cause == SessionEnd {
+				ended.byThen(gone.By, gone.Latest, gone.N)
+			}
+		}
+		if ended.Happened() {
+			ended.Latest = min(ended.Latest, b.CommittedBy(ended.By))
+		}
+		if session.LastWrite != nil {
+			ended.After = session.LastWrite.Zxid
+		}
+		ended.Earliest = b.earliestEnd(session)
+		for _, znode := range session.Ephemerals {
+			b.endWithSession(znode, *ended)
+		}
+		for _, w := range session.unknown {
+			w.Landing.byThen(ended.By, ended.Latest, ended.N)
+			w.Removal.byThen(ended.By, ended.Latest, ended.N)
+			w.Removal.Earliest = min(max(w.Op.Passed, ended.Earliest), w.Removal.Latest)
+		}
+		if refusal := session.Refusal; refusal != nil && refusal.Answered < ended.Latest {
+			ended.Latest, ended.N = refusal.Answered, refusal.AnswerN
+		}
+	}
+}
+
+// endWithSession narrows an ephemeral's deletion to the end of its session. Where no reply
+// has shown the deletion it is assumed, until the next round looks again.
+func (b *builder) endWithSession(znode *Znode, ended Moment) {
+	gone, path := &znode.Deleted, znode.Path
 	if gone.After >= ended.By {
-		znode.Outlived = !znode.Contested()
+		znode.Outlived = !znode.MayBeAnothers()
 		return
 	}
 	if !gone.Happened() && ended.Happened() {
-		gone.Cause = SessionEnd
+		gone.Cause, b.assumed = SessionEnd, append(b.assumed, gone)
 		path.Changes, path.Parent.ChildChanges = append(path.Changes, gone), append(path.Parent.ChildChanges, gone)
 	}
-	if gone.Cause != SessionEnd && gone.Cause != Settled {
+	if gone.Happened() && gone.Cause != SessionEnd && gone.Cause != Inferred {
 		return
 	}
-	gone.byThen(ended.By, ended.Latest, ended.N)
+	gone.byThen(ended.By, b.CommittedBy(ended.By), ended.N)
 	earliest := ended.Earliest
-	for _, d := range path.Doubtful {
-		if d.Call.Verb == Delete {
-			earliest = min(earliest, d.Op.Passed)
+	for _, w := range path.Unknown {
+		if w.Call.Verb == Delete && w.MayLand(gone.Zxids) {
+			earliest = min(earliest, w.Op.Passed)
 		}
 	}
 	gone.Earliest = min(max(gone.Earliest, earliest), gone.Latest)
+}
+
+func (b *builder) retractAssumed() {
+	for _, gone := range b.assumed {
+		path, isGone := gone.Znode.Path, func(c *Change) bool { return c == gone }
+		path.Changes, path.Parent.ChildChanges = slices.DeleteFunc(path.Changes, isGone), slices.DeleteFunc(path.Parent.ChildChanges, isGone)
+		gone.Cause = Unexplained
+	}
+	b.assumed = nil
 }
 
 // earliestEnd is the first time at which a correct server could have ended the session.
@@ -62,32 +198,36 @@ func (ix *Index) takeAlong(znode *Znode, ended Moment) {
 // It lived when it last wrote. Beyond that it is safe for a timeout after each request
 // that surely reached the leader in time, which an answer alone does not prove:
 // followers pass activity on later, and only while the ensemble is whole.
-func (ix *Index) earliestEnd(session *Session) int64 {
-	if session.Node == nil || session.Node.Client == nil {
+func (ix *Index) earliestEnd(s *Session) int64 {
+	if !s.OfClient() {
 		return 0
 	}
-	opening := session.Conns[0]
-	alive := opening.Handshake
-	if session.LastWrite != nil {
-		alive = max(alive, session.LastWrite.Sent)
+	alive := s.Opening.Handshake
+	if s.LastWrite != nil {
+		alive = max(alive, s.LastWrite.Sent)
 	}
-	safe := alive
-	if ix.Calm(opening.Handshake, opening.Answered) {
-		safe = max(safe, opening.Handshake+session.Timeout)
+	if s.counted == 0 && ix.Healthy(s.Opening.Handshake, s.Opening.Answered) {
+		s.safe = s.Opening.Handshake + s.Timeout
 	}
 	lag := ix.Tick() + Grace
-	for _, conn := range session.Conns {
-		for _, op := range conn.Ops {
-			if op.Answered <= safe-lag && op.Sent+session.Timeout > safe && op.Err > SessionExpired && ix.Calm(op.Sent, op.Answered+lag) {
-				safe = op.Sent + session.Timeout
+	known := Window{s.counted, ix.End - lag}
+	if ix.Window.Last() {
+		known.To = Never
+	}
+	for _, conn := range s.Conns {
+		for _, op := range conn.RepliesIn(known) {
+			if op.Answered <= max(s.safe, alive)-lag && op.Sent+s.Timeout > s.safe && op.Err > SessionExpired && ix.Healthy(op.Sent, op.Answered+lag) {
+				s.safe = op.Sent + s.Timeout
 			}
 		}
 	}
-	if session.Close != nil {
-		safe = min(safe, session.Close.Passed)
+	s.counted = max(s.counted, known.To)
+	safe := s.safe
+	if s.Close != nil {
+		safe = min(safe, s.Close.Passed)
 	}
 	for _, fault := range ix.Faults {
-		if fault.Verb == "clock" && fault.Healed > alive-session.Timeout {
+		if fault.Verb == "clock" && fault.Healed > alive-s.Timeout {
 			safe = min(safe, fault.Begun)
 		}
 	}

@@ -1,3 +1,6 @@
+// Package watch follows a connection in wire order, and lays out the life of each of its
+// watches as calls of the model. Watches belong to the connection, so one that is still
+// set at its end owes nothing.
 package watch
 
 import (
@@ -10,91 +13,87 @@ import (
 
 // key names a watch: a connection has one of each kind on a path.
 type key struct {
-	path     *index.Path
+	path     string
 	children bool
 }
 
-type follower struct {
-	conn  *index.Conn
-	steps []Step
-	armed map[key]*Life
-	due   int64 // no armed watch is owed below this zxid
+// Follower is the state of one connection's watches.
+type Follower struct {
+	ix   *index.Index
+	conn *index.Conn
+	// judge takes each life as it ends, and excuse each notification that needs one.
+	judge  func(*Life)
+	excuse func(name string)
 
-	// rewatches are the setWatches requests that are still to be answered, and caughtUp
-	// the watches that were notified meanwhile.
-	rewatches []*index.Op
-	caughtUp  map[key]bool
-	standing  []standing
+	armed   map[key]*Life
+	due     int64 // no armed watch is owed below this zxid
+	reached int64 // the highest zxid of a reply so far
+	spent   map[explanation]bool
+	// caughtUp counts the notifications of each watch while a setWatches was open.
+	caughtUp   map[key]int
+	persistent []persistent
 }
 
-// Follow goes through a connection in wire order. Watches belong to the connection,
-// so one that is still armed at its end owes nothing.
-func Follow(conn *index.Conn) []Step {
-	f := &follower{conn: conn, armed: map[key]*Life{}, caughtUp: map[key]bool{}, due: index.Never}
-	replies := make([]*index.Op, 0, len(conn.Ops))
-	for _, op := range conn.Ops {
-		if op.Rewatch != nil && op.Passed != index.Never {
-			f.rewatches = append(f.rewatches, op)
-		}
-		if op.Answered != index.Never {
-			replies = append(replies, op)
-		}
+// NewFollower starts at a connection's first frame.
+func NewFollower(ix *index.Index, conn *index.Conn, judge func(*Life), excuse func(string)) *Follower {
+	return &Follower{ix: ix, conn: conn, judge: judge, excuse: excuse, armed: map[key]*Life{}, spent: map[explanation]bool{}, caughtUp: map[key]int{}}
+}
+
+// Follow goes through the frames of the index's window.
+func (f *Follower) Follow() {
+	for _, life := range f.armed {
+		f.lookAhead(life)
 	}
-	slices.SortFunc(replies, func(a, b *index.Op) int { return cmp.Compare(a.ReplyN, b.ReplyN) })
-	for i := range conn.Notifications {
-		for ; len(replies) > 0 && replies[0].ReplyN < conn.Notifications[i].N; replies = replies[1:] {
+	replies := f.conn.RepliesIn(f.ix.Window)
+	for _, n := range f.conn.Notifications {
+		if !f.ix.Window.Has(n.T) {
+			continue
+		}
+		for ; len(replies) > 0 && replies[0].ReplyN < n.N; replies = replies[1:] {
 			f.reply(replies[0])
 		}
-		f.notify(&conn.Notifications[i])
+		f.notify(n)
 	}
 	for _, op := range replies {
 		f.reply(op)
 	}
-	return f.steps
 }
 
-func (f *follower) tell(life *Life, acts ...Act) {
-	f.steps = append(f.steps, Step{Begin, life})
-	for _, act := range acts {
-		f.steps = append(f.steps, Step{act, life})
-	}
-}
-
-func (f *follower) reply(op *index.Op) {
-	if op.Rewatch != nil {
-		defer f.rewatch(op)
-	}
+func (f *Follower) reply(op *index.Op) {
+	switch session := f.conn.Session; {
+	case op.Zxid <= 0:
 	// The end of the session cancels all that was owed.
-	if op.Zxid <= 0 || op.Verb == index.CloseSession || op.Err <= index.SessionExpired || f.conn.Session == nil || op.Zxid >= f.conn.Session.Ended.By {
-		f.cancelIfOver(op)
-	} else {
-		f.reach(op.Zxid, op.ReplyN, op.Answered)
-	}
-	switch {
-	case op.Path == nil:
-	case op.Watch && (op.Err == 0 || op.Err == index.NoNode && op.Verb == index.Exists):
-		f.release(op.Path)
-		f.arm(key{op.Path, op.Verb == index.GetChildren}, op, op.Zxid)
-	case op.Verb == index.AddWatch && op.Err == 0:
-		f.stand(op.Path, op.Flags == recursiveMode, op)
-	case op.Verb == index.RemoveWatches || op.Verb == index.SetACL:
-		f.release(op.Path)
-		f.relax(key{op.Path, false}, key{op.Path, true})
-	}
-	for _, s := range f.standing {
-		s.renew(f, op)
-	}
-}
-
-func (f *follower) cancelIfOver(op *index.Op) {
-	if op.Zxid > 0 {
+	case op.Verb == index.CloseSession || op.Err <= index.SessionExpired || session == nil || op.Zxid >= session.Ended.By:
 		for k := range f.armed {
 			f.relax(k)
+		}
+	default:
+		f.reached = max(f.reached, op.Zxid)
+		f.reach(Frame{op.Zxid, op.ReplyN, op.Answered})
+	}
+	switch {
+	case op.Rewatch != nil:
+		f.rewatch(op)
+	case op.Path == nil:
+	case op.Watch && (op.Err == 0 || op.Err == index.NoNode && op.Verb == index.Exists):
+		f.replace(op.Path.Name)
+		f.arm(key{op.Path.Name, op.Verb == index.GetChildren}, op, op.Zxid)
+	case op.Verb == index.AddWatch && op.Err == 0:
+		f.persist(op.Path.Name, op.Flags == recursiveMode)
+	case op.Verb == index.RemoveWatches || op.Verb == index.SetACL:
+		f.replace(op.Path.Name)
+		f.relax(key{op.Path.Name, false}, key{op.Path.Name, true})
+	}
+	for _, p := range f.persistent {
+		if p.owed && op.Zxid > 0 {
+			f.arm(key{p.path, false}, op, op.Zxid)
+			f.arm(key{p.path, true}, op, op.Zxid)
 		}
 	}
 }
 
-func (f *follower) relax(keys ...key) {
+// relax notes that the server may or may not still have some watches.
+func (f *Follower) relax(keys ...key) {
 	for _, k := range keys {
 		if life := f.armed[k]; life != nil {
 			life.optional = true
@@ -102,61 +101,65 @@ func (f *follower) relax(keys ...key) {
 	}
 }
 
-func (f *follower) arm(k key, op *index.Op, zxid int64) *Life {
+func (f *Follower) arm(k key, op *index.Op, zxid int64) *Life {
 	if life := f.armed[k]; life != nil && !life.optional {
 		return life
 	}
-	life := &Life{Path: k.path, Children: k.children, Armed: op, zxid: zxid}
-	if life.Change = surelyFires(k, zxid); life.Change != nil {
-		f.due = min(f.due, life.Change.By)
-	}
+	life := &Life{Path: k.path, children: k.children, Armed: op, zxid: zxid}
 	f.armed[k] = life
+	f.lookAhead(life)
 	return life
 }
 
+// lookAhead notes the changes that a watch waits for, before the index forgets them.
+func (f *Follower) lookAhead(life *Life) {
+	if life.Owed == nil {
+		life.Owed = firstChange(f.ix.Path(life.Path), life.children, life.zxid, true)
+		life.next = cmp.Or(life.next, firstChange(f.ix.Path(life.Path), life.children, life.zxid, false))
+	}
+	if life.Owed != nil {
+		f.due = min(f.due, life.Owed.By)
+	}
+}
+
 // reach takes in proof that the server has carried out everything up to a zxid.
-func (f *follower) reach(zxid, n, t int64) {
-	if zxid < f.due {
+func (f *Follower) reach(proof Frame) {
+	if proof.Zxid < f.due {
 		return
 	}
 	f.due = index.Never
-	var missed []*Life
+	var passed []*Life
 	for _, life := range f.armed {
 		switch {
-		case life.Change == nil || life.optional:
-		case life.Change.By > zxid:
-			f.due = min(f.due, life.Change.By)
+		case life.Owed == nil || life.optional:
+		case life.Owed.By > proof.Zxid:
+			f.due = min(f.due, life.Owed.By)
 		default:
-			missed = append(missed, life)
+			passed = append(passed, life)
 		}
 	}
-	slices.SortFunc(missed, func(a, b *Life) int { return cmp.Compare(a.Armed.N, b.Armed.N) })
-	for _, life := range missed {
-		f.miss(life, n, t)
+	slices.SortFunc(passed, func(a, b *Life) int { return cmp.Or(cmp.Compare(a.Armed.N, b.Armed.N), cmp.Compare(a.Path, b.Path)) })
+	for _, life := range passed {
+		f.pass(life, proof)
 	}
 }
 
-// miss ends a watch's story, but keeps the watch in case its notification is only late.
-func (f *follower) miss(life *Life, n, t int64) {
-	life.PassedN, life.PassedT, life.optional = n, t, true
-	f.tell(life, Arm, Trigger, Pass)
+// pass ends a watch's life, but keeps the watch in case its notification is only late.
+func (f *Follower) pass(life *Life, proof Frame) {
+	life.Passed, life.optional = proof, true
+	f.judge(life)
 }
 
-func (f *follower) notify(n *index.Notification) {
-	excused := f.catchesUp(n) || f.coveredByStanding(n)
+func (f *Follower) notify(n *index.Notification) {
+	excuse := cmp.Or(f.catchUp(n), f.underPersistent(n))
 	var fired *Life
 	for _, k := range keysOf(n) {
 		life := f.armed[k]
 		if life == nil {
 			continue
 		}
-		if life.Notification == nil {
-			life.Notification = n
-		}
 		// A catch-up may or may not have used up a watch that a read had set meanwhile.
-		if excused {
-			life.optional = true
-		} else {
+		if life.optional = life.optional || excuse != ""; excuse == "" {
 			delete(f.armed, k)
 		}
 		if fired == nil || life.zxid < fired.zxid {
@@ -164,19 +167,20 @@ func (f *follower) notify(n *index.Notification) {
 		}
 	}
 	switch {
-	case excused && fired != nil && fired.PassedN == 0 && fired.Change != nil:
-		f.tell(fired, Arm, Trigger, Deliver)
-	case excused || fired != nil && fired.PassedN != 0:
+	case fired != nil && fired.Passed.N != 0:
+	case excuse != "" && (fired == nil || fired.owedEvent() != events[n.Type] || fired.Owed.Earliest > n.T):
+		f.excuse(excuse)
 	case fired == nil:
-		f.tell(&Life{Path: n.Path, Children: n.Type == history.ChildrenChanged, Notification: n}, Deliver)
-	case !mayHaveFired(n, fired.zxid):
-		fired.Change = nil
-		f.tell(fired, Arm, Deliver)
+		f.judge(&Life{Path: n.Path.Name, Notification: n})
+	case n.Path.Private:
+	case fired.Armed.Late:
+		f.excuse("watch set on a state too old to judge")
 	default:
-		f.tell(fired, Arm, Trigger, Deliver)
+		fired.Notification, fired.cause = n, f.causeOf(n, fired)
+		f.judge(fired)
 		// One path's changes are in a known order, so this also shows how far the server was.
-		if change := fired.Change; change != nil && !fired.optional && !fired.Children && n.Path.Unseen > n.T && change == nextChange(n.Path.Changes, fired.zxid) {
-			f.reach(change.After, n.N, n.T)
+		if owed := fired.Owed; owed != nil && owed == fired.next && !fired.optional && !fired.children && len(n.Path.Unseen(false, fired.zxid)) == 0 {
+			f.reach(Frame{owed.After, n.N, n.T})
 		}
 	}
 }
@@ -185,9 +189,9 @@ func (f *follower) notify(n *index.Notification) {
 func keysOf(n *index.Notification) []key {
 	switch n.Type {
 	case history.Deleted:
-		return []key{{n.Path, false}, {n.Path, true}}
+		return []key{{n.Path.Name, false}, {n.Path.Name, true}}
 	case history.ChildrenChanged:
-		return []key{{n.Path, true}}
+		return []key{{n.Path.Name, true}}
 	}
-	return []key{{n.Path, false}}
+	return []key{{n.Path.Name, false}}
 }

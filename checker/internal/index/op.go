@@ -1,61 +1,10 @@
 package index
 
-import "github.com/zkchaos/zkchaos/history"
-
-// Conn is one connection of a client or the probe. Times that did not come are Never.
-type Conn struct {
-	Node   *Node
-	Server string
-	N      int64
-	Opened int64
-
-	// The handshake: when it reached the tap, and the session and last zxid that it named.
-	HandshakeN, Handshake int64
-	Asked, LastZxid       int64
-	// Its answer: when it reached the tap, and when it was passed on to the client.
-	AnswerN, Answered, AnswerSeen int64
-	// Session is nil unless the server granted one. Expired is set if it refused.
-	Session *Session
-	Expired bool
-
-	CloseN, Closed int64
-	ClosedBy       string
-
-	Ops           []*Op // in the order sent, pings too
-	Notifications []Notification
-
-	firstLoss int64 // when a notification was first kept from the client
-}
-
-// Notification is a watch's event.
-type Notification struct {
-	N, T int64
-	Seen int64 // when it was passed on to the client, or Never
-	Type string
-	Path *Path
-}
-
-// Session is one ZooKeeper session.
-type Session struct {
-	ID      int64
-	Node    *Node // that opened it; nil if it is known only as a znode's owner
-	Timeout int64 // as negotiated, in nanoseconds
-	// Conns are all that were granted the session or told that it had expired, the
-	// probe's included. The first one opened it.
-	Conns []*Conn
-	// Refused is the first connection on which Node was told "expired", or nil. The
-	// client could first know at its AnswerSeen.
-	Refused *Conn
-	// Close is the first closeSession that anyone sent for it, or nil.
-	Close *Op
-	// Ended bounds the transaction that ended it, as shown by a closeSession or by
-	// its ephemerals. A refusal sets only Latest and N, since it carries no zxid.
-	// Earliest is the first time at which a correct server could have ended it.
-	Ended Moment
-	// LastWrite is the last of Index.Writes that was made in the session, or nil.
-	LastWrite  *Op
-	Ephemerals []*Znode
-}
+import (
+	"github.com/zkchaos/zkchaos/checker/internal/model"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
+)
 
 // Op is a request with its reply. Times that did not come are Never.
 type Op struct {
@@ -70,12 +19,20 @@ type Op struct {
 	Rewatch                      *Rewatch // of a setWatches
 	// Barrier is, for a read, the write or sync that went just before it on its connection.
 	Barrier *Op
+	// Overtook is the first request that was sent before it, and was still open when it was answered.
+	Overtook *Op
+	// Task is, for a setData, the driver's set that asked for it.
+	Task *replay.Task
+	// Late marks a reply from a state so old that the index had moved on from it.
+	Late bool
+
+	filed bool // see fileUnknown
 }
 
 // Rewatch is what a setWatches request asks for.
 type Rewatch struct {
-	Since                                     int64 // the relative zxid
-	Data, Exist, Child, Persistent, Recursive []*Path
+	Since int64 // the relative zxid
+	history.Watches
 }
 
 // Call is what an operation, or one part of a multi, asked and was told.
@@ -94,7 +51,7 @@ type Call struct {
 }
 
 // AnyVersion is the condition of an unconditional write.
-const AnyVersion = -1
+const AnyVersion = model.AnyVersion
 
 // Verb is a ZooKeeper operation, with its variants taken as one.
 type Verb uint8
@@ -225,6 +182,30 @@ func (op *Op) Ordered() bool {
 		return true
 	}
 	return false
+}
+
+// TookEffect reports whether the operation is a write that was acknowledged.
+func (op *Op) TookEffect() bool { return op.Verb.IsWrite() && op.Outcome() == history.OK }
+
+// inOrder reports whether ZooKeeper must answer the request in its turn.
+func (op *Op) inOrder() bool { return op.Verb != Ping && op.Verb != Other && op.Rewatch == nil }
+
+// Began is when a linearizable operation began: a read, with the write before it.
+func (op *Op) Began() int64 {
+	if op.Barrier != nil {
+		return op.Barrier.Sent
+	}
+	return op.Sent
+}
+
+// PathName is the first path that the request names, or "/".
+func (op *Op) PathName() string {
+	for call := range op.Calls {
+		if call.Path != nil {
+			return call.Path.Name
+		}
+	}
+	return "/"
 }
 
 // Strong reports whether the operation must be linearizable: it is a write that the

@@ -1,0 +1,4 @@
+package checker
+
+// JudgeInRounds is Judge with rounds of so many lines.
+var JudgeInRounds = judge

@@ -1,0 +1,162 @@
+package model
+
+import "fmt"
+
+// Zxids bound a transaction: its zxid is above After, and at most By.
+type Zxids struct{ After, By int64 }
+
+// Admits reports whether the transaction may have had that zxid.
+func (z Zxids) Admits(zxid int64) bool { return z.After < zxid && zxid <= z.By }
+
+// Exactly returns the bounds of a transaction whose zxid is known.
+func Exactly(zxid int64) Zxids { return Zxids{zxid - 1, zxid} }
+
+// Znode is what a register holds. What no reply has told is left open.
+type Znode struct {
+	Created, Modified Zxids
+	Owner             int64 // the session of an ephemeral, where that is known
+	Data              string
+	Version           int32
+	HasData           bool
+}
+
+// Register is one path: a value with a version, which may be created and deleted.
+type Register struct {
+	Znode *Znode // nil while there is none
+	Place int64  // the least that the last operation can have had
+}
+
+// AnyVersion is the condition of an unconditional write.
+const AnyVersion = -1
+
+// RegisterOp is a request with its answer, or a change whose answer was lost.
+type RegisterOp struct {
+	Kind RegisterStep
+	// Unrequested marks a change that was seen, though no request accounts for it.
+	Unrequested bool
+	Condition   int32
+	// Zxids bound a write. For an operation that changed nothing, they are that of its answer.
+	Zxids
+	Wrote bool
+	// Znode is what a Create or a Set left, or what a Read found.
+	Znode Znode
+}
+
+// Places bound the operation in one order with all others: a write comes before whatever saw its zxid.
+func (op *RegisterOp) Places() (first, last int64) {
+	first, last = 2*min(op.After+1, op.By), 2*op.By
+	if !op.Wrote {
+		return first + 1, last + 1
+	}
+	return first, last
+}
+
+// RegisterStep says what an operation did or found.
+type RegisterStep uint8
+
+// The steps of a register.
+const (
+	Create RegisterStep = iota
+	Set
+	Delete
+	Read
+	FoundPresent
+	FoundAbsent
+	ConditionHeld
+	ConditionFailed
+)
+
+// Flaw says why an operation cannot follow a state. It is "" if it can.
+type Flaw string
+
+// The flaws, worded as the cause of a finding.
+const (
+	Unrequested      Flaw = "change that nobody asked for"
+	Vanished         Flaw = "node vanished"
+	Regressed        Flaw = "acknowledged write lost"
+	WrongState       Flaw = "state that the node never had"
+	IgnoredCondition Flaw = "condition ignored"
+	WronglyRefused   Flaw = "condition wrongly refused"
+	OutOfOrder       Flaw = "order against real time"
+)
+
+// Step applies an operation.
+func (r Register) Step(op *RegisterOp) (legal bool, next Register) {
+	first, _ := op.Places()
+	next = Register{r.Znode, max(r.Place, first)}
+	switch op.Kind {
+	case Create, Set:
+		next.Znode = &op.Znode
+	case Delete:
+		next.Znode = nil
+	}
+	return r.Flaw(op) == "", next
+}
+
+// Flaw says what is wrong with an operation in this state.
+func (r Register) Flaw(op *RegisterOp) Flaw {
+	held := r.Znode
+	switch _, last := op.Places(); {
+	case last < r.Place:
+		return OutOfOrder
+	case op.Unrequested && op.Kind == Delete:
+		return Vanished
+	case op.Unrequested:
+		return Unrequested
+	case (held == nil) != (op.Kind == Create || op.Kind == FoundAbsent):
+		return WrongState
+	case held == nil || op.Kind == FoundPresent:
+	case op.Kind == Read:
+		return held.flawOfRead(&op.Znode)
+	case op.Kind == Set && op.Znode.Version <= held.Version:
+		return Regressed
+	case op.Kind == Set && op.Znode.Version != held.Version+1:
+		return Unrequested
+	case op.Kind == ConditionFailed:
+		if op.Condition == held.Version {
+			return WronglyRefused
+		}
+	case op.Condition != AnyVersion && op.Condition != held.Version:
+		return IgnoredCondition
+	}
+	return ""
+}
+
+func (z *Znode) flawOfRead(read *Znode) Flaw {
+	same := z.Created.Admits(read.Created.By)
+	switch {
+	case read.Created.By <= z.Created.After || same && read.Version < z.Version:
+		return Regressed
+	case !same || read.Version != z.Version || !z.Modified.Admits(read.Modified.By),
+		read.HasData && z.HasData && read.Data != z.Data,
+		z.Owner != 0 && read.Owner != z.Owner:
+		return WrongState
+	}
+	return ""
+}
+
+// Equal compares two states.
+func (r Register) Equal(other Register) bool { return r == other }
+
+func (r Register) String() string { return r.Znode.String() }
+
+func (z *Znode) String() string {
+	switch {
+	case z == nil:
+		return "absent"
+	case z.HasData:
+		return fmt.Sprintf("%q at version %d", z.Data, z.Version)
+	}
+	return fmt.Sprintf("version %d", z.Version)
+}
+
+func (op RegisterOp) String() string {
+	text := [...]string{"create", "set", "delete", "read", "is there", "is absent", "check passed", "refused"}[op.Kind]
+	if op.Condition != AnyVersion {
+		text += fmt.Sprintf(" if version %d", op.Condition)
+	}
+	if op.Kind == Create || op.Kind == Set || op.Kind == Read {
+		text += " → " + op.Znode.String()
+	}
+	return text
+}
