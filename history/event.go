@@ -63,6 +63,9 @@ type Client struct {
 	App bool `json:"app,omitempty"`
 	// Claims marks an application that has a pattern for its claims.
 	Claims bool `json:"claims,omitempty"`
+	// Shows and Fails mark one that has a pattern for its view, and for its own failures.
+	Shows bool `json:"shows,omitempty"`
+	Fails bool `json:"fails,omitempty"`
 }
 
 // Event is one line of a history. Its Kind says which other fields are set.

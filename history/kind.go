@@ -52,8 +52,11 @@ const (
 	// Return ends operation ID, and repeats its Op and Path. It has Outcome; a grant
 	// may have Token, get has Value, get and set may have Version, an error has Text.
 	Return Kind = "return"
-	// Claim: an application printed that it holds or leads Path.
+	// Claim: an application printed that it holds or leads Path. With the Cause [Asked],
+	// it was the resource that said so.
 	Claim Kind = "claim"
+	// Alarm: an application printed Text, which its scenario says means that it went wrong.
+	Alarm Kind = "alarm"
 	// Lost ends the client's claim on Path, or with no Path all its claims: it knows
 	// that its session is or may be gone. Cause is the driver's word for why.
 	Lost Kind = "lost"
@@ -62,6 +65,10 @@ const (
 	// Cause is ViewInitial, ViewWatch, ViewReconnect, ViewRefresh or the driver's own word.
 	View Kind = "view"
 )
+
+// Asked is the Cause of a Claim or a Lost that comes from asking an application's resource.
+// Such a claim runs from the end of the first yes to At, the start of the last.
+const Asked = "ask"
 
 // A driver's operations.
 const (
@@ -151,6 +158,8 @@ const (
 	// Unserved: Server accepted no write in the Nanos that it was given once every
 	// fault was healed. Text is the end of its log. The trial's later phases are left out.
 	Unserved Kind = "unserved"
+	// Note: Text qualifies the verdict, and does not change it.
+	Note Kind = "note"
 	// Doubt: the trial cannot pass, for the reason in Text, such as a wait that ran out.
 	Doubt Kind = "doubt"
 	// Failure: the harness or a driver failed, for the reason in Text.

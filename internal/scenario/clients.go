@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +24,12 @@ var clientTexts = []struct {
 	{"app", func(c *Client) *string { return &c.App }},
 	{"claims", func(c *Client) *string { return &c.Claims }},
 	{"yields", func(c *Client) *string { return &c.Yields }},
+	{"shows", func(c *Client) *string { return &c.Shows }},
+	{"ready", func(c *Client) *string { return &c.Ready }},
+	{"fails", func(c *Client) *string { return &c.Fails }},
+	{"setup", func(c *Client) *string { return &c.Setup }},
+	{"teardown", func(c *Client) *string { return &c.Teardown }},
+	{"user", func(c *Client) *string { return &c.User }},
 }
 
 // ClientNames returns the clients' names, in order.
@@ -104,8 +109,21 @@ func (c *Client) readField(name string, value *document.Node) (err error) {
 	case "reaches":
 		c.Reaches, err = readTargets(name, value)
 		return err
+	case "env":
+		c.Env, err = value.Strings(name)
+		return err
+	case "ask":
+		return c.Ask.read(value)
+	case "restart":
+		text, err := value.Scalar(name)
+		if err != nil {
+			return err
+		}
+		span, err := ParseSpan(text)
+		c.Restart = &span
+		return err
 	}
-	known := []string{"options", "reaches"}
+	known := []string{"options", "reaches", "env", "ask", "restart"}
 	for _, text := range clientTexts {
 		if text.name == name {
 			*text.field(c), err = value.Scalar(name)
@@ -126,6 +144,9 @@ func getClients(s Scenario) string {
 		}
 		fields.add("reaches", listUnlessEmpty(c.Reaches))
 		fields.add("options", stringsUnlessEmpty(c.Options))
+		fields.add("env", stringsUnlessEmpty(c.Env))
+		fields.add("ask", unlessZero(c.Ask, Ask.yaml))
+		fields.add("restart", unlessZero(c.Restart, (*Span).String))
 		numbered = numbered && len(fields) == 0 && c.Name == "c"+strconv.Itoa(i+1)
 		fmt.Fprintf(&lines, "\n  %s: %s", document.Quote(c.Name), fields)
 	}
@@ -165,13 +186,6 @@ func (c Client) validate(servers []string) error {
 		return fmt.Errorf("%q cannot name a client: roles, shapes, s1, s2, ..., harness and probe are taken", c.Name)
 	case c.App != "" && c.Use != "":
 		return errors.New("a client has either use (a driver) or app (a program run unchanged), not both")
-	case c.App == "" && c.Claims+c.Yields != "":
-		return errors.New("claims and yields match the output of an app, and this client has none")
-	}
-	for _, pattern := range []string{c.Claims, c.Yields} {
-		if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
-			return err
-		}
 	}
 	for _, server := range c.Reaches {
 		if !slices.Contains(servers, server) {

@@ -37,6 +37,7 @@ var keys = []key{
 	{"servers", "1, 3, 5 or 7.", "count", setServers, func(s Scenario) string { return unlessZero(s.Servers, strconv.Itoa) }},
 	durationKey("session-timeout", "The session timeout that clients ask for: T.", MinTimeout, MaxTimeout, func(s *Scenario) *time.Duration { return &s.SessionTimeout }),
 	durationKey("tick", "The servers' tickTime; a tenth of the timeout unless given.", MinTick, MaxTick, func(s *Scenario) *time.Duration { return &s.Tick }),
+	durationKey("start-timeout", "How long a client has to come up, and a command to end.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.StartTimeout }),
 	{"seed", "Fixes the random steps and the load.", "count", setSeed, getSeed},
 	durationKey("duration", "How long the load lasts, where there are no steps.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.Duration }),
 	listKey("nemesis", "The random faults, where there are no steps; or none, or all.", func(s *Scenario) *[]string { return &s.Nemesis }),

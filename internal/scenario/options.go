@@ -42,7 +42,9 @@ func init() {
 		spanOption("jitter", func(s *Step) *Span { return &s.Jitter }),
 		scalarOption("rate", "text", readRate, writeRate),
 		spanOption("every", func(s *Step) *Span { return &s.Every }),
-		scalarOption("machine", "flag", readMachine, func(s Step) string { return unlessZero(s.Machine, strconv.FormatBool) }),
+		flagOption("machine", func(s *Step) *bool { return &s.Machine }),
+		flagOption("alone", func(s *Step) *bool { return &s.Alone }),
+		textOption("command", func(s *Step) *string { return &s.Command }),
 		{"then", "actions", func(s *Step, n *document.Node) (err error) { s.Then, err = readSteps(n); return err }, writeThen},
 		spanOption("within", func(s *Step) *Span { return &s.Within }),
 		spanOption("for", func(s *Step) *Span { return &s.For }),
@@ -163,10 +165,12 @@ func writeRate(s Step) string {
 	return unlessZero(s.Rate, func(rate float64) string { return strconv.FormatFloat(rate, 'f', -1, 64) })
 }
 
-func readMachine(s *Step, text string) error {
-	word, err := choose("value for machine", text, []string{"true", "false", "yes", "no"})
-	s.Machine = word == "true" || word == "yes"
-	return err
+func flagOption(name string, field func(*Step) *bool) option {
+	return scalarOption(name, "flag", func(s *Step, text string) error {
+		word, err := choose("value for "+name, text, []string{"true", "false", "yes", "no"})
+		*field(s) = word == "true" || word == "yes"
+		return err
+	}, func(s Step) string { return unlessZero(*field(&s), strconv.FormatBool) })
 }
 
 func readVersion(s *Step, text string) error {

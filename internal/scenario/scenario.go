@@ -21,6 +21,7 @@ type Scenario struct {
 	Clients        []Client
 	SessionTimeout time.Duration
 	Tick           time.Duration
+	StartTimeout   time.Duration // 0 is DefaultStartTimeout
 	ZooCfg         map[string]string
 
 	// A scenario with no Steps gets Duration of load under faults that Seed draws from Nemesis.
@@ -55,6 +56,15 @@ type Client struct {
 	App    string
 	Claims string
 	Yields string
+	// Shows, Ready and Fails match the lines that give its view, say that it is up, and say that it went wrong.
+	Shows, Ready, Fails string
+	Ask                 Ask
+	// Restart, if set, is how long after an exit it is started again.
+	Restart *Span
+	// Setup and Teardown are for the shell, before its first start and after its last end.
+	Setup, Teardown string
+	User            string
+	Env             map[string]string
 }
 
 // Span is a length of time, fixed or in units of the session timeout T.

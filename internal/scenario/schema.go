@@ -79,7 +79,8 @@ func Schema() []byte {
 }
 
 func clientsSchema() schemaNode {
-	client := object(map[string]schemaNode{"reaches": ref("words"), "options": mapOf(ref("text"))})
+	client := object(map[string]schemaNode{"reaches": ref("words"), "options": mapOf(ref("text")), "env": mapOf(ref("text")), "restart": ref("span")})
+	client.Properties["ask"] = object(map[string]schemaNode{"run": ref("text"), "every": ref("span"), "claims": ref("text")})
 	for _, text := range clientTexts {
 		client.Properties[text.name] = ref("text")
 	}
@@ -99,7 +100,9 @@ func stepSchema() schemaNode {
 		}
 		forms := []schemaNode{long}
 		switch g.verb {
-		case Until:
+		case Until, Put:
+		case Run, Delete:
+			forms = append(forms, ref("text"))
 		case Sleep:
 			forms = append(forms, ref("span"))
 		case Partition:

@@ -30,6 +30,7 @@ type Step struct {
 	Rate    float64    // lose: the share of packets; clock: how fast it runs
 	Every   Span       // flap, stutter: how long each half of a cycle lasts
 	Machine bool       // pause: the whole machine, whose packets are dropped too
+	Alone   bool       // pause: the program's first process, while its children run on
 	How     string     // expire: "outside" (the default) or "silence"
 
 	// A trap fires at the next Frame ("request", "reply" or "notification") of Op
@@ -43,6 +44,8 @@ type Step struct {
 	Condition Condition
 	Members   []string
 	Within    Span
+
+	Command string // run: for the shell
 
 	Line int // in the file, for errors; 0 if it was generated
 }
@@ -99,6 +102,13 @@ const (
 const (
 	Deliver Verb = "deliver"
 	Drop    Verb = "drop"
+)
+
+// Steps from outside, as an operator takes them.
+const (
+	Put    Verb = "put"
+	Delete Verb = "delete" // Path, or the ephemeral nodes of Targets
+	Run    Verb = "run"    // on the nodes of Targets, or on this machine
 )
 
 // Waits.

@@ -72,6 +72,10 @@ func (s *Step) readShort(n *document.Node) (err error) {
 	case n.Kind == document.Empty && s.Verb != Sleep:
 	case s.Verb == Until:
 		err = errors.New("until takes a condition, as in until: {holds: a, within: 2T}")
+	case s.Verb == Run:
+		err = optionNamed("command").read(s, n)
+	case s.Verb == Put, s.Verb == Delete:
+		err = optionNamed("path").read(s, n)
 	case s.Verb == Sleep, s.Verb == Load && strings.IndexAny(n.Text, "0123456789.-") == 0:
 		err = optionNamed("for").read(s, n)
 	case s.Verb == Partition && slices.Contains(shapes, document.Keyword(n.Text)):
@@ -151,7 +155,7 @@ func (s Step) String() string {
 		return verb
 	case len(fields) == 1 && s.Verb != Until:
 		name, value, _ := strings.Cut(fields[0], ": ")
-		if name == s.targetKey() || name == "shape" || name == "groups" || name == "for" && !s.Verb.IsFault() {
+		if name == s.targetKey() && name != nodeOf || name == "command" || name == "shape" || name == "groups" || name == "for" && !s.Verb.IsFault() {
 			return verb + ": " + value
 		}
 	}
@@ -163,6 +167,8 @@ func (s Step) targetKey() string {
 	switch {
 	case s.Verb == Until:
 		return string(s.Condition)
+	case s.Verb == Delete:
+		return nodeOf
 	case s.Verb == Cut:
 		return "from"
 	case g.aim == atClients:

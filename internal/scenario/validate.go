@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -39,7 +40,7 @@ func (s Scenario) Validate() error {
 	}
 	seen := map[string]bool{}
 	for _, c := range s.Clients {
-		err := c.validate(s.ServerNames())
+		err := cmp.Or(c.validate(s.ServerNames()), c.validateApplication(s.SessionTimeout))
 		if seen[strings.ToLower(c.Name)] {
 			err = fmt.Errorf("two clients are named %q", c.Name)
 		}
@@ -104,7 +105,7 @@ func (s Scenario) validateStep(step Step, inTrap bool) error {
 		}
 	}
 	for _, err := range []error{
-		step.validateNeeds(inTrap), s.validateTargets(step, g, inTrap), step.validateSpans(s.SessionTimeout), step.validateNodes(),
+		step.validateNeeds(inTrap), step.validateOutside(), s.validateTargets(step, g, inTrap), step.validateSpans(s.SessionTimeout), step.validateNodes(),
 	} {
 		if err != nil {
 			return err
@@ -133,6 +134,8 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return fmt.Errorf("until needs one of %s", strings.Join(conditions, ", "))
 	case s.Verb == Until && s.Condition != Sees && (s.HasValue() || s.Members != nil):
 		return errors.New("value and members go with sees")
+	case s.Machine && s.Alone:
+		return errors.New("a pause takes machine or alone, not both")
 	case s.Verb == Clock && s.By.IsZero() && s.Rate == 0:
 		return errors.New("clock needs by (a jump) or rate (a speed)")
 	case s.Verb == Lose && !(s.Rate >= 0 && s.Rate <= 1):
@@ -221,7 +224,7 @@ func (s Step) validateAimed(g grammar, inTrap bool) error {
 	switch {
 	case g.aim == atNothing && ways > 0:
 		return fmt.Errorf("%s takes no target", s.Verb)
-	case g.aim != atNothing && ways == 0 && !atTrapped:
+	case g.aim != atNothing && ways == 0 && !atTrapped && g.class != outside:
 		return fmt.Errorf("%s needs a target", s.Verb)
 	case ways > 1:
 		return errors.New("a partition takes one of target, groups and shape")

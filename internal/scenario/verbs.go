@@ -17,6 +17,7 @@ type class int
 const (
 	operation class = iota
 	fault
+	outside // needs no target
 	control // ends a fault, delivers or drops a trapped frame, or waits
 )
 
@@ -50,8 +51,8 @@ var grammars = []grammar{
 	{Flap, fault, atAny, []string{"to", "every"}, "Cut and mend links in turn."},
 	{Delay, fault, atAny, []string{"to", "by", "jitter"}, "Delay traffic."},
 	{Lose, fault, atAny, []string{"to", "rate"}, "Lose a share of the packets."},
-	{Pause, fault, atAny, []string{"machine"}, "Freeze the process, or its whole machine."},
-	{Stutter, fault, atAny, []string{"every", "machine"}, "Freeze and resume in turn."},
+	{Pause, fault, atAny, []string{"machine", "alone"}, "Freeze the process, or its whole machine."},
+	{Stutter, fault, atAny, []string{"every", "machine", "alone"}, "Freeze and resume in turn."},
 	{Kill, fault, atAny, nil, "Kill the process."},
 	{Restart, fault, atAny, nil, "Restart the targets, one after another."},
 	{Expire, fault, atClients, []string{"by"}, "End the session, from outside or by silence."},
@@ -62,6 +63,10 @@ var grammars = []grammar{
 	{Clock, fault, atServers, []string{"by", "rate"}, "Make a server's clock jump or run fast."},
 	{Trap, fault, atClients, []string{"request", "reply", "notification", "path", "then"}, "Hold the next such frame while other steps run."},
 
+	{Put, outside, atNothing, []string{"path", "value"}, "Create or set a node, with its parents."},
+	{Delete, outside, atClients, []string{"path"}, "Delete a node and all beneath it, or a client's node."},
+	{Run, outside, atClients, []string{"command", "within"}, "Run a shell command."},
+
 	{Resume, control, atAny, nil, "End a pause."},
 	{Start, control, atAny, nil, "Start a process that was killed."},
 	{Heal, control, atAny, nil, "End the faults on the targets."},
@@ -70,6 +75,9 @@ var grammars = []grammar{
 	{Sleep, control, atNothing, []string{"for"}, "Wait for a time."},
 	{Until, control, atAny, []string{"path", "value", "members", "within"}, "Wait for a condition."},
 }
+
+// nodeOf gives the targets of a delete.
+const nodeOf = "node-of"
 
 var (
 	serverRoles = []string{RoleLeader, RoleFollower, RoleMajority, RoleMinority, RoleServers, RoleAll}
@@ -117,6 +125,12 @@ func grammarOf(verb Verb) (grammar, error) {
 	return grammars[i], nil
 }
 
+// IsFromOutside reports whether the verb is put, delete or run.
+func (v Verb) IsFromOutside() bool {
+	g, err := grammarOf(v)
+	return err == nil && g.class == outside
+}
+
 // allOptions adds the options that go with the verb's class.
 func (g grammar) allOptions() []string {
 	if g.class == fault {
@@ -130,6 +144,8 @@ func (g grammar) targetKeys() []string {
 	switch {
 	case g.verb == Until:
 		return conditions
+	case g.verb == Delete:
+		return []string{nodeOf}
 	case g.aim == atNothing:
 		return nil
 	default:
