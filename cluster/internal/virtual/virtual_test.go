@@ -88,7 +88,7 @@ func TestAPausedProcessIsReachedButDoesNothing(t *testing.T) {
 			process.AfterFunc(time.Second, func() { fired <- true })
 			return p.echo(ctx, process)
 		})
-		defer program.Kill()
+		defer func() { _ = program.Kill() }()
 		_ = program.Pause(t.Context())
 		conn := must(p.a.Dial(t.Context(), p.address))
 		fmt.Fprint(conn, "hello")

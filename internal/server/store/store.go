@@ -24,11 +24,11 @@ const (
 	partialName    = "partial"
 )
 
-// FS and File are what the store needs of a disk.
-type (
-	FS   = machine.FS
-	File = machine.File
-)
+// FS is what the store needs of a disk.
+type FS = machine.FS
+
+// File is a file that the store has open.
+type File = machine.File
 
 // Options says where and how to store.
 type Options struct {

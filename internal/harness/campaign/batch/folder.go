@@ -13,6 +13,10 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -70,12 +74,14 @@ func folderName(name string) string {
 
 // WriteResult replaces the result in dir, so that a reader never meets half of one.
 func WriteResult(dir string, r history.Result) error {
-	text, err := json.MarshalIndent(r, "", " ")
+	draft := filepath.Join(dir, ResultFile+".new")
+	file, err := os.Create(draft)
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(dir, ResultFile+".new")
-	if err := os.WriteFile(draft, append(text, '\n'), 0o644); err != nil {
+	// This encoder writes as it goes. The text of a large batch would be most of the harness's memory.
+	encoder := jsontext.NewEncoder(file, jsonv1.DefaultOptionsV1(), jsontext.WithIndent(" "))
+	if err := errors.Join(jsonv2.MarshalEncode(encoder, r), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft, filepath.Join(dir, ResultFile))

@@ -41,9 +41,9 @@ func TestInALargeBatchOnlyAPassLosesItsHistory(t *testing.T) {
 	jobs := slices.Repeat([]Job{{Scenario: small.Seeded(1).WithDefaults()}}, LargeBatch+1)
 	jobs[0].Scenario.Bug = "sort-by-name"
 	r, dir := runAll(t, jobs)
-	for i, trial := range r.Trials {
+	for _, trial := range r.Trials {
 		files, _ := os.ReadDir(filepath.Join(dir, trial.Dir))
-		if fails := i == 0; fails == (trial.Verdict == history.Pass) || fails == trial.Pruned || fails == (len(files) == 1) {
+		if fails := trial.Bug != ""; fails == (trial.Verdict == history.Pass) || fails == trial.Pruned || fails == (len(files) == 1) {
 			t.Errorf("%s is a %s, pruned %v, and has %v", trial.Dir, trial.Verdict, trial.Pruned, files)
 		}
 	}

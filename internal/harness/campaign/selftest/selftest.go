@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
@@ -18,6 +19,9 @@ import (
 const (
 	// Attempts is how many seeds a hunt tries before the bug counts as missed.
 	Attempts = 8
+	// VirtualAttempts takes its place in virtual time, where a seed costs little. A bug that
+	// shows on one seed in three would be missed by every twenty-fifth hunt of eight.
+	VirtualAttempts = 32
 	// twinAttempts is how often a twin is run while it is inconclusive.
 	twinAttempts = 3
 )
@@ -46,6 +50,13 @@ type quarry struct {
 	twins  []history.Trial
 }
 
+func (q *quarry) attempts() int64 {
+	if q.scenario.Runtime == cluster.Virtual {
+		return VirtualAttempts
+	}
+	return Attempts
+}
+
 // Add plants a bug in base, which has its seed. Bugs that need the same workload and
 // nemeses then try the same scenarios, and so share their twins.
 func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenario.Scenario, bug bugs.Bug) error {
@@ -62,7 +73,7 @@ func (st *Selftest) Run(ctx context.Context, b *batch.Batch) {
 	var hunts sync.WaitGroup
 	for hunt := range int64(st.Hunts) {
 		for _, q := range st.quarries {
-			hunts.Go(func() { st.hunt(ctx, b, q, q.scenario.Seed+hunt*Attempts) })
+			hunts.Go(func() { st.hunt(ctx, b, q, q.scenario.Seed+hunt*q.attempts()) })
 		}
 	}
 	hunts.Wait()
@@ -70,7 +81,7 @@ func (st *Selftest) Run(ctx context.Context, b *batch.Batch) {
 
 func (st *Selftest) hunt(ctx context.Context, b *batch.Batch, q *quarry, seed int64) {
 	var spent time.Duration
-	for attempt := range int64(Attempts) {
+	for attempt := range q.attempts() {
 		s := q.scenario.Seeded(seed + attempt)
 		trial, finished := try(ctx, b, s)
 		if !finished {

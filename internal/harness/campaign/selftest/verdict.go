@@ -34,7 +34,7 @@ func (st *Selftest) summarize(r *history.Result) {
 			complete = false
 			problem(history.Error, "Every trial of the bug %s ended in an error.", row.Name)
 		case row.Caught < row.Hunts:
-			problem(history.Violation, "The check of %s missed the bug %s on %d seeds in a row.", row.Property, row.Name, Attempts)
+			problem(history.Violation, "The check of %s missed the bug %s on %d seeds in a row.", row.Property, row.Name, q.attempts())
 		}
 		if row.Twin != "" && row.Twin != history.Pass {
 			problem(row.Twin, "The fixed twin of %s, %s, did not pass: its verdict is %s.", row.Name, row.TwinDir, row.Twin)
