@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -59,8 +60,25 @@ func runCheck(b *testing.B, zkchaos, file string, wantStatus int) (took time.Dur
 	return time.Since(began), float64(check.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 }
 
+func decode(b *testing.B, name string) time.Duration {
+	began := time.Now()
+	file, err := os.Open(name)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer file.Close()
+	reader, err := history.NewReader(file)
+	for e := new(history.Event); err == nil; {
+		err = reader.Next(e)
+	}
+	if !errors.Is(err, io.EOF) {
+		b.Fatal(err)
+	}
+	return time.Since(began)
+}
+
 // BenchmarkMillion times the judging of a million operations, reading included,
-// beside a tenth of them.
+// beside a tenth of them and beside merely decoding the same file.
 func BenchmarkMillion(b *testing.B) {
 	zkchaos := filepath.Join(b.TempDir(), "zkchaos")
 	if said, err := exec.CommandContext(b.Context(), "go", "build", "-o", zkchaos, "../cmd/zkchaos").CombinedOutput(); err != nil {
@@ -69,18 +87,19 @@ func BenchmarkMillion(b *testing.B) {
 	for status, verdict := range []history.Verdict{history.Pass, history.Violation} {
 		b.Run(string(verdict), func(b *testing.B) {
 			tenth, million := writeCrowd(b, 100_000, verdict != history.Pass), writeCrowd(b, 1_000_000, verdict != history.Pass)
-			var short, long time.Duration
+			var short, long, decoding time.Duration
 			var peak float64
 			for b.Loop() {
 				took, _ := runCheck(b, zkchaos, tenth, status)
 				short += took
 				took, peak = runCheck(b, zkchaos, million, status)
-				long += took
+				long, decoding = long+took, decoding+decode(b, million)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(long.Seconds()/float64(b.N), "s/million")
 			b.ReportMetric(peak, "peak-MiB")
 			b.ReportMetric(float64(long)/float64(short), "x-tenth")
+			b.ReportMetric(float64(long)/float64(decoding), "x-decoding")
 		})
 	}
 }

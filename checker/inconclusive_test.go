@@ -12,6 +12,20 @@ func TestATrialThatProvesNothingIsInconclusive(t *testing.T) {
 	// Each is named for a part of the reason that it must be given.
 	for _, s := range []story{
 		{"gave mutual-exclusion nothing to judge", "lock", func(_ *Builder, a, _, _ *Client) { a.Get(Path, false) }},
+		{"the harness's own last call is no evidence", "lock", func(h *Builder, a, _, _ *Client) {
+			h.Drain()
+			a.Enqueue().Grant().Release()
+			h.Settle()
+		}},
+		{"gave linearizability or watch-delivery or view-convergence nothing", "config", func(h *Builder, a, _, _ *Client) {
+			h.Drain()
+			set(a, "last", func() { a.Set(Path, "last") })
+			h.Settle()
+		}},
+		{"no line that a or b or c printed matched its claims pattern", "lock", func(h *Builder, a, _, _ *Client) {
+			asApplications(h)
+			a.Create(Path+"/a-", "", EphemeralSequential)
+		}},
 		{"the pause of a did not land", "lock", func(h *Builder, a, _, _ *Client) {
 			a.Enqueue().Grant().Release()
 			h.Add(history.Harness, history.Event{Kind: history.Fault, ID: 99, Fault: "pause", State: history.Begun, Targets: []string{"a"}})

@@ -59,7 +59,7 @@ func checkExclusion(q *index.Queue, grants []*index.Grant, r *report) {
 	})
 }
 
-// outputLag is how late a line that ends a claim may be stamped.
+// outputLag is how late a line that ends a claim may be stamped, if it has no stamp of its own.
 const outputLag = int64(50 * time.Millisecond)
 
 // releaseOf returns the call that ends a claim's hold on the lock: the first of its release,
@@ -83,7 +83,10 @@ func releaseOf(g *index.Grant, acquire search.Call[model.LockOp]) search.Call[mo
 // announcedSince returns the first time at which a client that said that its claim was over
 // may in fact have given the lock up: a program may write first and say so afterwards.
 func announcedSince(g *index.Grant) int64 {
-	since := g.Until() - outputLag
+	since := g.Until()
+	if !g.Last.Stamped {
+		since -= outputLag + g.Node.Stopped(since-outputLag, since)
+	}
 	if !g.Queue.Understood {
 		for _, conn := range g.Node.ConnsIn(g.Began, g.Until()) {
 			for _, op := range conn.RepliesIn(index.Window{From: g.Began, To: g.Until()}) {
@@ -93,7 +96,7 @@ func announcedSince(g *index.Grant) int64 {
 			}
 		}
 	}
-	return since - g.Node.Stopped(since, g.Until())
+	return since
 }
 
 // reportTwoHolders words a claim that porcupine could not put before or after a holder's.

@@ -90,7 +90,7 @@ func checkStale(node *index.Node, view *index.View, wrong falsehood, until int64
 	if informed == nil {
 		return false
 	}
-	finding := history.Finding{Cause: "stale view", Client: node.Name, Path: view.Path, T: due, Events: []int64{view.N, wrong.N, informed.ReplyN}}
+	finding := history.Finding{Cause: "stale view", Client: node.Name, Path: view.Path, T: max(due, r.ix.Window.From+1), Events: []int64{view.N, wrong.N, informed.ReplyN}}
 	belief, ending := fmt.Sprintf("that %s was %.80q", view.Path, view.Value), "it never caught up"
 	switch r.recipe.View {
 	case contract.ViewOfChildren:

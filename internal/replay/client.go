@@ -71,6 +71,8 @@ type Claim struct {
 	N, EndN int64
 	// Began and Ended go by the driver's own stamps where it gave them. Ended may be Never.
 	Began, Ended int64
+	// Stamped is set where it gave one for Ended.
+	Stamped bool
 	// EndedBy is Invoke (of Release), Lost, Process, or Claim where an application
 	// printed its claim again, which begins another.
 	EndedBy history.Kind
@@ -221,7 +223,7 @@ func (c *Client) endClaims(path string, e *history.Event) (ended []*Claim) {
 			continue
 		}
 		// A driver's threads may stamp a loss just before the grant that it ends.
-		claim.EndN, claim.Ended, claim.EndedBy = e.N, max(cmp.Or(e.At, e.T), claim.Began), e.Kind
+		claim.EndN, claim.Ended, claim.Stamped, claim.EndedBy = e.N, max(cmp.Or(e.At, e.T), claim.Began), e.At != 0, e.Kind
 		if delete(c.Claims, claimed); e.Kind == history.Lost {
 			c.lost[claimed] = claim
 		}

@@ -84,11 +84,17 @@ func (c *Client) Request(call history.Call) *history.Event {
 	return c.Frame(history.Event{Kind: history.Request, Xid: xid, Call: call})
 }
 
+// Apply applies a request to the Tree, and returns the reply without recording it.
+func (c *Client) Apply(request *history.Event) history.Event {
+	reply := c.b.Tree.Apply(c.Session, request.Call)
+	return history.Event{Kind: history.Reply, Xid: request.Xid, Zxid: c.b.Tree.Zxid, Call: reply}
+}
+
 // Answer applies a request to the Tree and records the reply.
 func (c *Client) Answer(request *history.Event) *history.Event {
-	reply := c.b.Tree.Apply(c.Session, request.Call)
-	c.lastZxid = c.b.Tree.Zxid
-	return c.Frame(history.Event{Kind: history.Reply, Xid: request.Xid, Zxid: c.lastZxid, Call: reply})
+	reply := c.Frame(c.Apply(request))
+	c.lastZxid = reply.Zxid
+	return reply
 }
 
 // Do records a request and its correct reply, and returns the reply.

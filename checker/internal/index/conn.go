@@ -23,7 +23,7 @@ type Conn struct {
 	CloseN, Closed int64
 	ClosedBy       string
 
-	// Replies are the answered requests, pings too, in the order answered. The last is never forgotten.
+	// Replies are the answered requests, pings too, in the order answered. Of the past only a few are kept.
 	Replies       []*Op
 	Unanswered    []*Op // once it is closed, or in the last round
 	Rewatches     []*Op // its setWatches requests

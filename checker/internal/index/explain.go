@@ -8,7 +8,6 @@ import (
 // explain finds a cause for each change of this round that no reply acknowledged, and
 // gives every change its times.
 func (b *builder) explain() {
-	b.dateUnknown()
 	unexplained := map[Verb][]*Change{}
 	for _, change := range b.changes {
 		if change.Verb == Delete {

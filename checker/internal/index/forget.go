@@ -38,9 +38,9 @@ func (ix *Index) Forgot(path, text string) (Moment, bool) {
 }
 
 // forget drops what was over before the round that has just been judged, and before
-// anything that a check may still look back to. The calls after healing are judged last.
+// anything that a check may still look back to.
 func (b *builder) forget() {
-	keep := min(b.Window.From, b.Window.To-b.Tick()-2*Grace, b.Phase(history.PhaseHealing)-Grace)
+	keep := min(b.Window.From, b.Window.To-b.Tick()-2*Grace)
 	if b.forgotten.bits == nil {
 		b.forgotten.bits = make([]uint64, forgottenBits/64)
 	}
@@ -145,6 +145,24 @@ func (w *UnknownWrite) closed(keep int64) bool {
 	return w.Op.Passed < keep && (w.certain || w.Landing.Latest < keep && w.Landing.By <= shown)
 }
 
+// thinReplies keeps, of the replies between two times, enough to show how far the server was, and none before.
+func (c *Conn) thinReplies(from, to int64) {
+	old := len(c.RepliesIn(Window{-1, to})) - 1
+	if old <= 0 {
+		return
+	}
+	var few []*Op
+	for i, op := range c.Replies[:old] {
+		// The last of each quarter of a second stands for the rest.
+		if op.Answered >= from && op.Answered/(Grace/2) != c.Replies[i+1].Answered/(Grace/2) {
+			few = append(few, op)
+		}
+	}
+	if len(few) < old {
+		c.Replies = append(few, c.Replies[old:]...)
+	}
+}
+
 func (b *builder) forgetWire(keep int64) {
 	// A connection's opening and closing tell the story of its session, which is longer.
 	long := keep - 8*b.Timeout()
@@ -152,10 +170,7 @@ func (b *builder) forgetWire(keep int64) {
 		return conn.Closed < long && (conn.Session == nil || conn.Session.Ended.Latest < long || conn != conn.Session.LastConn())
 	}
 	for _, conn := range b.Conns {
-		if len(conn.Replies) > 1 && conn.Closed < keep {
-			conn.Replies = slices.Clone(conn.Replies[len(conn.Replies)-1:])
-		}
-		conn.Replies = dropBefore(conn.Replies, func(op *Op) bool { return op.Answered < keep })
+		conn.thinReplies(long, keep)
 		conn.Notifications = slices.DeleteFunc(conn.Notifications, func(n *Notification) bool { return n.T < keep })
 		conn.waits = slices.DeleteFunc(conn.waits, func(wait Interval) bool { return wait.To < long })
 	}

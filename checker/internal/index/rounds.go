@@ -53,14 +53,14 @@ func Read(ctx context.Context, from io.Reader, lines int64, judge func(*Index) e
 }
 
 // round judges up to a time before which every line has been read, or as near to it as
-// the requests that are still open allow.
+// the requests that are still open allow. All from healing on is left to the last round.
 func (b *builder) round(end int64, judge func(*Index) error) error {
 	for _, node := range b.Nodes {
 		for _, tap := range node.taps {
 			end = min(end, tap.openSince()-1)
 		}
 	}
-	if end <= b.End || b.teardown != Never || b.Phase(history.PhaseSteps) > end {
+	if end <= b.End || b.teardown != Never || b.Phase(history.PhaseSteps) > end || b.Phase(history.PhaseHealing) != Never {
 		return nil
 	}
 	b.End, b.Window = end, Window{b.Window.To, end}

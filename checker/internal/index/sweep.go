@@ -13,6 +13,7 @@ import (
 // looks for its cause. What contradicts the sweep stays among the facts, for a model to refuse.
 func (b *builder) sweep(replies []reply) {
 	b.retractAssumed()
+	b.dateUnknown()
 	for _, path := range b.Paths {
 		path.Facts, path.Before = slices.Delete(path.Facts, 0, len(path.Facts)), path.last
 	}

@@ -1,0 +1,452 @@
+package checker_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/replay"
+)
+
+// bound is one story told twice: just within what is legal, and just past it.
+type bound struct {
+	name, workload string
+	// The illegal telling must be found by property, for this cause, and blame this side.
+	property, cause, blame string
+	// excuse, if set, must be counted in the legal telling.
+	excuse string
+	tell   func(h *Builder, a, b, c *Client, past bool)
+}
+
+func (b bound) story(past bool) story {
+	return story{b.name, b.workload, func(h *Builder, x, y, z *Client) { b.tell(h, x, y, z, past) }}
+}
+
+func pick[T any](past bool, within, beyond T) T {
+	if past {
+		return beyond
+	}
+	return within
+}
+
+// takeVersion acquires a lock that is a holder's name in a node's data.
+func takeVersion(c *Client) {
+	invoke := c.Invoke(history.Acquire, Path)
+	c.Set(Path, c.Name)
+	c.Return(invoke, history.OK)
+}
+
+func giveVersion(c *Client) {
+	invoke := c.Invoke(history.Release, Path)
+	c.Set(Path, "")
+	c.Return(invoke, history.OK)
+}
+
+// asApplications makes every client one with a pattern for its claims.
+func asApplications(h *Builder) {
+	for i := range h.Header.Clients {
+		h.Header.Clients[i].App, h.Header.Clients[i].Claims, h.Header.Clients[i].Use = true, true, "app:./service"
+	}
+}
+
+func claim(c *Client) { c.Say(history.Event{Kind: history.Claim, Call: history.Call{Path: Path}}) }
+
+func lose(c *Client, call history.Call) { c.Request(call); c.Close(history.ByFault).Reconnect("s2") }
+
+func set(c *Client, value string, work func()) *history.Event {
+	invoke := c.Invoke(history.Set, Path)
+	invoke.Value = value
+	work()
+	return c.Return(invoke, history.OK)
+}
+
+var bounds = []bound{
+	{"a lock in a node's data has one holder", "lock", "mutual-exclusion", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		takeVersion(a)
+		if !past {
+			giveVersion(a)
+		}
+		takeVersion(b)
+		giveVersion(b)
+	}},
+	{"a lock that leaves no trace on the wire has one holder", "election", "single-leader", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		first, second := a.Invoke(history.Acquire, Path), b.Invoke(history.Acquire, Path)
+		b.Return(second, history.OK)
+		release := b.Invoke(pick(past, history.Release, history.Get), Path)
+		a.Return(first, history.OK)
+		b.Return(release, history.Unsupported)
+	}},
+	{"only a session that really ended explains a second holder", "lock", "mutual-exclusion", "two holders", client, "had no time to know that its session was gone", func(h *Builder, a, b, _ *Client, past bool) {
+		takeVersion(a)
+		sleepThroughExpiry(h, a)
+		takeVersion(b)
+		giveVersion(b)
+		h.Process("a", history.Resumed)
+		if a.Close(history.ByServer); past {
+			a.Reconnect("s1")
+		} else {
+			a.LearnExpiry("s1")
+		}
+		a.Lost()
+	}},
+	{"a grant that returns last may have held first", "lock", "mutual-exclusion", "two holders", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		invoke := a.Invoke(history.Acquire, Path)
+		a.Set(Path, "a")
+		if !past {
+			sleepThroughExpiry(h, a)
+		}
+		takeVersion(b)
+		h.Process("a", history.Resumed)
+		a.Return(invoke, history.OK)
+		if a.Close(history.ByServer); !past {
+			a.LearnExpiry("s1")
+		}
+		a.Lost()
+		h.Sleep(time.Second)
+		giveVersion(b)
+	}},
+	{"an application may say a moment late that it has released", "lock", "mutual-exclusion", "two holders", client, "said a moment late that it had released", func(h *Builder, a, b, _ *Client, past bool) {
+		asApplications(h)
+		a.Set(Path, "a")
+		claim(a)
+		h.Idle(time.Second)
+		a.Set(Path, "")
+		b.Set(Path, "b")
+		claim(b)
+		h.Sleep(pick(past, 400*time.Millisecond, 600*time.Millisecond))
+		a.Lost()
+	}},
+	{"a rival that deletes the holder's node is to blame", "lock", "mutual-exclusion", "deleted another's node", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		held := a.Enqueue().Grant()
+		if b.Delete(held.Node); !past {
+			a.Lost()
+		}
+		next := b.Enqueue().Grant()
+		h.Sleep(100 * time.Millisecond)
+		a.Lost()
+		a.Return(a.Invoke(history.Release, Path), history.Fail)
+		next.Release()
+	}},
+	{"a holder whose node the operator removed has a timeout and a grace to notice", "lock", "mutual-exclusion", "claim kept after its node was gone", client, "had no time to know that its node was gone",
+		func(h *Builder, a, b, _ *Client, past bool) {
+			h.Client(history.Probe).Delete(a.Enqueue().Grant().Node)
+			a.Ping()
+			next := b.Enqueue().Grant()
+			h.Idle(Timeout + pick(past, 450*time.Millisecond, 550*time.Millisecond))
+			a.Lost()
+			next.Release()
+		}},
+	{"a leader on one fixed node, beside a member's entry", "election", "single-leader", "claim without a node", client, "", func(h *Builder, a, b, c *Client, past bool) {
+		asApplications(h)
+		c.Create(Path+"/member-c", "", Ephemeral)
+		a.Create(Path+"/leader", "", Ephemeral)
+		claim(a)
+		b.Create(Path+"/leader", "", Ephemeral)
+		h.Idle(time.Second)
+		a.Lost()
+		if a.Delete(Path + "/leader"); !past {
+			b.Create(Path+"/leader", "", Ephemeral)
+		}
+		claim(b)
+	}},
+	{"a leader whose path names its node", "election", "single-leader", "deleted another's node", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		asApplications(h)
+		a.Delete(Path)
+		a.Create(Path, "", Ephemeral)
+		claim(a)
+		if h.Idle(time.Second); !past {
+			a.Lost()
+		}
+		pick(past, a, b).Delete(Path)
+		b.Create(Path, "", Ephemeral)
+		claim(b)
+	}},
+	{"a claim that is printed again needs a node again", "lock", "mutual-exclusion", "claim kept after its node was gone", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		asApplications(h)
+		a.Create(Path+"/a-", "", EphemeralSequential)
+		claim(a)
+		sleepThroughExpiry(h, a)
+		h.Process("a", history.Resumed)
+		if a.Close(history.ByServer).LearnExpiry("s1").Connect("s1"); !past {
+			a.Create(Path+"/a-", "", EphemeralSequential)
+		}
+		a.Children(Path, false)
+		for range 10 {
+			claim(a)
+			h.Idle(200 * time.Millisecond)
+		}
+	}},
+
+	{"a waiter may have left before its delete was answered", "lock", "fairness", "waiter overtaken", client, "", func(_ *Builder, a, b, c *Client, past bool) {
+		a.Enqueue().Grant().Release()
+		quitter, next := b.Enqueue(), c.Enqueue()
+		if past {
+			next.Grant()
+		}
+		request := b.Request(history.Call{Op: "delete", Path: quitter.Node})
+		reply := b.Apply(request)
+		if !past {
+			next.Grant()
+		}
+		b.Frame(reply)
+		b.Return(quitter.Invoke, history.Fail)
+		next.Release()
+	}},
+	{"a lost create excuses queueing again only as its client reconnects", "lock", "fairness", "waiter overtaken", client, "queued again just after a reconnect", func(h *Builder, a, b, c *Client, past bool) {
+		holder, invoke := a.Enqueue().Grant(), b.Invoke(history.Acquire, Path)
+		lose(b, history.Call{Op: "create", Path: Path + "/b-", Flags: EphemeralSequential})
+		h.Idle(pick(past, 0, time.Second))
+		first, other := b.Create(Path+"/b-", "", EphemeralSequential), c.Enqueue()
+		b.Delete(first.Path)
+		second := b.Create(Path+"/b-", "", EphemeralSequential)
+		holder.Release()
+		other.Grant().Release()
+		(&Bid{Invoke: invoke, Node: second.Path, By: b}).Grant().Release()
+	}},
+	{"a lost create restarts numbering only while it can land", "lock", "fairness", "sequence number reused", server, "parent made again by a write of unknown outcome", func(h *Builder, a, b, _ *Client, past bool) {
+		lose(b, history.Call{Op: "create", Path: Path})
+		if past {
+			b.Set(Root, "next")
+		}
+		a.Enqueue().Grant().Release()
+		made := a.Create(Path+"/a-0000000000", "", Ephemeral)
+		request := h.Event(made.N - 1)
+		request.Path, request.Flags = Path+"/a-", EphemeralSequential
+		a.Delete(made.Path)
+	}},
+
+	{"a lost create explains one notification", "registry", "watch-delivery", "invented notification", server, "change that no reply showed", func(_ *Builder, a, b, _ *Client, past bool) {
+		lose(b, history.Call{Op: "create", Path: Path + "/b-", Flags: Sequential})
+		for range pick(past, 1, 2) {
+			a.Children(Path, true)
+			a.Notify(history.ChildrenChanged, Path)
+		}
+	}},
+	{"a lost create explains none after its session's next write", "registry", "watch-delivery", "invented notification", server, "change that no reply showed", func(h *Builder, a, b, _ *Client, past bool) {
+		a.Children(Path, true)
+		lose(b, history.Call{Op: "create", Path: Path + "/b", Flags: Ephemeral})
+		if past {
+			b.Set(Root, "next")
+		}
+		h.Idle(time.Minute)
+		a.Notify(history.ChildrenChanged, Path)
+	}},
+	{"a lost write lands only until its session's next write", "config", "linearizability", "change that nobody asked for", server, "write of unknown outcome", func(h *Builder, a, b, _ *Client, past bool) {
+		write := history.Call{Op: "setData", Path: Path, Data: "late"}
+		if lose(a, write); past {
+			a.Set(Root, "next")
+		}
+		b.Set(Path, "one")
+		h.Tree.Apply(a.Session, write)
+		b.Set(Path, "two")
+	}},
+	{"a lost write lands only until its session's end", "config", "linearizability", "change that nobody asked for", server, "write of unknown outcome", func(h *Builder, a, b, _ *Client, past bool) {
+		write := history.Call{Op: "setData", Path: Path, Data: "late"}
+		a.Request(write)
+		a.Close(history.ByFault)
+		if h.Idle(Timeout + Tick); past {
+			a.Expire().LearnExpiry("s1")
+		}
+		h.Idle(Timeout / 2)
+		b.Set(Path, "one")
+		h.Tree.Apply(a.Session, write)
+		b.Set(Path, "two")
+	}},
+	{"a lost write explains one change", "config", "linearizability", "change that nobody asked for", server, "write of unknown outcome", func(h *Builder, a, b, _ *Client, past bool) {
+		write := history.Call{Op: "setData", Path: Path, Data: "late"}
+		lose(a, write)
+		for range pick(past, 1, 2) {
+			h.Tree.Apply(a.Session, write)
+			b.Set(Path, "seen")
+		}
+	}},
+	{"a delete's version may be that of a lost create before it", "config", "linearizability", "condition ignored", server, "write of unknown outcome", func(h *Builder, a, b, _ *Client, past bool) {
+		remake := func() {
+			for _, call := range []history.Call{{Op: "delete", Path: Path}, {Op: "create", Path: Path}} {
+				b.Request(call)
+			}
+			b.Close(history.ByFault).Reconnect("s2")
+		}
+		if a.Set(Path, "one"); !past {
+			remake()
+		}
+		h.Tree.Zxid += 2
+		a.Delete(Path)
+		if h.Event(h.Last().N - 1).Version = new(int32(0)); past {
+			remake()
+		}
+	}},
+	{"writes that return in another order than they took effect", "config", "linearizability", "order against real time", server, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		first := a.Request(history.Call{Op: "setData", Path: Path, Data: "one"})
+		slow := a.Apply(first)
+		if past {
+			slow.Stat.Version, slow.Stat.Mzxid, slow.Zxid = 2, slow.Zxid+1, slow.Zxid+1
+			a.Frame(slow)
+		}
+		second := b.Set(Path, "two")
+		if past {
+			second.Stat.Version, second.Stat.Mzxid, second.Zxid = 1, second.Zxid-1, second.Zxid-1
+		} else {
+			a.Frame(slow)
+		}
+	}},
+	{"a notification may come before the write's own reply, but not before its request", "config", "watch-delivery", "invented notification", server, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		if a.Get(Path, true); past {
+			a.Notify(history.DataChanged, Path)
+		}
+		reply := b.Apply(b.Request(history.Call{Op: "setData", Path: Path, Data: "one"}))
+		if !past {
+			a.Notify(history.DataChanged, Path)
+		}
+		b.Frame(reply)
+	}},
+	{"a watch that is set again catches up once", "config", "watch-delivery", "doubled notification", server, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		armed := a.Get(Path, true)
+		a.Close(history.ByFault)
+		b.Set(Path, "one")
+		request := setWatches(a.Reconnect("s2"), armed.Zxid, history.Watches{Data: []string{Path}})
+		for range pick(past, 1, 2) {
+			a.Notify(history.DataChanged, Path)
+		}
+		a.Answer(request)
+	}},
+
+	{"a view of a long value", "config", "view-convergence", "view that was never true", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		long := strings.Repeat("x", history.MaxData+1)
+		b.Set(Path, replay.Data(long))
+		watchKey(a, pick(past, long, strings.ToUpper(long)))
+	}},
+	{"a stale view that a later change heals", "config", "view-convergence", "stale view", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		watchKey(a, "")
+		b.Set(Path, "missed")
+		a.Notify(history.DataChanged, Path)
+		a.Get(Path, true)
+		h.Sleep(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		b.Set(Path, "seen")
+		a.Notify(history.DataChanged, Path)
+		a.Get(Path, true)
+		a.View(history.ViewWatch, "seen")
+	}},
+	{"a member that comes and goes unnoticed", "registry", "view-convergence", "stale view", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		watchKey(a, "")
+		register(b)
+		a.Ping()
+		h.Sleep(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		provide(b, history.Deregister, func() { b.Delete(Path + "/b") })
+	}},
+	{"the wait for a slow server is not the client's own time", "config", "view-convergence", "stale view", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		watchKey(a, "")
+		b.Set(Path, "one")
+		a.Notify(history.DataChanged, Path)
+		a.Ping()
+		read := a.Request(history.Call{Op: "getData", Path: Path})
+		h.Sleep(pick(past, time.Second, 0))
+		a.Answer(read)
+		h.Sleep(pick(past, 0, time.Second))
+		a.View(history.ViewWatch, "one")
+	}},
+	{"a stop across a lost connection", "registry", "view-convergence", "stopped while listed", client, "", func(_ *Builder, a, _, _ *Client, past bool) {
+		register(a)
+		provide(a, history.Stop, func() {
+			a.Request(history.Call{Op: "delete", Path: Path + "/a"}).Fate = history.Dropped
+			if a.Close(history.ByFault); !past {
+				a.Reconnect("s2").Delete(Path + "/a")
+			}
+		})
+		if past {
+			a.Reconnect("s2").Children(Path, false)
+		}
+	}},
+	{"a provider comes back only when it is told to", "registry", "view-convergence", "listed again after it left", client, "", func(_ *Builder, a, _, _ *Client, past bool) {
+		register(a)
+		if provide(a, history.Deregister, func() { a.Delete(Path + "/a") }); past {
+			a.Create(Path+"/a", "", Ephemeral)
+		} else {
+			register(a)
+		}
+	}},
+	{"a set that was applied has not failed", "config", "linearizability", "result that the wire does not bear out", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		set(a, "one", func() {
+			a.Unanswered(history.Call{Op: "setData", Path: Path, Data: "one", Version: new(int32(0))})
+			setIf(a.Close(history.ByFault).Reconnect("s2"), "one", 0)
+		}).Outcome = pick(past, history.Unknown, history.Fail)
+		b.Get(Path, false)
+	}},
+	{"a set may be applied twice, but not around another's", "config", "linearizability", "set applied twice", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		set(a, "one", func() {
+			if a.Unanswered(history.Call{Op: "setData", Path: Path, Data: "one"}); past {
+				b.Set(Path, "other")
+			}
+			a.Close(history.ByFault).Reconnect("s2").Set(Path, "one")
+		})
+	}},
+
+	{"a client that reconnects in a tight loop", "config", "progress", "reconnects without end", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Set(Path, "one")
+		h.Drain()
+		invoke := a.Invoke(history.Set, Path)
+		for range 20 {
+			a.Close(history.ByServer).Reconnect("s2")
+		}
+		if a.Return(invoke, history.Unknown); past {
+			a.Close(history.ByClient)
+		}
+		h.Settle()
+	}},
+	{"a running client that stops pinging", "lock", "progress", "session lost for want of pings", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Enqueue().Grant().Release()
+		if a.Silenced = true; !past {
+			h.Process("a", history.Paused)
+		}
+		h.Idle(Timeout + Tick)
+		h.Process("a", history.Resumed)
+		a.Expire().Close(history.ByServer).LearnExpiry("s1").Connect("s1").Silenced = false
+	}},
+	{"a client that hangs up before any server can answer", "lock", "progress", "session lost with a server in reach", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Close(history.ByFault)
+		for _, server := range h.Header.Servers {
+			a.Dial(server)
+			h.Idle(pick(past, Timeout/4, time.Millisecond))
+			a.Close(history.ByClient)
+		}
+		h.Idle(Timeout + Tick)
+		a.Expire().LearnExpiry("s3").Connect("s1")
+	}},
+	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Set(Path, "one")
+		h.Phase(history.PhaseHealing)
+		if past {
+			h.Sleep(time.Minute)
+		} else {
+			h.Stall(history.Harness, time.Minute)
+		}
+		h.Add(history.Harness, history.Event{Kind: history.Unserved, Server: "s2", Nanos: int64(time.Minute)})
+		h.Add(history.Harness, history.Event{Kind: history.End})
+	}},
+	{"a trap that TCP could not produce", "config", "progress", "call never returned", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Invoke(history.Set, Path)
+		a.Set(Path, "").Fate = pick(past, history.Dropped, history.Delivered)
+	}},
+}
+
+func TestEachExcuseEndsAtItsBound(t *testing.T) {
+	for _, b := range bounds {
+		t.Run(b.name, func(t *testing.T) {
+			within := judge(t, b.story(false).build().Bytes()).Trial
+			wantNoViolation(t, within)
+			if excuses := checkOf(within, b.property).Excuses; b.excuse != "" && excuses[b.excuse] == 0 {
+				t.Errorf("the legal history's excuses are %v", excuses)
+			}
+			past := judge(t, b.story(true).build().Bytes()).Trial
+			findings := checkOf(past, b.property).Findings
+			at := slices.IndexFunc(findings, func(f history.Finding) bool { return f.Cause == b.cause })
+			if at < 0 || findings[at].Blame != b.blame {
+				t.Fatalf("the illegal history gave %+v", past.Checks)
+			}
+			t.Log(findings[at].Summary)
+		})
+	}
+}
