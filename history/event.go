@@ -39,6 +39,8 @@ type Header struct {
 	// services or keys in it. An application's paths may be only partly known.
 	Root  string   `json:"root"`
 	Paths []string `json:"paths"`
+	// Holders, unless 0, is how many may claim a path at once. A writer is always alone.
+	Holders int `json:"holders,omitempty"`
 
 	Servers   []string `json:"servers"`
 	Clients   []Client `json:"clients"`
@@ -100,6 +102,7 @@ type Event struct {
 	Cause   string   `json:"cause,omitempty"`
 	Barrier string   `json:"barrier,omitempty"`
 	WaitMS  *int64   `json:"wait_ms,omitempty"`
+	Mode    string   `json:"mode,omitempty"` // of an acquire or a Claim: Read, Write or none
 
 	// The harness and the agents.
 	Client  string             `json:"client,omitempty"`

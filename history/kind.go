@@ -47,7 +47,8 @@ const (
 	// Ready: the driver is up. Text names its library.
 	Ready Kind = "ready"
 	// Invoke: the driver was handed operation ID. It has Op and Path, and as the
-	// operation needs: Value (a member's name or a config value), Version, Barrier, WaitMS.
+	// operation needs: Value (a member's name or a config value), Version, Barrier, WaitMS,
+	// Mode. An enter has its round in Value, and the number of parties in Count.
 	Invoke Kind = "invoke"
 	// Return ends operation ID, and repeats its Op and Path. It has Outcome; a grant
 	// may have Token, get has Value, get and set may have Version, an error has Text.
@@ -79,9 +80,18 @@ const (
 	Watch      = "watch"
 	Set        = "set"
 	Get        = "get"
+	// Enter joins a round of a double barrier, and Leave ends the one last entered on Path.
+	Enter = "enter"
+	Leave = "leave"
 	// Stop ends a provider's service in good order: once it has returned, the
 	// provider serves no more on Path. With no Path it ends the driver.
 	Stop = "stop"
+)
+
+// The modes of a claim on a read-write lock.
+const (
+	Read  = "read"
+	Write = "write"
 )
 
 // Why a view was read.

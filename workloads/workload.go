@@ -5,6 +5,7 @@ package workloads
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/recipe"
@@ -25,7 +26,7 @@ type Workload struct {
 	load, lastCall func(context.Context, Seat)
 }
 
-// Seat is one client of a trial, as a load drives it. Its Serial may be left nil.
+// Seat is one client of a trial, as a load drives it. Its Serial and Began may be left out.
 type Seat = contract.Client
 
 // All returns every workload.
@@ -51,15 +52,21 @@ func workloadOf(c contract.Contract) Workload {
 // Load has the seat's client perform generated operations until ctx ends or its
 // driver is gone. It may leave locks held and acquires open, for the harness to
 // release; registrations and watches are meant to stay.
-func (w Workload) Load(ctx context.Context, s Seat) { w.load(ctx, withSerial(s)) }
+func (w Workload) Load(ctx context.Context, s Seat) { w.load(ctx, completed(s)) }
 
 // LastCall has the seat's client perform one more operation, which must succeed
 // on a healthy system.
-func (w Workload) LastCall(ctx context.Context, s Seat) { w.lastCall(ctx, withSerial(s)) }
+func (w Workload) LastCall(ctx context.Context, s Seat) { w.lastCall(ctx, completed(s)) }
 
-var lastSerial atomic.Int64
+var (
+	lastSerial atomic.Int64
+	started    = time.Now()
+)
 
-func withSerial(s Seat) Seat {
+func completed(s Seat) Seat {
+	if s.Began.IsZero() {
+		s.Began = started
+	}
 	if s.Serial == nil {
 		s.Serial = func() int64 { return lastSerial.Add(1) }
 	}

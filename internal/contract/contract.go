@@ -25,6 +25,10 @@ type Contract struct {
 	Evidence []string
 	// Exclusion is the property under which claims exclude each other, or "".
 	Exclusion string
+	// Holders, unless 0, is how many may hold at once in a scenario that does not say.
+	Holders int
+	// Modes is set if an acquire is for reading, which clients share, or for writing.
+	Modes bool
 	// Fair is set if clients must be granted their claims in the order in which they asked.
 	Fair bool
 	// View is what a watcher's view of a path equals once all has settled.
@@ -61,12 +65,19 @@ type Words struct {
 	Claimed, Claiming, Owning string
 }
 
+// LockWords speak of a lock.
+var LockWords = Words{
+	Hold: "hold", Holds: "holds", Held: "held",
+	Claimed: "claimed the lock", Claiming: "holds the lock", Owning: "owns the lock",
+}
+
 // Client is one client of a trial, as a load drives it.
 type Client struct {
 	Name      string
 	Index, Of int      // its place among the clients, from 0, and their number
 	Paths     []string // at least one
 	Timeout   time.Duration
+	Began     time.Time // the same for every client of the trial
 	Rand      *rand.Rand
 	// Do gives a command its ID, sends it and waits for the result. A granted
 	// acquire with WorkMS returns once the holder has written the counter. An error

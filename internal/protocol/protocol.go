@@ -20,15 +20,21 @@ type Command struct {
 	TimeoutMS int64             `json:"timeout_ms,omitempty"`
 	Workload  string            `json:"workload,omitempty"`
 	Options   map[string]string `json:"options,omitempty"`
+	// Holders is how many may hold a semaphore at once.
+	Holders int `json:"holders,omitempty"`
 
-	// WaitMS bounds an acquire: nil waits for ever, and 0 is a try.
+	// Mode is, in an acquire of a read-write lock, "read" or "write". None means write.
+	Mode string `json:"mode,omitempty"`
+	// Parties is how many clients an enter waits for.
+	Parties int `json:"parties,omitempty"`
+	// WaitMS bounds an acquire, an enter or a leave: nil waits for ever, and 0 is a try.
 	WaitMS *int64 `json:"wait_ms,omitempty"`
 	// WorkMS asks the new holder to use the counter: once granted it emits
 	// counter-read, is sent a "counter" command with the Value, waits this long,
 	// and emits counter-write with that value plus one. Nil asks for none of that.
 	WorkMS *int64 `json:"work_ms,omitempty"`
 
-	// Value is what set writes, the name that register lists, or the counter in decimal.
+	// Value is what set writes, the name that register lists, the round to enter, or the counter in decimal.
 	Value   string `json:"value,omitempty"`
 	Version *int32 `json:"version,omitempty"` // makes a set conditional
 	Barrier string `json:"barrier,omitempty"` // what a get puts before its read

@@ -11,6 +11,11 @@ import (
 
 // All returns every recipe. The first is that of a scenario that names none.
 func All() []contract.Contract {
+	return Defaults()
+}
+
+// Defaults returns the recipes of a run that names none.
+func Defaults() []contract.Contract {
 	return []contract.Contract{
 		lock.Contract(),
 		election.Contract(),

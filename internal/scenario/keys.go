@@ -30,6 +30,7 @@ var keys = []key{
 	textKey("link", "The upstream report of the bug.", strings.TrimSpace, func(s *Scenario) *string { return &s.Link }),
 	textKey("workload", english.WordSeries(recipe.Names(), "or")+".", document.Keyword, func(s *Scenario) *string { return &s.Workload }),
 	textKey("path", "The znode of a step that names none.", strings.TrimSpace, func(s *Scenario) *string { return &s.Path }),
+	{"holders", "How many may hold at once.", "count", setHolders, func(s Scenario) string { return unlessZero(s.Holders, strconv.Itoa) }},
 	textKey("runtime", "auto, docker, local or virtual.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
 	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
 	textKey("client", "reference, go-zk, kazoo, curator or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Client }),
@@ -135,6 +136,19 @@ func setServers(s *Scenario, value string) (err error) {
 		return fmt.Errorf("servers is %q, but must be 1, 3, 5 or 7", shorten(value))
 	}
 	return nil
+}
+
+func setHolders(s *Scenario, value string) (err error) {
+	s.Holders, err = readClientCount("holders", value)
+	return err
+}
+
+func readClientCount(name, value string) (int, error) {
+	n, err := strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || n < 1 || n > MaxClients {
+		return 0, fmt.Errorf("%s is %q, but must be a whole number from 1 to %d", name, shorten(value), MaxClients)
+	}
+	return n, nil
 }
 
 func setSeed(s *Scenario, value string) (err error) {

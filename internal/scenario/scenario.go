@@ -12,6 +12,7 @@ type Scenario struct {
 
 	Workload string
 	Path     string // the lock, election, service or key of a step that names none
+	Holders  int    // how many may claim a path at once
 	Runtime  string
 	Server   string
 	Client   string // what a client uses unless it says otherwise

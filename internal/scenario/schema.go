@@ -66,6 +66,7 @@ func Schema() []byte {
 		"duration":     matching(`^` + duration + `$`),
 		"span":         matching(`^-?([0-9.]*T(/[0-9]+)?( ?[+-] ?` + duration + `)?|` + duration + `)$`),
 		"shape":        {Enum: shapes},
+		"mode":         {Enum: modes},
 		"barrier":      {Enum: barriers},
 		"request":      {Enum: trappedOps},
 		"reply":        {Enum: trappedOps},

@@ -13,7 +13,9 @@ type Step struct {
 	EmptyValue bool
 	Version    *int32
 	Barrier    string // get: "write" or "sync"
-	Wait       *Span  // acquire: nil waits for ever, and zero makes it a try
+	Mode       string // acquire: "read" or "write"
+	Parties    int    // enter: how many it waits for; 0 is every driver
+	Wait       *Span  // acquire, enter, leave: nil waits for ever, and zero makes it a try
 	Work       *Span  // acquire: how long the holder takes between reading and writing the counter
 
 	// For is the length of a sleep, of a load, or of a fault, which then heals by
@@ -60,6 +62,8 @@ type Verb string
 const (
 	Acquire    Verb = "acquire"
 	Release    Verb = "release"
+	Enter      Verb = "enter"
+	Leave      Verb = "leave"
 	Register   Verb = "register"
 	Deregister Verb = "deregister"
 	Watch      Verb = "watch"
@@ -123,7 +127,7 @@ type Condition string
 // The conditions.
 const (
 	Holds      Condition = "holds"
-	Waits      Condition = "waits" // its acquire is open and it has set a watch since
+	Waits      Condition = "waits" // its acquire, enter or leave is open and it has set a watch since
 	Trapped    Condition = "trapped"
 	Expired    Condition = "expired" // the session that it had when the last fault began is gone
 	Connected  Condition = "connected"

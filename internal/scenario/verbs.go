@@ -31,8 +31,10 @@ type grammar struct {
 }
 
 var grammars = []grammar{
-	{Acquire, operation, atClients, []string{"path", "wait", "work"}, "Ask for the lock, or campaign to lead."},
+	{Acquire, operation, atClients, []string{"path", "mode", "wait", "work"}, "Ask for the lock, or campaign to lead."},
 	{Release, operation, atClients, []string{"path"}, "Give up the lock, or resign."},
+	{Enter, operation, atClients, []string{"path", "parties", "wait"}, "Enter the barrier's next round."},
+	{Leave, operation, atClients, []string{"path", "wait"}, "Leave the barrier."},
 	{Register, operation, atClients, []string{"path", "value"}, "List the client as a provider of the service."},
 	{Deregister, operation, atClients, []string{"path", "value"}, "Take the provider off the list."},
 	{Watch, operation, atClients, []string{"path"}, "Keep a view of the service, the key or the leader."},
@@ -83,6 +85,7 @@ var (
 	serverRoles = []string{RoleLeader, RoleFollower, RoleMajority, RoleMinority, RoleServers, RoleAll}
 	clientRoles = []string{RoleHolder, RoleClients, RoleAll}
 	shapes      = []string{"halves", "bridge", "ring"}
+	modes       = []string{"read", "write"}
 	barriers    = []string{"write", "sync"}
 
 	// targetKeys all give a step's targets.

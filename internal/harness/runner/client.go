@@ -34,7 +34,8 @@ type client struct {
 	queue   <-chan struct{} // closed once the last scripted operation has been sent
 	changed chan struct{}   // closed when a call or a reservation ends, if anyone waits for that
 	load    *load
-	loads   uint64 // stretches of load so far
+	rounds  map[string]int // that its steps have entered, by path
+	loads   uint64         // stretches of load so far
 	// counts is whether the driver uses the counter: unknown until its first grant.
 	counts, countsKnown bool
 	life
@@ -69,7 +70,7 @@ type pathState struct {
 }
 
 func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error) {
-	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), life: newLife()}
+	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), rounds: map[string]int{}, life: newLife()}
 	if spec.Claims != "" {
 		if c.claims, err = regexp.Compile(spec.Claims); err != nil {
 			return nil, err
@@ -123,7 +124,7 @@ func (c *client) launch(ctx context.Context) error {
 	}
 	err := c.write(workloads.Command{
 		Op: "init", Client: c.name, Servers: t.cluster.ConnectString(c.name), TimeoutMS: t.scenario.SessionTimeout.Milliseconds(),
-		Workload: t.scenario.Workload, Path: t.layout.paths[0], Options: c.spec.Options,
+		Workload: t.scenario.Workload, Path: t.layout.paths[0], Holders: holdersOf(t.scenario), Options: c.spec.Options,
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()

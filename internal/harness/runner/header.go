@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -14,7 +16,7 @@ func headerOf(s scenario.Scenario) history.Header {
 	h := history.Header{
 		Format: history.Format, Version: Version(),
 		Name: s.Name, Seed: s.Seed, Workload: s.Workload, Runtime: s.Runtime, Server: s.Server,
-		Bug: s.Bug, Nemesis: s.Nemesis, Expect: s.Expect, FailOn: s.FailOn, Root: l.root, Paths: l.named, Servers: s.ServerNames(),
+		Bug: s.Bug, Nemesis: s.Nemesis, Expect: s.Expect, FailOn: s.FailOn, Root: l.root, Paths: l.named, Holders: holdersOf(s), Servers: s.ServerNames(),
 		TimeoutMS: s.SessionTimeout.Milliseconds(), TickMS: s.Tick.Milliseconds(),
 		SyncLimit: setting(s, "syncLimit", 5), InitLimit: setting(s, "initLimit", 10),
 		Scenario: string(scenario.Marshal(s)),
@@ -28,6 +30,12 @@ func headerOf(s scenario.Scenario) history.Header {
 	}
 	h.Client = strings.Join(uses, ", ")
 	return h
+}
+
+// holdersOf returns how many may hold at once, or 0 where neither the scenario nor its recipe says.
+func holdersOf(s scenario.Scenario) int {
+	workload, _ := recipe.Named(s.Workload)
+	return cmp.Or(s.Holders, workload.Holders)
 }
 
 // setting returns a number from the scenario's zoo.cfg, or what the servers use without it.

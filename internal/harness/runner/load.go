@@ -68,7 +68,7 @@ func (c *client) forLoad() contract.Client {
 	t := c.trial
 	c.loads++
 	return contract.Client{
-		Name: c.name, Index: c.index, Of: len(t.clients), Paths: t.layout.paths, Timeout: t.timeout(),
+		Name: c.name, Index: c.index, Of: len(t.clients), Paths: t.layout.paths, Timeout: t.timeout(), Began: t.loadBegan(),
 		Rand: rand.New(rand.NewPCG(uint64(t.scenario.Seed), uint64(c.index)<<32|c.loads)), Do: c.do,
 		Serial: func() int64 { return c.serial.Add(1) },
 	}

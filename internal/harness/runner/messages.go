@@ -47,7 +47,7 @@ func (c *client) hearApplication(e history.Event, text string) {
 		e.Kind, e.Cause = history.Lost, "output"
 		b.lost = true
 	case c.claims != nil && c.claims.MatchString(text):
-		e.Kind, e.Path = history.Claim, c.trial.scenario.Path
+		e.Kind, e.Path, e.Mode = history.Claim, c.trial.scenario.Path, c.modeIn(c.claims, text)
 		b.lost = false
 	default:
 		return
@@ -66,6 +66,7 @@ func (c *client) hearCommand(e history.Event, text string) {
 	if command := pending.command; command.Op != opPing {
 		e.Kind, e.ID, e.Op, e.Path = history.Invoke, command.ID, command.Op, command.Path
 		e.Value, e.Version, e.Barrier, e.WaitMS = command.Value, command.Version, command.Barrier, command.WaitMS
+		e.Mode, e.Count = command.Mode, int64(command.Parties)
 		c.record(e)
 	}
 }

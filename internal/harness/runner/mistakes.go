@@ -2,10 +2,12 @@ package runner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -28,7 +30,7 @@ func checkScript(s scenario.Scenario) error {
 	sc := script{Scenario: s, layout: layoutOf(s)}
 	eachStep(s.Steps, func(step scenario.Step) { sc.steps = append(sc.steps, step) })
 	sc.recipe, _ = recipe.Named(s.Workload)
-	return cmp.Or(sc.checkParents(), sc.checkProviders(), sc.checkWork())
+	return cmp.Or(sc.checkSharing(), sc.checkParents(), sc.checkProviders(), sc.checkWork())
 }
 
 func (s script) pathOf(step scenario.Step) string { return cmp.Or(step.Path, s.layout.paths[0]) }
@@ -42,6 +44,32 @@ func (s script) drivers(step scenario.Step) (names []string) {
 		}
 	}
 	return names
+}
+
+// checkSharing refuses to have clients share what their recipe keeps to one of them.
+func (s script) checkSharing() error {
+	drivers := s.drivers(scenario.Step{Targets: []string{scenario.RoleClients}})
+	if s.Holders > 1 && s.recipe.Holders == 0 && len(drivers) > 0 {
+		return s.AtKey("holders", fmt.Errorf("a driver takes no holders in the %s workload; write workload: %s", s.Workload,
+			recipesThat(func(c contract.Contract) bool { return c.Holders > 0 })))
+	}
+	for _, step := range s.steps {
+		switch {
+		case step.Mode != "" && !s.recipe.Modes:
+			return s.AtStep(step, fmt.Errorf("the %s workload has no modes; write workload: %s", s.Workload,
+				recipesThat(func(c contract.Contract) bool { return c.Modes })))
+		case step.Work != nil && (step.Mode == history.Read || holdersOf(s.Scenario) > 1):
+			return s.AtStep(step, errors.New("work updates a counter, which takes a holder that is alone"))
+		case step.Parties > len(drivers):
+			return s.AtStep(step, fmt.Errorf("%d parties can never meet, with %d drivers", step.Parties, len(drivers)))
+		}
+	}
+	return nil
+}
+
+func recipesThat(fit func(contract.Contract) bool) string {
+	fitting := slices.DeleteFunc(recipe.All(), func(c contract.Contract) bool { return !fit(c) })
+	return strings.Join(names(fitting, func(c contract.Contract) string { return c.Name }), " or ")
 }
 
 // checkParents keeps the children of a lock or a service to its own contenders or providers.

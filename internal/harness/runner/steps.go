@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -15,7 +16,7 @@ import (
 )
 
 var operations = []scenario.Verb{
-	scenario.Acquire, scenario.Release, scenario.Register, scenario.Deregister,
+	scenario.Acquire, scenario.Release, scenario.Enter, scenario.Leave, scenario.Register, scenario.Deregister,
 	scenario.Watch, scenario.Set, scenario.Get, scenario.Stop, scenario.Load,
 }
 
@@ -79,12 +80,15 @@ func (t *Trial) operate(ctx context.Context, step scenario.Step) error {
 func (t *Trial) commandFor(c *client, step scenario.Step) workloads.Command {
 	command := workloads.Command{
 		Op: string(step.Verb), Path: cmp.Or(step.Path, t.layout.paths[0]),
-		Value: step.Value, Version: step.Version, Barrier: step.Barrier,
+		Value: step.Value, Version: step.Version, Barrier: step.Barrier, Mode: step.Mode,
 		WaitMS: t.milliseconds(step.Wait), WorkMS: t.milliseconds(step.Work),
 	}
 	switch step.Verb {
 	case scenario.Register, scenario.Deregister, scenario.Stop:
 		command.Value = cmp.Or(step.Value, c.name)
+	case scenario.Enter:
+		drivers := slices.DeleteFunc(slices.Clone(t.clients), func(c *client) bool { return !c.driven })
+		command.Value, command.Parties = c.nextRound(command.Path), cmp.Or(step.Parties, len(drivers))
 	case scenario.Set:
 		if unique := t.values.Add(1); !step.HasValue() {
 			command.Value = fmt.Sprintf("%s-step-%d", c.name, unique)
@@ -95,6 +99,13 @@ func (t *Trial) commandFor(c *client, step scenario.Step) workloads.Command {
 		command.Path, command.Value = "", ""
 	}
 	return command
+}
+
+func (c *client) nextRound(path string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rounds[path]++
+	return strconv.Itoa(c.rounds[path])
 }
 
 func (t *Trial) milliseconds(span *scenario.Span) *int64 {

@@ -39,6 +39,8 @@ type Trial struct {
 	counters counters
 	roster   roster
 	crashes  crashes
+	// loadBegan returns when it was first called.
+	loadBegan func() time.Time
 
 	// ctx ends when the trial is interrupted, fails or is over.
 	ctx        context.Context
@@ -71,6 +73,7 @@ func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 // start is given the real time of day, which a virtual trial cannot read.
 func start(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress), began time.Time) (*Trial, error) {
 	t := &Trial{scenario: s, layout: layoutOf(s), byName: map[string]*client{}, crashes: make(crashes, s.Servers), progress: Progress{Phase: "starting"}}
+	t.loadBegan = sync.OnceValue(time.Now)
 	t.recipe, _ = recipe.Named(s.Workload)
 	t.faults = nemesis.NewInjector(s, stage{t})
 	for i, spec := range s.Clients {

@@ -23,7 +23,10 @@ func (c *client) awaitLoadTurn(ctx context.Context, path string) {
 	}
 }
 
-var opposites = map[string]string{history.Acquire: history.Release, history.Release: history.Acquire}
+var opposites = map[string]string{
+	history.Acquire: history.Release, history.Release: history.Acquire,
+	history.Enter: history.Leave, history.Leave: history.Enter,
+}
 
 // awaitScriptTurn keeps a scripted call behind the load's, an acquire behind the release
 // before it, and a release behind its acquire. Either of those first releases what the load holds.

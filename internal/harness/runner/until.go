@@ -80,12 +80,15 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 	})
 }
 
+// blocking are the operations that wait for other clients.
+var blocking = []string{history.Acquire, history.Enter, history.Leave}
+
 func (c *client) waits(path string) bool {
 	if !c.driven {
 		return !c.holds(path) && c.lastWatch > 0
 	}
 	return slices.ContainsFunc(c.openOn(path), func(open *call) bool {
-		return open.command.Op == history.Acquire && open.invoked > 0 && c.lastWatch >= open.invoked
+		return slices.Contains(blocking, open.command.Op) && open.invoked > 0 && c.lastWatch >= open.invoked
 	})
 }
 

@@ -29,10 +29,7 @@ func Contract() contract.Contract {
 		LastCall: load.AcquireOnce,
 		Writes:   []string{"create", "create", "delete"},
 
-		Words: contract.Words{
-			Hold: "hold", Holds: "holds", Held: "held",
-			Claimed: "claimed the lock", Claiming: "holds the lock", Owning: "owns the lock",
-		},
+		Words: contract.LockWords,
 	}
 }
 

@@ -14,11 +14,11 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/scenarios"
-	"github.com/zkchaos/zkchaos/workloads"
 )
 
 // FreshSeed draws a seed that is short enough to type.
@@ -26,15 +26,6 @@ func FreshSeed() int64 {
 	var bytes [4]byte
 	rand.Read(bytes[:])
 	return 1 + int64(binary.BigEndian.Uint32(bytes[:])>>4)
-}
-
-// WorkloadNames returns the name of every workload.
-func WorkloadNames() []string {
-	var names []string
-	for _, w := range workloads.All() {
-		names = append(names, w.Name)
-	}
-	return names
 }
 
 // Load reads the scenario in a file, a built-in one, a workload's random one, or
@@ -50,14 +41,14 @@ func Load(name string) (scenario.Scenario, error) {
 		if text, ok := scenarios.Text(document.Keyword(name)); ok {
 			return scenario.Parse(document.Keyword(name)+".yaml", text)
 		}
-		if _, ok := workloads.Named(document.Keyword(name)); ok {
+		if _, ok := recipe.Named(document.Keyword(name)); ok {
 			return scenario.Scenario{Workload: document.Keyword(name)}, nil
 		}
 		file = filepath.Join(name, runner.ScenarioFile)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && filepath.Ext(name) == "" && filepath.Base(name) == name:
-		return scenario.Scenario{}, scenario.Unknown("scenario or file", name, slices.Concat(WorkloadNames(), scenarios.Names()))
+		return scenario.Scenario{}, scenario.Unknown("scenario or file", name, slices.Concat(recipe.Names(), scenarios.Names()))
 	case err != nil:
 		return scenario.Scenario{}, err
 	case !Exists(file):
@@ -225,7 +216,8 @@ func withWorkloads(cells []Job) []Job {
 			all = append(all, cell)
 			continue
 		}
-		for _, cell.Scenario.Workload = range WorkloadNames() {
+		for _, workload := range recipe.Defaults() {
+			cell.Scenario.Workload = workload.Name
 			all = append(all, cell)
 		}
 	}

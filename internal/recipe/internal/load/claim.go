@@ -23,8 +23,8 @@ func TakeTurn(w *Worker, acquire protocol.Command, reentry float64) {
 		w.Rest(w.Millis(20, 80))
 		return
 	}
-	// The wait is bounded so that a lock that is not reentrant does not stop the
-	if w.Chance(reentry) && w.Perform(protocol.Command{Op: history.Acquire, WaitMS: InMS(w.Timeouts(0.1, 0.2))}).Outcome == history.OK {
+	// The wait is bounded so that a lock that is not reentrant does not stop the load.
+	if w.Chance(reentry) && w.Perform(protocol.Command{Op: history.Acquire, Mode: acquire.Mode, WaitMS: InMS(w.Timeouts(0.1, 0.2))}).Outcome == history.OK {
 		w.Perform(protocol.Command{Op: history.Release})
 	}
 	switch {
