@@ -76,7 +76,7 @@ func checkClaimEnds(g *index.Grant, r *report) {
 
 // drawLostClaim shows porcupine's view of a claim that stood until it was due to end, beside its rival's.
 func drawLostClaim(g, rival *index.Grant, due int64, r *report) {
-	if rival == nil || !r.wantsWindow(true, 0) {
+	if rival == nil || !r.wantsWindow(true) {
 		return
 	}
 	var calls []search.Call[model.LockOp]

@@ -39,6 +39,7 @@ type report struct {
 	doubt      string
 	spans      []Span
 	windows    []Window
+	sampled    int // calls of clients in the passing window
 	lies       lies
 	state      any // see kept
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/zkchaos/zkchaos/checker/internal/search"
+	"github.com/zkchaos/zkchaos/history"
 )
 
 // searchLimit bounds the search behind a window's page. That is over a few calls and
@@ -77,25 +78,29 @@ func asText(model porcupine.Model) porcupine.Model {
 func decide[S search.State[S, Op], Op fmt.Stringer](r *report, title, path string, from S, calls []search.Call[Op], refuse func(at, before int) bool) {
 	result := search.Check(from, calls)
 	for _, refusal := range result.Refusals {
-		if refuse(refusal.At, refusal.Before) && r.wantsWindow(true, 0) {
+		if refuse(refusal.At, refusal.Before) && r.wantsWindow(true) {
 			r.window(title+path, true, search.Around(from, calls, refusal.At))
 		}
 	}
 	for _, at := range result.Undecided {
 		r.inconclusive("porcupine ran out of steps on %s at %s", path, r.at(calls[at].From))
 	}
-	if sample := min(len(calls), search.ExcerptSize); len(result.Refusals) == 0 && r.wantsWindow(false, sample) {
-		r.window(title+path, false, search.Around(from, calls, sample-1))
+	sample, byClients := calls[:min(len(calls), search.ExcerptSize)], 0
+	for i := range sample {
+		if sample[i].Client != history.Probe {
+			byClients++
+		}
+	}
+	if len(result.Refusals) == 0 && byClients > r.sampled && r.wantsWindow(false) {
+		r.sampled = byClients
+		r.window(title+path, false, search.Around(from, calls, len(sample)-1))
 	}
 }
 
 // wantsWindow reports whether a window would be kept: the first few failing ones are, and if
-// there are none, the passing one with the most calls.
-func (r *report) wantsWindow(failing bool, calls int) bool {
-	if len(r.windows) > 0 && r.windows[0].Failing {
-		return failing && len(r.windows) < maxWindows
-	}
-	return failing || calls > 1 && (len(r.windows) == 0 || calls > len(r.windows[0].ops))
+// there are none, the passing one with the most calls of clients.
+func (r *report) wantsWindow(failing bool) bool {
+	return len(r.windows) == 0 || !r.windows[0].Failing || failing && len(r.windows) < maxWindows
 }
 
 func (r *report) window(title string, failing bool, excerpt search.Excerpt) {
