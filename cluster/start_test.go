@@ -142,5 +142,5 @@ func TestPickRuntimeWithoutAnEngine(t *testing.T) {
 	_, _, err = cluster.PickRuntime(t.Context(), cluster.Docker)
 	wantError(t, err, "none.sock", "--runtime local")
 	_, _, err = cluster.PickRuntime(t.Context(), "podman")
-	wantError(t, err, `"podman"`, "auto, docker or local")
+	wantError(t, err, `"podman"`, "auto, docker, local or virtual")
 }

@@ -3,6 +3,8 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +99,9 @@ steps:
 // Go's scheduler may yet part two runs, so one pair in several has to match. A source of
 // randomness in the product, such as a map's order, would part them all.
 func TestASeedReplaysInVirtualTime(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector shuffles the goroutines on purpose")
+	}
 	likeAWorker(t)
 	s := prepared(t, cluster.Virtual, "{nemesis: [kill, expire, reset], duration: 4s, seed: 1}")
 	first, difference := playEvents(t, s), ""
