@@ -83,4 +83,6 @@ type Trap struct {
 	Frame history.Kind
 	// Op is the operation or the notification's type, and Under a subtree.
 	Op, Under string
+	// Skip is how many such frames pass first.
+	Skip int
 }

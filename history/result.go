@@ -44,6 +44,9 @@ type Result struct {
 	// them, so the Verdict need not be the worst of theirs.
 	Suite    *Suite    `json:"suite,omitempty"`
 	Selftest *Selftest `json:"selftest,omitempty"`
+
+	// Exploration is set by explore, and by a suite that has cells which explore.
+	Exploration *Exploration `json:"exploration,omitempty"`
 }
 
 // Trial is the outcome of one run of one scenario. Its lists are never null.

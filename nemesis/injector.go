@@ -84,9 +84,10 @@ func (in *Injector) Perform(ctx context.Context, step scenario.Step) error {
 	f := in.open(step)
 	in.running.Go(func() { f.live(ctx, v) })
 
-	// A drawn fault that is slow to aim must not shift the rest of its schedule.
+	// A drawn fault that is slow to aim must not shift the rest of its schedule. But a trap
+	// must be set before the step that it is meant for, and its actions must keep their order.
 	var patience <-chan time.Time
-	if f.random() {
+	if f.random() && step.Verb != scenario.Trap && ctx.Value(insideTrap{}) == nil {
 		patience = time.After(in.timeout() / 20)
 	}
 	select {
@@ -173,6 +174,20 @@ func (in *Injector) Trapped(client string) bool {
 	defer in.mu.Unlock()
 	trap := in.traps[client]
 	return trap != nil && trap.sprung.Load()
+}
+
+// Disturbs reports whether a fault that will end by itself is at work on the client or on a
+// server: one that has a length, or a trap that is running its actions.
+func (in *Injector) Disturbs(client string) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.ContainsFunc(in.active, func(f *fault) bool {
+		passing := !f.step.For.IsZero()
+		if f.step.Verb == scenario.Trap {
+			passing = f.proved.Load() && (passing || !f.sprung.Load())
+		}
+		return passing && slices.ContainsFunc(f.targets, func(node string) bool { return node == client || in.isServer(node) })
+	})
 }
 
 // Expired reports whether the session that the client had when the last fault began is gone.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -84,9 +86,13 @@ func trap(ctx context.Context, f *fault) error {
 		return fmt.Errorf("a trap takes one client, not %d", len(f.targets))
 	}
 	client := f.targets[0]
-	f.begin("with a trap at the next %s of %s", f.step.Frame, f.step.Op)
+	which := "next"
+	if f.step.Nth > 1 {
+		which = humanize.Ordinal(f.step.Nth)
+	}
+	f.begin("with a trap at the %s %s of %s", which, f.step.Frame, f.step.Op)
 	armed, err := f.cluster.Arm(ctx, client, cluster.Trap{
-		Frame: history.Kind(f.step.Frame), Op: f.step.Op, Under: cmp.Or(f.step.Path, f.stage.Root(client)),
+		Frame: history.Kind(f.step.Frame), Op: f.step.Op, Under: cmp.Or(f.step.Path, f.stage.Root(client)), Skip: max(f.step.Nth-1, 0),
 	})
 	if err != nil {
 		return err

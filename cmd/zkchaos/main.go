@@ -87,7 +87,7 @@ Exit status: 0 pass, 1 violation, 2 bad input or the harness failed, 3 inconclus
 	root.SetVersionTemplate(versionLine())
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
-		runCommand(), checkCommand(), reportCommand(), shrinkCommand(), suiteCommand(), selftestCommand(),
+		runCommand(), exploreCommand(), checkCommand(), reportCommand(), shrinkCommand(), suiteCommand(), selftestCommand(),
 		upCommand(), serverCommand(), listCommand(), doctorCommand(), cleanCommand(), versionCommand(),
 	)
 	addHelpAndCompletion(root)

@@ -40,11 +40,9 @@ Any violation exits 1, even one that the scenario expects.`,
 		if err != nil {
 			return err
 		}
-		given := make([]scenario.Scenario, len(args))
-		for i, name := range args {
-			if given[i], err = batch.Load(name); err != nil {
-				return err
-			}
+		given, err := loadScenarios(args)
+		if err != nil {
+			return err
 		}
 		jobs, err := newPlanner(cmd).Plan(cmd.Context(), given, axes, flags.repeat, batch.FreshSeed())
 		if err != nil {
@@ -59,6 +57,16 @@ Any violation exits 1, even one that the scenario expects.`,
 		return finish(cmd, b)
 	}
 	return cmd
+}
+
+func loadScenarios(names []string) (given []scenario.Scenario, err error) {
+	given = make([]scenario.Scenario, len(names))
+	for i, name := range names {
+		if given[i], err = batch.Load(name); err != nil {
+			return nil, err
+		}
+	}
+	return given, nil
 }
 
 func newPlanner(cmd *cobra.Command) *batch.Planner {

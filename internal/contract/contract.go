@@ -49,6 +49,8 @@ type Contract struct {
 	// Writes are the ZooKeeper requests by which the recipe changes the tree. A random
 	// trap draws one, so naming one twice doubles its chance.
 	Writes []string
+	// Scripts are what an exploration sweeps. The first has only what every driver supports.
+	Scripts []Script
 
 	Words Words
 }

@@ -31,6 +31,7 @@ func init() {
 		frameOption("request", trappedOps),
 		frameOption("reply", trappedOps),
 		frameOption("notification", trappedNotifications),
+		scalarOption("nth", "count", readNth, func(s Step) string { return unlessZero(s.Nth, strconv.Itoa) }),
 		scalarOption("path", "text", readPath, func(s Step) string { return unlessZero(s.Path, document.Quote) }),
 		scalarOption("value", "text", readValue, writeValue),
 		{"members", "words", readMembers, writeMembers},
@@ -174,6 +175,13 @@ func flagOption(name string, field func(*Step) *bool) option {
 		*field(s) = word == "true" || word == "yes"
 		return err
 	}, func(s Step) string { return unlessZero(*field(&s), strconv.FormatBool) })
+}
+
+func readNth(s *Step, text string) (err error) {
+	if s.Nth, err = strconv.Atoi(text); err != nil || s.Nth < 1 {
+		return fmt.Errorf("nth is %q, but must be a whole number from 1", shorten(text))
+	}
+	return nil
 }
 
 func readVersion(s *Step, text string) error {

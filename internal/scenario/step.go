@@ -39,6 +39,7 @@ type Step struct {
 	// ("any" for all), at or under Path or else the workload's root, and runs Then.
 	Frame string
 	Op    string
+	Nth   int // which of those frames, from 1; 0 is the first too
 	Then  []Step
 
 	// An until waits, for at most Within, for Condition to be true of Targets.
@@ -133,8 +134,9 @@ const (
 	Connected  Condition = "connected"
 	Registered Condition = "registered"
 	Sees       Condition = "sees"
-	Lost       Condition = "lost" // it has said so since its last grant
-	Idle       Condition = "idle" // it has no open operation
+	Lost       Condition = "lost"  // it has said so since its last grant
+	Idle       Condition = "idle"  // it has no open operation
+	Quiet      Condition = "quiet" // it has done all that it can for now
 )
 
 // Roles.

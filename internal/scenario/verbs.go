@@ -63,7 +63,7 @@ var grammars = []grammar{
 	{FillDisk, fault, atServers, nil, "Make writes to the disk fail."},
 	{PowerLoss, fault, atServers, nil, "Kill a server and drop what it had not synced."},
 	{Clock, fault, atServers, []string{"by", "rate"}, "Make a server's clock jump or run fast."},
-	{Trap, fault, atClients, []string{"request", "reply", "notification", "path", "then"}, "Hold the next such frame while other steps run."},
+	{Trap, fault, atClients, []string{"request", "reply", "notification", "nth", "path", "then"}, "Hold the next such frame while other steps run."},
 
 	{Put, outside, atNothing, []string{"path", "value"}, "Create or set a node, with its parents."},
 	{Delete, outside, atClients, []string{"path"}, "Delete a node and all beneath it, or a client's node."},
@@ -92,7 +92,7 @@ var (
 	targetKeys = []string{"client", "clients", "server", "servers", "target", "targets", "from"}
 	conditions = []string{
 		string(Holds), string(Waits), string(Trapped), string(Expired), string(Connected),
-		string(Registered), string(Sees), string(Lost), string(Idle),
+		string(Registered), string(Sees), string(Lost), string(Idle), string(Quiet),
 	}
 
 	// trappedOps are the requests that a client sends, as Apache spells them.
@@ -154,4 +154,12 @@ func (g grammar) targetKeys() []string {
 	default:
 		return targetKeys
 	}
+}
+
+// TrappedOps returns what a trap for a request, a reply or a notification may name.
+func TrappedOps(frame string) []string {
+	if frame == "notification" {
+		return trappedNotifications
+	}
+	return trappedOps
 }

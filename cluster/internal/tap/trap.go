@@ -23,6 +23,8 @@ type Trap struct {
 	// Under is the subtree that the path must lie in; "" is the whole tree. It does not
 	// limit an operation that has no path, such as ping.
 	Under string `json:"under,omitempty"`
+	// Skip is how many such frames pass first.
+	Skip int `json:"skip,omitempty"`
 }
 
 // Armed is a trap that has been set. From when it fires until Finish, it holds its
@@ -130,15 +132,17 @@ func (a *Armed) report(frame *history.Event) {
 	go a.fired(description)
 }
 
-// spring fires the first trap that waits for this frame, if any does.
-func (t *Tap) spring(c *conn, frame *history.Event) *Armed {
+// spring fires the first trap that waits for this frame, if any does. Every trap counts the frame.
+func (t *Tap) spring(c *conn, frame *history.Event) (sprung *Armed) {
 	for _, a := range t.traps {
-		if a.conn == nil && a.trap.Frame == frame.Kind && a.trap.matches(&frame.Call) {
-			a.conn, c.trap = c, a
-			return a
+		if a.conn != nil || a.trap.Frame != frame.Kind || !a.trap.matches(&frame.Call) {
+			continue
+		}
+		if a.trap.Skip--; a.trap.Skip < 0 && sprung == nil {
+			a.conn, c.trap, sprung = c, a, a
 		}
 	}
-	return nil
+	return sprung
 }
 
 // holding reports whether a trap has fired and not yet finished.

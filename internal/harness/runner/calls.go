@@ -15,6 +15,7 @@ type call struct {
 	command   workloads.Command
 	invoked   int64 // when its driver was handed it
 	scripted  bool  // a step asked for it
+	blocked   bool  // its last request asked for a watch, which has not fired
 	abandoned bool  // nobody wants the lock any more, so a grant is released at once
 
 	done     chan struct{}
@@ -51,7 +52,7 @@ func (c *client) send(command workloads.Command) *call {
 		b.grants = max(b.grants-1, 0)
 	}
 	c.stopping = c.stopping || command.Op == history.Stop && command.Path == ""
-	c.open[command.ID] = pending
+	c.open[command.ID], c.prompted = pending, time.Now()
 	if err := c.write(command); err != nil {
 		c.trial.abort(err)
 	}

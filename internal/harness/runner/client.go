@@ -57,6 +57,7 @@ type life struct {
 	requests map[int]*replay.Requests[int64]
 	// steadySince is when it last got a connection, or woke from a pause.
 	steadySince time.Time
+	activity
 }
 
 // pathState is where the harness stands with a client on one path.
@@ -179,6 +180,7 @@ func (c *client) observe(e *history.Event) {
 	defer c.mu.Unlock()
 	c.seen.Apply(e)
 	c.observeWatches(e)
+	c.observeActivity(e)
 	switch t := c.trial; {
 	case e.Kind == history.Process:
 		c.observeProcess(e)

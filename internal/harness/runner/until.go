@@ -21,6 +21,9 @@ func waitOf(until scenario.Step, timeout time.Duration) time.Duration {
 
 func (t *Trial) until(ctx context.Context, step scenario.Step) error {
 	within := waitOf(step, t.timeout())
+	if step.Condition == scenario.Quiet {
+		return t.awaitQuiet(ctx, step.Targets, within)
+	}
 	deadline := time.Now().Add(within)
 	if slices.Contains(step.Targets, scenario.RoleHolder) {
 		await(ctx, within, func() bool { return len(t.holders()) > 0 })

@@ -27,8 +27,39 @@ func Contract() contract.Contract {
 		Load:     loadKeys,
 		LastCall: setOnce,
 		Writes:   []string{"setData"},
+		Scripts:  scripts,
 	}
 }
+
+var scripts = []contract.Script{{
+	{Steps: "watch: a", During: "starting to watch", After: "watching"},
+	{Steps: "set: b", During: "reading again", After: "watching after a change"},
+	{Steps: "set: b", After: "watching"},
+	{Steps: "set: b"},
+	{Steps: "set: b"},
+}, {
+	{Steps: "watch: b"},
+	{Steps: "set: a", During: "writing"},
+	{Steps: "set: b"},
+	{Steps: "get: a", During: "reading"},
+	{Steps: "set: b"},
+	{Steps: "set: a"},
+}, {
+	{Steps: "set: {client: a, version: 0}", During: "writing under a condition"},
+	{Steps: "set: b"},
+	{Steps: "set: {client: a, version: 0}", During: "writing under a stale condition"},
+	{Steps: "set: b"},
+}, {
+	{Steps: "set: a"},
+	{Steps: "get: {client: a, barrier: write}", During: "reading behind a write"},
+	{Steps: "set: b"},
+	{Steps: "get: {client: a, barrier: sync}", During: "reading behind a sync"},
+	{Steps: "set: b"},
+	{Steps: "get: {client: a, barrier: write}"},
+}, {
+	{Steps: "watch: a"},
+	{Steps: "stall: {client: a, for: 0.25T}; disconnect: a; set: b; sleep: 0.1T; get: a", During: "reconnecting with a read queued"},
+}}
 
 func newSet(c contract.Client) protocol.Command {
 	return protocol.Command{Op: history.Set, Value: fmt.Sprintf("%s-%d", c.Name, c.Serial())}

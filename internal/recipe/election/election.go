@@ -8,6 +8,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/protocol"
 	"github.com/zkchaos/zkchaos/internal/recipe/internal/load"
+	"github.com/zkchaos/zkchaos/internal/recipe/internal/script"
 )
 
 // Contract describes the recipe.
@@ -27,12 +28,21 @@ func Contract() contract.Contract {
 		Load:     loadElections,
 		LastCall: load.AcquireOnce,
 		Writes:   []string{"create", "create", "delete"},
+		Scripts:  append(script.Queue(""), observer),
 
 		Words: contract.Words{
 			Hold: "lead", Holds: "leads", Held: "led",
 			Claimed: "claimed to lead", Claiming: "leads", Owning: "owns the first node",
 		},
 	}
+}
+
+var observer = contract.Script{
+	{Steps: "watch: a", During: "starting to observe", After: "observing no leader"},
+	{Steps: "acquire: b", During: "learning of a leader", After: "observing"},
+	{Steps: "acquire: c; release: b", During: "learning of a new leader"},
+	{Steps: "acquire: b; release: c"},
+	{Steps: "sleep: 1.5T"}, // An observer is held only to a leader that lasts.
 }
 
 func loadElections(ctx context.Context, c contract.Client) {

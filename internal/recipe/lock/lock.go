@@ -8,7 +8,11 @@ import (
 	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/protocol"
 	"github.com/zkchaos/zkchaos/internal/recipe/internal/load"
+	"github.com/zkchaos/zkchaos/internal/recipe/internal/script"
 )
+
+// work has each holder of a script use the counter.
+const work = ", work: 5ms"
 
 // Contract describes the recipe.
 func Contract() contract.Contract {
@@ -28,6 +32,7 @@ func Contract() contract.Contract {
 		Load:     loadLocks,
 		LastCall: load.AcquireOnce,
 		Writes:   []string{"create", "create", "delete"},
+		Scripts:  append(script.Queue(work), script.Reentry(work), script.Work()),
 
 		Words: contract.LockWords,
 	}

@@ -28,8 +28,37 @@ func Contract() contract.Contract {
 		Load:     loadServices,
 		LastCall: registerOnce,
 		Writes:   []string{"create", "create", "delete"},
+		Scripts:  scripts,
 	}
 }
+
+var scripts = []contract.Script{{
+	{Steps: "watch: b"},
+	{Steps: "register: a", During: "registering", After: "listed"},
+	{Steps: "register: c"},
+	{Steps: "deregister: c", After: "listed"},
+}, {
+	{Steps: "register: b"},
+	{Steps: "watch: a", During: "starting to watch", After: "watching"},
+	{Steps: "register: c", During: "reading again after an arrival"},
+	{Steps: "deregister: b", During: "reading again after a departure", After: "watching after a change"},
+	{Steps: "deregister: c", After: "watching an empty service"},
+	{Steps: "register: b"},
+	{Steps: "register: c"},
+}, {
+	{Steps: "watch: b; register: a", After: "listed, about to leave"},
+	{Steps: "deregister: a", During: "leaving", After: "unlisted"},
+	{Steps: "register: c"},
+}, {
+	{Steps: "watch: b; register: a"},
+	{Steps: "stop: a", During: "stopping", After: "stopped"},
+	{Steps: "register: c"},
+}, {
+	{Steps: "watch: b; register: a"},
+	{Steps: "deregister: a", During: "leaving, to come back"},
+	{Steps: "register: a", During: "registering again", After: "listed again"},
+	{Steps: "register: c"},
+}}
 
 func loadServices(ctx context.Context, c contract.Client) {
 	load.OnEachPath(ctx, c, func(w *load.Worker) {

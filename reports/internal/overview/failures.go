@@ -110,8 +110,11 @@ func failures(r history.Result) []Failure {
 		for _, same := range group[1:] {
 			failure.Trials = append(failure.Trials, same.Trials...)
 		}
-		failure.Of = peers(r.Trials, failure.Trials)
-		failure.Shrunk = shrunk(r.Suite, failure)
+		// An exploration lists too few of its trials for a rate.
+		if failure.Of = peers(r.Trials, failure.Trials); r.Exploration != nil && r.Suite == nil {
+			failure.Trials, failure.Of = failure.Trials[:1], 1
+		}
+		failure.Shrunk = shrunk(r, failure)
 		all = append(all, failure)
 	}
 	slices.SortStableFunc(all, func(a, b Failure) int { return cmp.Compare(len(b.Trials), len(a.Trials)) })
@@ -133,11 +136,15 @@ func peers(all, some []history.Trial) int {
 	return n
 }
 
-func shrunk(suite *history.Suite, f Failure) *history.Shrunk {
-	if suite == nil {
-		return nil
+func shrunk(r history.Result, f Failure) *history.Shrunk {
+	var groups []history.FailureGroup
+	if r.Suite != nil {
+		groups = r.Suite.Failures
 	}
-	for _, group := range suite.Failures {
+	if r.Exploration != nil {
+		groups = slices.Concat(groups, r.Exploration.Findings)
+	}
+	for _, group := range groups {
 		shows := func(t history.Trial) bool { return slices.Contains(group.Dirs, t.Dir) }
 		if group.Shrunk != nil && group.Property == f.Property && group.Cause == f.Cause && slices.ContainsFunc(f.Trials, shows) {
 			return group.Shrunk

@@ -57,6 +57,17 @@ func Of(r history.Result) Overview {
 	case r.Suite != nil:
 		tables = []Table{knownFindings(r), notRun(r.Suite)}
 	}
+	if x := r.Exploration; x != nil {
+		if r.Suite == nil {
+			o.Headline, o.Tried, o.Checks, o.Excused, tables = explored(r), exploredTrials(x, len(r.Trials)), Table{}, "", nil
+		} else {
+			o.Tried += " Exploring: " + explored(r) + "."
+		}
+		tables = append(tables, shortMap(x), combinations(x))
+		for _, note := range x.Notes {
+			o.Notes = append(o.Notes, format.Sentence(note))
+		}
+	}
 	o.Tables = slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
 	return o
 }

@@ -17,6 +17,8 @@ type Table struct {
 	Title string
 	Head  []string
 	Rows  [][]Cell
+	// Legend, if set, goes below.
+	Legend string
 }
 
 // Cell is one cell of a table.

@@ -19,6 +19,7 @@ type indexView struct {
 	Failures  Part[failureView]
 	Undecided Part[undecidedView]
 	Grids     []overview.Table
+	Maps      []overview.Table
 	Filters   []filter
 	Rows      Part[trialRow]
 }
@@ -55,6 +56,11 @@ func Index(o overview.Overview, dir string) ([]byte, error) {
 		view.Title = "Suite " + o.Suite.Name
 	case o.Selftest != nil:
 		view.Title, view.Grids = "Selftest", nil
+	case o.Exploration != nil:
+		view.Title, view.Grids = "Exploration", nil
+	}
+	if o.Exploration != nil {
+		view.Maps = overview.PointMaps(o.Exploration)
 	}
 	var failures []failureView
 	for _, f := range o.Failures {

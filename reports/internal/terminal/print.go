@@ -37,6 +37,9 @@ func Print(s Screen, o overview.Overview, dir string) {
 	for _, table := range o.Tables {
 		fmt.Fprintf(s, "\n%s\n", s.paint(format.Line(table.Title), color.Bold))
 		s.table(table)
+		if table.Legend != "" {
+			s.paragraph("", table.Legend)
+		}
 	}
 	s.failures(o.Failures, dir)
 	s.undecided(o.Undecided, dir)

@@ -33,6 +33,9 @@ type Job struct {
 	// Amend, if set, may change the finished trial before it is recorded. If it
 	// sets Pruned, only the scenario is kept.
 	Amend func(*history.Trial)
+	// Wanted, if set, is shown the finished trial and its folder. One that is not wanted leaves
+	// nothing behind. Such a job shows no progress while it runs.
+	Wanted func(t history.Trial, dir string) bool
 }
 
 // RunFunc runs one trial in dir.
@@ -117,8 +120,17 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 		return history.Trial{}, false
 	}
 	dir := filepath.Join(b.Dir, name)
-	trial, judgement := b.Run(ctx, job.Scenario, dir, func(p runner.Progress) { b.Progress.Update(name, describe(p)) })
-	if ctx.Err() != nil && trial.Verdict != history.Violation {
+	trial, judgement := b.Run(ctx, job.Scenario, dir, func(p runner.Progress) {
+		if job.Wanted == nil {
+			b.Progress.Update(name, describe(p))
+		}
+	})
+	finished := ctx.Err() == nil || trial.Verdict == history.Violation
+	if job.Wanted != nil && (!finished || !job.Wanted(trial, dir)) {
+		b.discard(name)
+		return trial, finished
+	}
+	if !finished {
 		return trial, false
 	}
 	trial.Dir, trial.Matrix, trial.Cell = name, job.Matrix, job.Cell
@@ -141,6 +153,13 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	b.keep(err)
 	b.saveSoFar()
 	return trial, true
+}
+
+func (b *Batch) discard(name string) {
+	err := os.RemoveAll(filepath.Join(b.Dir, name))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.keep(err)
 }
 
 // saveSoFar writes the result for a batch that is killed. That takes longer with each

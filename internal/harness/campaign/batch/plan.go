@@ -70,6 +70,8 @@ type Planner struct {
 	Note func(string)
 	// PreferVirtual makes auto mean virtual, for a scenario that can be.
 	PreferVirtual bool
+	// PreferLocal makes auto mean local, which starts sooner than containers, for a scenario that names no image.
+	PreferLocal bool
 
 	runtimes map[need]pick
 	noted    []string
@@ -96,6 +98,11 @@ func (p *Planner) Resolve(ctx context.Context, s scenario.Scenario) (scenario.Sc
 	if p.PreferVirtual && s.Runtime == cluster.Auto && runner.CanBeVirtual(s) == nil {
 		s.Runtime = cluster.Virtual
 		p.note("using virtual time")
+	}
+	hasImage := serverkind.Of(s).InImage || slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return c.Image != "" })
+	if p.PreferLocal && s.Runtime == cluster.Auto && !hasImage {
+		s.Runtime = cluster.Local
+		p.note("using the local runtime")
 	}
 	picked := p.pickRuntime(ctx, need{s.Runtime, usesHostPrograms(s)})
 	if picked.err != nil {

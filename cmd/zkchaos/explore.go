@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
+)
+
+func exploreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explore [NAME or FILE]...",
+		Short: "Search for bugs: try each fault at each frame that a client sends or gets",
+		Long: `Watch a client go through a workload, try each fault at each frame in each state, do the
+same to its recovery, and aim combinations of faults at the servers. It needs no steps:
+a scenario gives only its clients and settings. With none, explore every workload.
+
+Each finding is shrunk to a scenario that run takes. A map shows what was tried.
+Without --runtime, trials run in virtual time where they can, and otherwise on local.`,
+		Example: `  zkchaos explore lock --client 'exec:python3 my_driver.py' --fail-fast
+  zkchaos explore --client go-zk
+  zkchaos explore --server apache --budget 30m
+  zkchaos explore my-app.yaml`,
+		ValidArgsFunction: completeScenarios,
+	}
+	keys := addKeyFlags(cmd, allKeys...)
+	keys.addMatrix()
+	flags := addBatchFlags(cmd, "try each fault at each point `N` times")
+	var budget timeFlag
+	cmd.Flags().Var(&budget, "budget", "fill this time, shrinking included (default until the map is full, or for "+new(timeFlag(explore.DefaultLimit)).String()+")")
+	failFast := cmd.Flags().Bool("fail-fast", false, "stop at the first finding, and shrink it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if budget == 0 && cmd.Flags().Changed("budget") {
+			return errors.New("--budget must be longer than 0s")
+		}
+		axes, err := keys.axes()
+		if err != nil {
+			return err
+		}
+		given, err := loadScenarios(args)
+		if err != nil {
+			return err
+		}
+		jobs, err := explore.Plan(cmd.Context(), newPlanner(cmd), given, axes, batch.FreshSeed())
+		if err != nil {
+			return err
+		}
+		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		cmd.Printf("Exploring %s from seed %d, into %s\n", count(len(jobs), "scenario"), jobs[0].Scenario.Seed, b.Dir)
+		e := explore.New(b, jobs, explore.Options{Budget: time.Duration(budget), FailFast: *failFast, Repeat: flags.repeat, Parallel: flags.parallel})
+		b.Summarize = e.Summarize
+		e.Run(cmd.Context())
+		return finish(cmd, b)
+	}
+	return cmd
+}

@@ -1,0 +1,51 @@
+package history
+
+// Exploration is what a search for bugs covered and found. Of its trials, the result
+// lists only a few: those without faults, and one for each finding or error.
+type Exploration struct {
+	Trials     int `json:"trials"`
+	Operations int `json:"operations"`
+	// Faults name what is tried at each point, in the order of a map's columns.
+	Faults   []string       `json:"faults"`
+	Maps     []PointMap     `json:"maps"`
+	Findings []FailureGroup `json:"findings,omitempty"`
+	// Notes are sentences that qualify the verdict.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// PointMap is what was tried on one client in one workload.
+type PointMap struct {
+	Name string `json:"name"`
+	// TimeoutMS is the session timeout at which the search ended. Findings are confirmed at the scenario's own.
+	TimeoutMS    int64         `json:"timeout_ms"`
+	Points       []Point       `json:"points"`
+	Combinations []Combination `json:"combinations,omitempty"`
+}
+
+// Point is one kind of frame in one state of a recipe.
+type Point struct {
+	State string `json:"state"`
+	// After names the earlier fault of a point that only recovery reaches.
+	After string `json:"after,omitempty"`
+	Frame string `json:"frame"`
+	// Faults has an entry for each fault that can happen there.
+	Faults map[string]Coverage `json:"faults"`
+}
+
+// Coverage is what came of one fault at one point.
+type Coverage string
+
+// What can come of a fault at a point.
+const (
+	Passed Coverage = "passed"
+	Failed Coverage = "failed"
+	// NotReached: there was no time, the frame did not come again, or no trial of it could be judged.
+	NotReached Coverage = "not reached"
+)
+
+// Combination is a kind of schedule that runs under load, with how many trials of it were judged.
+type Combination struct {
+	Name   string `json:"name"`
+	Passed int    `json:"passed"`
+	Failed int    `json:"failed"`
+}

@@ -1,0 +1,277 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+const (
+	// confirmations is how many trials a violation gets to show again, alone and at the user's timeout.
+	confirmations = 3
+	// mostSuspicions is how often a cause is taken up that never shows again.
+	mostSuspicions = 4
+	// shrinkTime is what one finding gets in real time, and virtualShrinkTime in virtual time.
+	shrinkTime, virtualShrinkTime = 45 * time.Second, 8 * time.Second
+)
+
+// cause is what the violations of one finding have in common.
+type cause struct{ property, phrase, blame, culprit string }
+
+func causeOf(t *target, check history.Check, f history.Finding) cause {
+	culprit := cmp.Or(f.Program, t.base.Client)
+	if f.Blame == history.BlameServer {
+		culprit = t.base.Server
+	}
+	return cause{check.Property, f.Cause, f.Blame, culprit + " " + t.base.Bug}
+}
+
+func firstFinding(check history.Check) history.Finding {
+	if len(check.Findings) == 0 {
+		return history.Finding{Blame: check.Blame, Summary: check.Summary}
+	}
+	return check.Findings[0]
+}
+
+// causesIn returns the first violation of each property in one lane. clear is false if
+// the trial has violations that may or may not be the lane's.
+func causesIn(a *attempt, trial history.Trial, l lane) (causes []cause, clear bool) {
+	clear = true
+	for _, check := range batch.Violations(trial) {
+		i := slices.IndexFunc(check.Findings, func(f history.Finding) bool { return len(a.lanes) == 1 || l.has(f) })
+		if i >= 0 {
+			causes = append(causes, causeOf(a.target, check, check.Findings[i]))
+		}
+		stray := func(f history.Finding) bool {
+			return !slices.ContainsFunc(a.lanes, func(l lane) bool { return l.has(f) })
+		}
+		if len(a.lanes) > 1 && (check.Violations > len(check.Findings) || slices.ContainsFunc(check.Findings, stray)) {
+			clear = false
+		}
+	}
+	return causes, clear
+}
+
+func (l lane) has(f history.Finding) bool {
+	if f.Path == "" {
+		return f.Client == l.client
+	}
+	return strings.HasPrefix(f.Path+"/", l.path+"/")
+}
+
+// finding is a cause that a trial has shown.
+type finding struct {
+	cause
+	target *target
+	// suspicions counts the times that it was taken up, and pending is set while it is.
+	suspicions int
+	pending    bool
+
+	// These are set once it is confirmed. A finding whose trial is another's is not shrunk apart.
+	trial    *history.Trial
+	scenario scenario.Scenario
+	seen, of int
+	repeats  bool
+	shrunk   *history.Shrunk
+}
+
+// suspect is new violations, and the scenario that should show them again.
+type suspect struct {
+	findings []*finding
+	attempt  *attempt
+	alone    scenario.Scenario
+}
+
+func (e *Explorer) findingOf(c cause) *finding {
+	if i := slices.IndexFunc(e.findings, func(f *finding) bool { return f.cause == c }); i >= 0 {
+		return e.findings[i]
+	}
+	return nil
+}
+
+func (e *Explorer) confirmed(c cause) bool {
+	f := e.findingOf(c)
+	return f != nil && f.trial != nil
+}
+
+func (e *Explorer) suspect(a *attempt, causes []cause, alone scenario.Scenario) []suspect {
+	s := suspect{attempt: a, alone: alone}
+	for _, c := range causes {
+		f := e.findingOf(c)
+		if f == nil {
+			f = &finding{cause: c}
+			e.findings = append(e.findings, f)
+		}
+		if f.trial == nil && !f.pending && f.suspicions < mostSuspicions {
+			f.target, f.pending, f.suspicions = a.target, true, f.suspicions+1
+			s.findings = append(s.findings, f)
+		}
+	}
+	if len(s.findings) == 0 {
+		return nil
+	}
+	return []suspect{s}
+}
+
+// keepAsProof reports whether a trial of the search stands as the proof of what it showed first. One
+// of several lanes is too hard to read, and a client may fairly need more than a shortened timeout.
+func (e *Explorer) keepAsProof(a *attempt, trial history.Trial, dir string, suspects []suspect) bool {
+	blamesClient := slices.ContainsFunc(batch.Violations(trial), func(c history.Check) bool { return c.Blame != history.BlameServer })
+	if len(suspects) == 0 || len(a.lanes) > 1 || a.timeout < a.SessionTimeout && blamesClient {
+		return false
+	}
+	return e.prove(a.target, atTimeout(a.Scenario, a.timeout), trial, dir, 1)
+}
+
+// prove makes a trial, the last of so many, the proof of each cause in it that has none. It reports whether there is one.
+func (e *Explorer) prove(t *target, s scenario.Scenario, trial history.Trial, dir string, of int) (proves bool) {
+	trial.Dir = filepath.Base(dir)
+	for _, check := range batch.Violations(trial) {
+		c := causeOf(t, check, firstFinding(check))
+		f := e.findingOf(c)
+		if f == nil {
+			f = &finding{cause: c}
+			e.findings = append(e.findings, f)
+		}
+		if f.trial == nil {
+			known := e.Known != nil && e.Known(t.job, check)
+			f.target, f.trial, f.scenario, f.seen, f.of, f.repeats = t, &trial, s, 1, of, proves || known
+			proves = true
+		}
+	}
+	if proves && e.FailFast {
+		e.stop()
+	}
+	return proves
+}
+
+// confirm runs a suspect's lane alone, at the user's own timeout. A race may need the whole trial, so that comes last.
+func (e *Explorer) confirm(ctx context.Context, s suspect) {
+	a, t := s.attempt, s.attempt.target
+	open := func() bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		enough := e.FailFast && slices.ContainsFunc(e.findings, func(f *finding) bool { return f.trial != nil })
+		return !enough && slices.ContainsFunc(s.findings, func(f *finding) bool { return f.trial == nil })
+	}
+	for try := 0; try <= confirmations && open() && ctx.Err() == nil; try++ {
+		again := s.alone.Seeded(a.Seed + int64(try))
+		if try == confirmations {
+			again = a.Scenario
+		}
+		e.run(ctx, t, again, func(trial history.Trial, dir string) bool {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			return e.prove(t, again, trial, dir, try+1)
+		})
+	}
+	missed := open() && ctx.Err() == nil
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, f := range s.findings {
+		if f.pending = false; f.trial == nil && missed {
+			f.scenario = atTimeout(a.Scenario, a.timeout)
+			t.lengthen(a.timeout)
+		}
+	}
+}
+
+// toShrink returns the findings that have a trial of their own.
+func (e *Explorer) toShrink() []*finding {
+	return slices.DeleteFunc(slices.Clone(e.findings), func(f *finding) bool { return f.trial == nil || f.repeats })
+}
+
+func (f *finding) shrinkTime() time.Duration {
+	if f.scenario.Runtime == cluster.Virtual {
+		return virtualShrinkTime
+	}
+	return shrinkTime
+}
+
+// timeToShrink is what the search leaves of the budget.
+func (e *Explorer) timeToShrink() (total time.Duration) {
+	for _, f := range e.toShrink() {
+		total += f.shrinkTime()
+	}
+	return min(total, e.deadline.Sub(e.began)/3)
+}
+
+// shrinkFindings shares the time that is left among the findings. One that gets too little keeps its trial's scenario.
+func (e *Explorer) shrinkFindings(ctx context.Context) {
+	findings := e.toShrink()
+	for i, f := range findings {
+		budget := min(2*f.shrinkTime(), time.Until(e.deadline)/time.Duration(len(findings)-i))
+		if e.FailFast {
+			budget = min(budget, f.shrinkTime())
+		}
+		shrunk, err := e.shrink(ctx, f, budget)
+		e.mu.Lock()
+		if f.shrunk = shrunk; err != nil {
+			e.note(fmt.Sprintf("%s could not be shrunk: %v", f.trial.Dir, err))
+		}
+		e.mu.Unlock()
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i, f := range e.findings {
+		if f.trial == nil && f.scenario.Name != "" {
+			e.noteUnconfirmed(f, fmt.Sprintf("unconfirmed-%d.yaml", i+1))
+		}
+	}
+}
+
+func (e *Explorer) noteUnconfirmed(f *finding, file string) {
+	if err := os.WriteFile(filepath.Join(e.batch.Dir, file), scenario.Marshal(f.scenario), 0o644); err != nil {
+		file = err.Error()
+	}
+	e.note(fmt.Sprintf("%s violated %s (%s) at a session timeout of %v, and not again at %v: %s",
+		f.target.name, f.property, f.phrase, f.scenario.SessionTimeout, f.target.base.SessionTimeout, file))
+}
+
+func (e *Explorer) shrink(ctx context.Context, f *finding, budget time.Duration) (*history.Shrunk, error) {
+	dir := filepath.Join(e.batch.Dir, f.trial.Dir)
+	failure, err := shrink.Open(filepath.Join(dir, runner.HistoryFile), *f.trial, f.property)
+	if err != nil {
+		return nil, err
+	}
+	whole := &history.Shrunk{File: path.Join(f.trial.Dir, runner.ScenarioFile), Steps: len(failure.Scenario.Steps), Seen: f.seen, Trials: f.of}
+	if budget <= 0 || ctx.Err() != nil {
+		return whole, nil
+	}
+	say := func(line string) { e.batch.Progress.Update(progressLine, "shrinking "+f.property+": "+line) }
+	say("started")
+	r, err := shrink.Shrinker{Budget: budget, Pool: e.pool, Run: e.showingOnly(f), Virtual: true, Say: say}.Shrink(ctx, failure)
+	if err != nil || r.Seen == 0 || r.Unconfirmed {
+		return whole, err
+	}
+	name := "shrunk-" + f.property + ".yaml"
+	if err := os.WriteFile(filepath.Join(dir, name), scenario.Marshal(r.Scenario), 0o644); err != nil {
+		return whole, err
+	}
+	return &history.Shrunk{File: path.Join(f.trial.Dir, name), Steps: len(r.Scenario.Steps), Seen: r.Seen, Trials: r.Trials}, nil
+}
+
+// showingOnly hides other causes of the finding's property, or shrinking could turn one bug into another.
+func (e *Explorer) showingOnly(f *finding) batch.RunFunc {
+	return func(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
+		trial, judgement := e.batch.Run(ctx, s, dir, progress)
+		trial.Checks = slices.DeleteFunc(trial.Checks, func(c history.Check) bool {
+			return c.Property == f.property && firstFinding(c).Cause != f.phrase
+		})
+		return trial, judgement
+	}
+}

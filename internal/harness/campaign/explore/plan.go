@@ -1,0 +1,194 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// plan is a script with faults for its subject.
+type plan struct {
+	script *script
+	traps  []trap // in the order in which they fire
+	// cell is the place on the map that it decides, if any.
+	cell *cell
+	// tries counts the trials of it that decided nothing.
+	tries int
+}
+
+// trap is a fault at one frame.
+type trap struct {
+	at    frame
+	fault *fault
+}
+
+// frame is the nth of its kind and operation that the subject sends or gets in a slot.
+type frame struct {
+	slot slot
+	kind history.Kind
+	op   string
+	nth  int
+}
+
+// ping is the frame at which a subject at rest is struck.
+func ping(at slot) frame { return frame{at, history.Request, "ping", 1} }
+
+func (p plan) with(t trap) plan {
+	return plan{script: p.script, traps: append(slices.Clip(p.traps), t)}
+}
+
+// alone reports whether other lanes would feel the plan.
+func (p plan) alone() bool {
+	return p.script.alone || slices.ContainsFunc(p.traps, func(t trap) bool { return t.fault.onServers })
+}
+
+// label marks a fault that may miss. A trap that misses leaves its own point not reached, and no other.
+const label = "explore"
+
+var (
+	awaitPing  = parse("sleep: 0.4T")[0]
+	awaitQuiet = parse("until: {quiet: clients}")[0]
+	// dwell outlasts a ping and the checker's grace, so that what a fault left wrong is
+	// judged before the next operation mends it.
+	dwell = parse("sleep: 0.5T+600ms")[0]
+)
+
+// steps returns the steps of each slot, and whether a trap is among them.
+func (p plan) steps(standing []string) (steps [][]scenario.Step, trapped []bool) {
+	rounds := slices.Clone(p.script.rounds)
+	steps, trapped = make([][]scenario.Step, p.script.slots()), make([]bool, p.script.slots())
+	for _, t := range p.traps {
+		then := slices.Clone(t.fault.actions)
+		now := t.at.slot.round()
+		if next := slices.IndexFunc(rounds[now+1:], func(r round) bool { return len(r.rivalsMove()) > 0 }); next >= 0 && t.fault.rivalsAct {
+			then = append(then, rounds[now+1+next].rivalsMove()...)
+			rounds[now+1+next].steps = nil
+		}
+		if t.fault.restarts {
+			then = append(then, inForce(rounds[:now+1], standing)...)
+		}
+		step := scenario.Step{Verb: scenario.Trap, Targets: []string{subject}, Frame: string(t.at.kind), Op: t.at.op, Then: append(then, t.fault.last...)}
+		if t.at.nth > 1 {
+			step.Nth = t.at.nth
+		}
+		steps[t.at.slot], trapped[t.at.slot] = append(steps[t.at.slot], step), true
+	}
+	for i, r := range rounds {
+		steps[stepsOf(i)] = append(steps[stepsOf(i)], r.steps...)
+	}
+	return steps, trapped
+}
+
+// inForce returns the subject's last operation, if it is one of those that stand until they are undone.
+func inForce(rounds []round, standing []string) (last []scenario.Step) {
+	for _, r := range rounds {
+		for _, step := range r.steps {
+			if aimsAtSubject(step) && slices.Contains(standing, string(step.Verb)) {
+				last = []scenario.Step{step}
+			} else if aimsAtSubject(step) {
+				last = nil
+			}
+		}
+	}
+	return last
+}
+
+// lane is one plan's part of a trial: it has a subject and a path of its own. Lanes share
+// the cluster and the rivals, which cost more to start than a plan does to run.
+type lane struct {
+	plan
+	client, path string
+}
+
+// layout is a scenario of lanes, which go through their slots together.
+type layout struct {
+	scenario.Scenario
+	lanes []lane
+	// slotAt has the slot that begins at a step, by the step's number.
+	slotAt map[int64]slot
+}
+
+func (t *target) layOut(plans []plan) layout {
+	l := layout{Scenario: t.base, slotAt: map[int64]slot{}}
+	l.Nemesis, l.Duration, l.Clients = nil, 0, nil
+	type sheet struct {
+		steps   [][]scenario.Step
+		trapped []bool
+	}
+	var sheets []sheet
+	var slots slot
+	for i, p := range plans {
+		own := lane{plan: p, client: subject, path: t.paths[i]}
+		if i > 0 {
+			own.client += strconv.Itoa(i + 1)
+		}
+		l.lanes, l.Clients = append(l.lanes, own), append(l.Clients, named(t.subject, own.client))
+		steps, trapped := p.steps([]string{t.recipe.Operations[0], history.Watch})
+		sheets, slots = append(sheets, sheet{steps, trapped}), max(slots, p.script.slots())
+	}
+	for at := range slots {
+		var steps []scenario.Step
+		trapped := false
+		for i, s := range sheets {
+			if int(at) < len(s.steps) {
+				steps, trapped = append(steps, t.inLane(s.steps[at], l.lanes[i])...), trapped || s.trapped[at]
+			}
+		}
+		if len(steps) == 0 {
+			continue
+		}
+		if at.isRest() {
+			steps = append(steps, awaitPing)
+		}
+		l.slotAt[int64(len(l.Steps)+1)] = at
+		if l.Steps = append(append(l.Steps, steps...), awaitQuiet); trapped {
+			l.Steps = append(l.Steps, dwell)
+		}
+	}
+	if t.recipe.Exclusion == "" {
+		l.Steps = append(l.Steps, dwell) // The last call would mend a stale view.
+	}
+	for i, rival := range t.rivals {
+		if names(l.Steps, rivals[i]) {
+			l.Clients = append(l.Clients, named(rival, rivals[i]))
+		}
+	}
+	return l
+}
+
+// inLane gives a script's steps the lane's subject and path, and leaves out a rival that the target lacks.
+func (t *target) inLane(script []scenario.Step, l lane) (steps []scenario.Step) {
+	for _, step := range script {
+		aimed := len(step.Targets) > 0
+		step.Targets = slices.DeleteFunc(slices.Clone(step.Targets), func(name string) bool { return slices.Index(rivals, name) >= len(t.rivals) })
+		if aimed && len(step.Targets) == 0 {
+			continue
+		}
+		if i := slices.Index(step.Targets, subject); i >= 0 {
+			step.Targets[i] = l.client
+		}
+		if t.recipe.Has(string(step.Verb)) && l.path != cmp.Or(t.base.Path, t.recipe.Paths[0]) {
+			step.Path = l.path
+		}
+		if aimed && (step.Verb == scenario.Trap || step.Verb.IsFault() && !step.For.IsZero()) {
+			step.Nemesis = label
+		}
+		step.Then = t.inLane(step.Then, l)
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+func named(c scenario.Client, name string) scenario.Client {
+	c.Name = name
+	return c
+}
+
+func names(steps []scenario.Step, client string) bool {
+	return slices.ContainsFunc(steps, func(step scenario.Step) bool {
+		return slices.Contains(step.Targets, client) || names(step.Then, client)
+	})
+}

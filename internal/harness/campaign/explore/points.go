@@ -1,0 +1,212 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// point is one kind of frame in one state, with the way to get there.
+type point struct {
+	pointName
+	cells []*cell
+	// tried counts its cells that have been taken up.
+	tried int
+}
+
+type pointName struct{ state, after, frame string }
+
+// cell is one fault at one point.
+type cell struct {
+	point *point
+	fault *fault
+	plan  plan
+	rank  int
+
+	// owed is how many more trials it is due.
+	owed   int
+	passed bool
+	// causes are the violations that its trials showed.
+	causes []cause
+}
+
+// mostAlike bounds the points of one kind in one state, since a client that polls has no end of them.
+const mostAlike = 3
+
+// deeperRank is what a point of recovery waits behind.
+const deeperRank = 2
+
+// learn adds the points that a plan's trial showed after its last fault: all of them where it has
+// none, and otherwise those of its recovery, and the rests that follow.
+func (t *target) learn(p plan, seen trace) {
+	after, from := "", slot(0)
+	if len(p.traps) > 0 {
+		first := p.traps[0]
+		if after, from = first.fault.leaves, first.at.slot; after == "" || len(p.traps) > 1 {
+			return
+		}
+	}
+	alike := map[frame]int{}
+	for _, at := range seen.recovery() {
+		kind := frame{slot: at.slot, kind: at.kind, op: at.op}
+		if alike[kind]++; at.op == "ping" || alike[kind] > mostAlike || after != "" && at.slot != from || after == afterPause {
+			continue
+		}
+		name := pointName{p.script.state(at.slot), after, describe(at, alike[kind])}
+		// What a client does about a write that it is unsure of is code of its own.
+		if after != "" && slices.Contains(t.recipe.Writes, p.traps[0].at.op) {
+			name.after += " at its " + p.traps[0].at.op
+		}
+		t.add(name, p, at)
+	}
+	for at := restAfter(from.round()); at < p.script.slots(); at += 2 {
+		name, rest := pointName{p.script.state(at), after, "at rest"}, ping(at)
+		if after != "" && at.round() > from.round() {
+			name.after += " in an earlier state"
+		}
+		if after != "" && at == from {
+			if rest = nextPing(seen); rest.slot != at {
+				continue
+			}
+		}
+		t.add(name, p, rest)
+	}
+}
+
+// nextPing returns the first ping after the last fault.
+func nextPing(seen trace) frame {
+	for _, at := range seen.recovery() {
+		if at.kind == history.Request && at.op == "ping" {
+			return at
+		}
+	}
+	return frame{slot: -1}
+}
+
+func describe(at frame, nth int) string {
+	text := fmt.Sprintf("%s %s", at.op, at.kind)
+	if nth > 1 {
+		return humanize.Ordinal(nth) + " " + text
+	}
+	return text
+}
+
+func (t *target) add(name pointName, way plan, at frame) {
+	if name.state == "" || slices.ContainsFunc(t.points, func(p *point) bool { return p.pointName == name }) {
+		return
+	}
+	p := &point{pointName: name}
+	for _, f := range faults {
+		if !f.fits(at) || name.after != "" && !f.deep {
+			continue
+		}
+		c := &cell{point: p, fault: f, plan: way.with(trap{at, f}), rank: rankAt(at, t.recipe.Writes) + deeperRank*len(way.traps), owed: t.repeat}
+		c.plan.cell = c
+		p.cells = append(p.cells, c)
+	}
+	t.points = append(t.points, p)
+}
+
+// takeCells takes up the cells for one trial: the most promising, and those that go well with it.
+func (t *target) takeCells() (plans []plan) {
+	for len(plans) < len(t.paths) && (len(plans) == 0 || !plans[0].alone()) {
+		var best *cell
+		least := 0
+		for _, p := range t.points {
+			for _, c := range p.cells {
+				if c.owed == 0 || len(plans) > 0 && c.plan.alone() {
+					continue
+				}
+				if cost := t.cost(c, plans); best == nil || cost < least {
+					best, least = c, cost
+				}
+			}
+		}
+		if best == nil {
+			break
+		}
+		best.owed--
+		best.point.tried++
+		t.tried[best.fault]++
+		t.triedAlike[best.likeness()]++
+		plans = append(plans, best.plan)
+	}
+	return plans
+}
+
+// likeness is what cells that differ only in their state have in common.
+type likeness struct {
+	after, frame string
+	fault        *fault
+}
+
+func (c *cell) likeness() likeness { return likeness{c.point.after, c.point.frame, c.fault} }
+
+// cost grows with each turn that the cell's fault, point and likes have had. So faults take turns
+// by their weights, and each goes first to the most promising frames, and to frames of every kind.
+func (t *target) cost(c *cell, beside []plan) int {
+	const scale = 8
+	weight := c.fault.weight
+	if c.plan.alone() {
+		weight *= min(2, len(t.paths)) // It takes a whole trial.
+	}
+	cost := scale*c.rank + (1+t.tried[c.fault])*weight + c.point.tried + 2*t.triedAlike[c.likeness()]
+	// Lanes wait for each other, so faults in one slot take the time of one.
+	last := func(p plan) slot { return p.traps[len(p.traps)-1].at.slot }
+	if len(beside) > 0 && !slices.ContainsFunc(beside, func(p plan) bool { return last(p) == last(c.plan) }) {
+		cost += scale
+	}
+	return cost
+}
+
+// left counts the trials of cells that are still due, and all cells.
+func (t *target) left() (owed, all int) {
+	for _, p := range t.points {
+		for _, c := range p.cells {
+			owed, all = owed+min(c.owed, 1), all+1
+		}
+	}
+	return owed, all
+}
+
+// pointMap counts a cell as failed only if what it showed was confirmed.
+func (t *target) pointMap(confirmed func(cause) bool) history.PointMap {
+	m := history.PointMap{Name: t.name, TimeoutMS: t.timeout.Milliseconds(), Points: []history.Point{}}
+	order := map[string]int{}
+	for _, s := range t.scripts {
+		for at := range s.slots() {
+			order[s.state(at)] = cmp.Or(order[s.state(at)], len(order)+1)
+		}
+	}
+	for _, p := range t.points {
+		row := history.Point{State: p.state, After: p.after, Frame: p.frame, Faults: map[string]history.Coverage{}}
+		for _, c := range p.cells {
+			switch {
+			case slices.ContainsFunc(c.causes, confirmed):
+				row.Faults[c.fault.name] = history.Failed
+			case c.passed && len(c.causes) == 0:
+				row.Faults[c.fault.name] = history.Passed
+			default:
+				row.Faults[c.fault.name] = history.NotReached
+			}
+		}
+		m.Points = append(m.Points, row)
+	}
+	slices.SortStableFunc(m.Points, func(a, b history.Point) int {
+		return cmp.Or(order[a.State]-order[b.State], cmp.Compare(a.After, b.After))
+	})
+	for _, c := range t.combinations {
+		row := c.Combination
+		for _, causes := range c.failures {
+			if slices.ContainsFunc(causes, confirmed) {
+				row.Failed++
+			}
+		}
+		m.Combinations = append(m.Combinations, row)
+	}
+	return m
+}

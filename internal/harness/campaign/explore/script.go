@@ -1,0 +1,101 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+)
+
+// subject is the client at which faults are aimed, as scripts name it.
+const subject = "a"
+
+var rivals = []string{"b", "c"}
+
+// script is a contract.Script, read.
+type script struct {
+	rounds []round
+	// alone is set if it has a fault for a rival, which other lanes would feel.
+	alone bool
+}
+
+type round struct {
+	steps         []scenario.Step
+	during, after string
+}
+
+// applicationScripts stand in for a recipe's where the subject takes no operations. All that
+// can be done to such a program is to start it, and to start and end its rival.
+var applicationScripts = []contract.Script{{
+	{Steps: "kill: [a, b]; sleep: 1.3T"},
+	{Steps: "start: a; until: {quiet: a}; sleep: 0.25T", During: "starting first", After: "running alone"},
+	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T", During: "being joined", After: "running ahead of a rival"},
+	{Steps: "restart: b; sleep: 1.3T"},
+}, {
+	{Steps: "kill: a; sleep: 1.3T"},
+	{Steps: "start: a; until: {quiet: a}; sleep: 0.25T", During: "starting behind a rival", After: "running behind a rival"},
+	{Steps: "kill: b; sleep: 1.3T", During: "losing its rival", After: "running on"},
+	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T"},
+}}
+
+func readScript(text contract.Script) *script {
+	s := &script{}
+	for _, r := range text {
+		read := round{steps: parse(r.Steps), during: r.During, after: r.After}
+		s.rounds = append(s.rounds, read)
+		s.alone = s.alone || slices.ContainsFunc(read.steps, func(step scenario.Step) bool {
+			return step.Verb.IsFault() && !slices.Equal(step.Targets, []string{subject})
+		})
+	}
+	return s
+}
+
+// parse reads steps that are part of this program, so a mistake in them is a bug.
+func parse(text string) (steps []scenario.Step) {
+	names := scenario.Scenario{Servers: scenario.MaxServers, Clients: []scenario.Client{{Name: subject}, {Name: rivals[0]}, {Name: rivals[1]}}}
+	for line := range strings.SplitSeq(text, "; ") {
+		step, err := scenario.ParseStep(line, names)
+		if err != nil {
+			panic(fmt.Sprintf("the step %q: %v", line, err))
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// rivalsMove returns the round's steps, if they are the rivals' alone and take no time.
+func (r round) rivalsMove() []scenario.Step {
+	if slices.ContainsFunc(r.steps, aimsAtSubject) || slices.ContainsFunc(r.steps, isWait) {
+		return nil
+	}
+	return r.steps
+}
+
+func isWait(step scenario.Step) bool {
+	return step.Verb == scenario.Sleep || step.Verb == scenario.Until
+}
+
+func aimsAtSubject(step scenario.Step) bool { return slices.Contains(step.Targets, subject) }
+
+// slot is a place in a script: each round has one for its steps, and one for the rest after them.
+type slot int
+
+func stepsOf(round int) slot { return slot(2 * round) }
+
+func restAfter(round int) slot { return slot(2*round + 1) }
+
+func (s slot) round() int { return int(s) / 2 }
+
+func (s slot) isRest() bool { return s%2 == 1 }
+
+func (s *script) slots() slot { return stepsOf(len(s.rounds)) }
+
+// state is the name of the subject's state in a slot, or "".
+func (s *script) state(at slot) string {
+	if at.isRest() {
+		return s.rounds[at.round()].after
+	}
+	return s.rounds[at.round()].during
+}

@@ -1,0 +1,136 @@
+package explore
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/nemesis"
+)
+
+// combination is a kind of schedule under load. It aims at what no fault on one client reaches.
+type combination struct {
+	history.Combination
+	// variants are lists of steps. X, Y and Z stand for the servers in an order that each trial
+	// draws, Y for as many as leave a bare quorum. None is the scenario's own random faults.
+	variants []string
+	// settings are added to zoo.cfg.
+	settings map[string]string
+	taken    int
+	// failures has the causes of each trial that showed a violation.
+	failures [][]cause
+}
+
+const (
+	// leadX leaves X with writes that Y lacks, and then with only Y to vote.
+	leadX = "kill: Y; sleep: 0.8T; kill: Z; start: Y; sleep: 0.8T; start: Z; sleep: 0.5T"
+	// strandX has X lead, log writes that nobody else gets, and miss those of its successor.
+	strandX = leadX + "; partition: X; sleep: 0.25T; kill: X; sleep: 1.2T; heal: X; sleep: 0.7T"
+	// outlastExpiry is longer than the checker lets a silent session live once the servers are calm.
+	outlastExpiry = "sleep: 2.8T+1200ms"
+)
+
+func combinations() []*combination {
+	kind := func(name string, settings map[string]string, variants ...string) *combination {
+		return &combination{Combination: history.Combination{Name: name}, settings: settings, variants: variants}
+	}
+	snapshots := map[string]string{"snapCount": "20"}
+	return []*combination{
+		kind("load alone", nil, "sleep: 2T"),
+		kind("a client is silent across an election", nil,
+			"isolate: a; sleep: 0.3T; kill: {server: leader, for: 0.5T}; "+outlastExpiry,
+			"kill: a; kill: {server: servers, for: 0.3T}; "+outlastExpiry,
+			"pause: a; partition: {target: leader, for: 1T}; sleep: 1T; "+outlastExpiry,
+			"sleep: 1.2T; pause: {client: clients, for: 0.4T}; kill: {server: leader, for: 0.5T}; sleep: 2T"),
+		kind("reads on a follower that lags", nil,
+			"delay: {target: follower, by: 0.1T}; sleep: 0.7T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T",
+			"cut: {from: leader, to: X, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 0.7T; cut: {from: leader, to: Z, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 1T"),
+		kind("a follower catches up by truncation", nil,
+			strandX+"; "+leadX,
+			strandX+"; restart: X; sleep: 0.7T",
+			strandX),
+		kind("requests in flight as a session moves", nil,
+			"cut: {from: X, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; cut: {from: Z, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 1T",
+			"pause: {server: follower, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; pause: {server: leader, for: 0.3T}; sleep: 0.1T; disconnect: clients; sleep: 1T"),
+		kind("a follower catches up by snapshot", snapshots,
+			"kill: X; expire: a; sleep: 2T; start: X; sleep: 0.7T; "+leadX+"; isolate: b; "+outlastExpiry,
+			"kill: X; sleep: 2T; start: X; sleep: 0.7T; restart: X; sleep: 0.5T; expire: a; sleep: 0.5T",
+			"partition: {target: X, for: 2T}; sleep: 2.7T; disconnect: clients; sleep: 1T"),
+		kind("requests in flight as a session closes", nil,
+			"delay: {target: servers, by: 0.03T}; expire: a; sleep: 0.3T; expire: b; sleep: 0.3T; expire: a; sleep: 0.5T",
+			"cut: {from: X, to: leader, for: 0.4T}; expire: a; sleep: 0.6T; cut: {from: Z, to: leader, for: 0.4T}; expire: b; sleep: 1T",
+			"trap: {client: a, request: create, then: [{expire: a}, deliver]}; trap: {client: b, request: create, then: [deliver, {expire: b}]}; sleep: 1.5T"),
+		kind("all servers start again from their disks", snapshots,
+			"sleep: 1T; kill: {server: servers, for: 0.2T}; sleep: 1.2T; expire: a; isolate: b; "+outlastExpiry,
+			"slow-disk: {server: servers, by: 0.05T}; sleep: 0.5T; power-loss: {server: servers, for: 0.2T}; sleep: 1.5T"),
+		kind("a leader is replaced and does not know", nil,
+			"partition: {target: leader, for: 1.8T}; sleep: 0.9T; disconnect: clients; sleep: 1.8T",
+			"pause: {server: leader, for: 1.5T}; sleep: 2.5T"),
+		kind("random faults", nil),
+	}
+}
+
+// turns is how many trials go once through the combination.
+func (c *combination) turns() int { return max(len(c.variants), 1) }
+
+// takeCombination takes up the one that has had the fewest trials. Unless again is set, it
+// returns nil once each has been through all its variants.
+func (t *target) takeCombination(again bool) (next *combination, variant int) {
+	for _, c := range t.combinations {
+		if (again || c.taken < c.turns()*t.repeat) && (next == nil || c.taken < next.taken) {
+			next = c
+		}
+	}
+	if next == nil {
+		return nil, 0
+	}
+	next.taken++
+	return next, (next.taken - 1) % next.turns()
+}
+
+// combine returns a scenario of one variant, or of the first if the servers cannot take that.
+func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.Scenario {
+	s := t.base
+	if len(c.variants) == 0 {
+		return s
+	}
+	s.Nemesis, s.Duration = nil, 0
+	if c.settings != nil {
+		s.ZooCfg = maps.Clone(c.settings)
+		maps.Copy(s.ZooCfg, t.base.ZooCfg)
+	}
+	servers, clients := s.ServerNames(), s.ClientNames()
+	dice.Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
+	dice.Shuffle(len(clients), func(i, j int) { clients[i], clients[j] = clients[j], clients[i] })
+	list := func(names []string) string { return "[" + strings.Join(names, ", ") + "]" }
+	half := 1 + len(servers)/2
+	text := strings.NewReplacer("X", servers[0], "Y", list(servers[1:half]), "Z", list(servers[half:])).Replace(c.variants[variant])
+	// The opening varies, so that the faults meet other requests each time.
+	opening := "load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T; "
+	s.Steps = onClients(parse(opening+text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]})
+	if variant > 0 && nemesis.Check(s, s.Steps...) != nil {
+		return t.combine(c, 0, dice)
+	}
+	return s
+}
+
+// onClients gives the steps the scenario's own clients, and lets their faults miss.
+func onClients(steps []scenario.Step, clients map[string]string) []scenario.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		step := &steps[i]
+		for j, name := range step.Targets {
+			step.Targets[j] = cmp.Or(clients[name], name)
+		}
+		if step.Verb.IsFault() && len(step.Targets) > 0 {
+			step.Nemesis = label
+		}
+		step.Then = onClients(step.Then, clients)
+	}
+	return steps
+}

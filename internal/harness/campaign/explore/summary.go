@@ -1,0 +1,78 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+)
+
+// progressLine names the exploration's line among those of running trials.
+const progressLine = "explore"
+
+// showProgress is called under the lock.
+func (e *Explorer) showProgress() {
+	owed, all := 0, 0
+	for _, t := range e.targets {
+		o, a := t.left()
+		owed, all = owed+o, all+a
+	}
+	left := time.Until(e.deadline)
+	if done := all - owed; e.Budget == 0 && done > 0 {
+		left = min(left, time.Since(e.began)*time.Duration(owed)/time.Duration(done))
+	}
+	line := "watching"
+	if all > 0 {
+		line = fmt.Sprintf("%s of %s faults at points tried in %s, %s; about %v left", humanize.Comma(int64(all-owed)), humanize.Comma(int64(all)),
+			english.Plural(e.trials, "trial", ""), english.Plural(len(e.toShrink()), "finding", ""), left.Round(time.Second))
+	}
+	e.batch.Progress.Update(progressLine, line)
+}
+
+// Summarize gives a result its exploration and its verdict.
+func (e *Explorer) Summarize(r *history.Result) {
+	batch.WorstOfTrials(r)
+	if r.Exploration = e.Summary(); !slices.ContainsFunc(r.Exploration.Maps, judgedAFault) {
+		r.Verdict = r.Verdict.Worse(history.Inconclusive)
+	}
+}
+
+func judgedAFault(m history.PointMap) bool {
+	for _, p := range m.Points {
+		for _, coverage := range p.Faults {
+			if coverage != history.NotReached {
+				return true
+			}
+		}
+	}
+	return len(m.Points) == 0 && slices.ContainsFunc(m.Combinations, func(c history.Combination) bool { return c.Passed > 0 })
+}
+
+// Summary returns what has been covered and found so far.
+func (e *Explorer) Summary() *history.Exploration {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	x := &history.Exploration{Trials: e.trials, Operations: e.operations, Faults: faultNames(), Maps: []history.PointMap{}, Notes: slices.Clone(e.notes)}
+	for _, t := range e.targets {
+		if t.watched {
+			x.Maps = append(x.Maps, t.pointMap(e.confirmed))
+		}
+	}
+	for _, f := range e.findings {
+		if f.trial == nil {
+			continue
+		}
+		check, _ := batch.Violation(*f.trial, f.property)
+		x.Findings = append(x.Findings, history.FailureGroup{
+			Property: f.property, Cause: f.phrase, Blame: f.blame, Culprit: strings.TrimSuffix(f.culprit, " "+f.target.base.Bug),
+			Summary: check.Summary, Dirs: []string{f.trial.Dir}, Shrunk: f.shrunk,
+		})
+	}
+	return x
+}

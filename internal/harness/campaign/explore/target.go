@@ -1,0 +1,204 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/bugs"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/recipe"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
+)
+
+// Plan returns what to explore: each scenario in each cell of the matrix, without its steps.
+func Plan(ctx context.Context, planner *batch.Planner, given []scenario.Scenario, axes []batch.Axis, seed int64) ([]batch.Job, error) {
+	planner.PreferVirtual, planner.PreferLocal = true, true
+	given = slices.Clone(given)
+	for i, s := range given {
+		if len(s.Steps) > 0 && planner.Note != nil {
+			planner.Note(fmt.Sprintf("%s is explored with its clients and settings, and without its steps", s.WithDefaults().Name))
+		}
+		given[i] = WithoutSteps(s)
+	}
+	if len(given) == 0 && !slices.ContainsFunc(axes, func(a batch.Axis) bool { return a.Key == "nemesis" }) {
+		axes = append(slices.Clip(axes), batch.Axis{Key: "nemesis", Values: []string{"all"}})
+	}
+	return planner.Plan(ctx, given, axes, 1, seed)
+}
+
+// WithoutSteps returns a scenario as it is explored. Its random faults are all, unless it names some.
+func WithoutSteps(s scenario.Scenario) scenario.Scenario {
+	s.Steps, s.Expect, s.About, s.Link = nil, nil, "", ""
+	if len(s.Nemesis) == 0 {
+		s.Nemesis = []string{"all"}
+	}
+	return s
+}
+
+// target is one kind of client in one workload, and the state of its exploration.
+type target struct {
+	name   string
+	job    batch.Job
+	base   scenario.Scenario
+	recipe contract.Contract
+	repeat int
+
+	subject scenario.Client
+	rivals  []scenario.Client
+	scripts []*script
+	// paths has one for each lane.
+	paths []string
+	// timeout is the session timeout of the search. It grows, up to the scenario's own, if the
+	// client or the machine cannot bear it.
+	timeout time.Duration
+	// loadShare is the part of its time that goes to combinations, while it has cells too.
+	loadShare float64
+
+	// due are trials that go ahead of all others.
+	due          [][]plan
+	watching     int  // scripts whose trial without faults is still to end
+	watched      bool // one such trial could be judged
+	points       []*point
+	tried        map[*fault]int
+	triedAlike   map[likeness]int
+	leads        []lead
+	signatures   map[uint64]bool
+	combinations []*combination
+
+	spent, spentOnLoad time.Duration
+	undecided, errors  int // trials in a row
+	errorsShown        int
+}
+
+// targetsOf returns a target for each kind of client that the scenario has.
+func targetsOf(job batch.Job, repeat int) (targets []*target) {
+	s := job.Scenario
+	var kinds []scenario.Client
+	for _, c := range s.Clients {
+		if !slices.ContainsFunc(kinds, func(kind scenario.Client) bool { return alike(kind, c) }) {
+			kinds = append(kinds, c)
+		}
+	}
+	for i, c := range kinds {
+		t := newTarget(job, c, repeat)
+		if len(kinds) > 1 {
+			t.name += " as " + c.Name
+		}
+		// Combinations run all the scenario's clients, so they are the first target's alone.
+		if i == 0 {
+			t.combinations = slices.DeleteFunc(combinations(), func(c *combination) bool {
+				return s.Servers == 1 && slices.ContainsFunc(c.variants, func(v string) bool { return strings.ContainsAny(v, "XZ") || strings.Contains(v, "partition") })
+			})
+		}
+		targets = append(targets, t)
+	}
+	return targets
+}
+
+func alike(a, b scenario.Client) bool { return reflect.DeepEqual(named(a, ""), named(b, "")) }
+
+func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
+	s := job.Scenario
+	t := &target{
+		name: nameOf(job, c), job: job, base: s, repeat: repeat, subject: c, rivals: rivalsOf(s, c),
+		timeout: firstTimeout(s), loadShare: loadShare(s, c), tried: map[*fault]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
+	}
+	t.recipe, _ = recipe.Named(s.Workload)
+	texts := t.recipe.Scripts
+	switch t.paths = t.recipe.Paths; {
+	case c.App != "":
+		texts, t.paths = applicationScripts, []string{s.Path}
+	case s.Path != "":
+		t.paths = []string{s.Path}
+	case t.recipe.Exclusion == "":
+		t.paths = t.paths[1:] // The last calls go to the first, and would mend a view of it.
+	}
+	var shared []plan
+	for _, text := range texts {
+		p := plan{script: readScript(text)}
+		if t.scripts = append(t.scripts, p.script); p.alone() {
+			t.due = append(t.due, []plan{p})
+		} else {
+			shared = append(shared, p)
+		}
+	}
+	t.due, t.watching = slices.Concat(slices.Collect(slices.Chunk(shared, len(t.paths))), t.due), len(texts)
+	t.watched = len(texts) == 0
+	return t
+}
+
+func nameOf(job batch.Job, c scenario.Client) string {
+	s := job.Scenario
+	name := s.Name + " with " + cmp.Or(c.App, c.Use, s.Client)
+	for _, key := range scenario.Keys() {
+		if value := job.Matrix[key]; value != "" && key != "client" && key != "workload" {
+			name += fmt.Sprintf(", %s=%s", key, value)
+		}
+	}
+	return name
+}
+
+// rivalsOf returns the scenario's other clients that are run as the subject is. A driver that
+// lacks them meets copies of itself; an application may not bear a copy.
+func rivalsOf(s scenario.Scenario, subject scenario.Client) []scenario.Client {
+	others := slices.DeleteFunc(slices.Clone(s.Clients), func(c scenario.Client) bool {
+		return c.Name == subject.Name || (c.App == "") != (subject.App == "")
+	})
+	if subject.App != "" {
+		return others[:min(len(others), 1)]
+	}
+	return append(others, subject, subject)[:len(rivals)]
+}
+
+// shortestTimeout is where a search in real time begins. Below it the checker's fixed graces
+// and the start of a trial take most of the time anyway.
+const shortestTimeout = 800 * time.Millisecond
+
+func firstTimeout(s scenario.Scenario) time.Duration {
+	bounded := s.ZooCfg["minSessionTimeout"] != "" || s.ZooCfg["maxSessionTimeout"] != ""
+	if s.Runtime == cluster.Virtual || bounded || s.Tick*shortestTimeout/s.SessionTimeout < scenario.MinTick {
+		return s.SessionTimeout
+	}
+	return min(shortestTimeout, s.SessionTimeout)
+}
+
+// lengthen doubles the timeout of the search, unless that has grown since a trial ran at tooShort.
+func (t *target) lengthen(tooShort time.Duration) {
+	t.timeout = max(t.timeout, min(2*tooShort, t.base.SessionTimeout))
+}
+
+// atTimeout returns s with another session timeout, and its tick and its length in proportion.
+func atTimeout(s scenario.Scenario, timeout time.Duration) scenario.Scenario {
+	scale := func(d time.Duration) time.Duration {
+		return time.Duration(float64(d) * float64(timeout) / float64(s.SessionTimeout)).Round(time.Millisecond)
+	}
+	s.Tick, s.Duration = scale(s.Tick), scale(s.Duration)
+	s.SessionTimeout = timeout
+	return s
+}
+
+// loadShare gives most of the time to the side that is not zkchaos's own.
+func loadShare(s scenario.Scenario, c scenario.Client) float64 {
+	planted := func(side string) bool {
+		return slices.ContainsFunc(runner.Bugs(), func(b bugs.Bug) bool { return b.Name == s.Bug && b.Side == side })
+	}
+	ownServer := serverkind.Of(s).Bundled && !planted(history.BlameServer)
+	ownClient := cmp.Or(c.App, c.Use, s.Client) == "reference" && !planted(history.BlameClient)
+	switch {
+	case ownServer && !ownClient:
+		return 0.12
+	case ownClient && !ownServer:
+		return 0.7
+	}
+	return 0.35
+}

@@ -1,0 +1,135 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// trace is what one lane's subject did in a trial.
+type trace struct {
+	// frames are those that a trap could have caught, in order.
+	frames []frame
+	// caught has the place in frames of each trap that fired.
+	caught []int
+	// refused is set if a driver did not support one of the lane's operations.
+	refused bool
+	// sessions counts those that the subject was granted.
+	sessions int
+	// signature stands for the sequence of frames and answers from the first fault on.
+	signature uint64
+}
+
+// reached reports whether every trap of the plan fired where it was meant to.
+func (t trace) reached(p plan) bool { return len(t.caught) == len(p.traps) }
+
+// recovery returns the frames that followed the last fault.
+func (t trace) recovery() []frame {
+	if len(t.caught) == 0 {
+		return t.frames
+	}
+	return t.frames[t.caught[len(t.caught)-1]+1:]
+}
+
+// slotStart is when a slot began.
+type slotStart struct {
+	t  int64
+	at slot
+}
+
+// readTraces returns the trace of each lane of a finished trial.
+func readTraces(file string, l layout) ([]trace, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	reader, err := history.NewReader(f)
+	if err != nil {
+		return nil, err
+	}
+	traces, events := make([]trace, len(l.lanes)), make([][]history.Event, len(l.lanes))
+	var starts []slotStart
+	for {
+		var e history.Event
+		if err := reader.Next(&e); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if at, begins := l.slotAt[e.ID]; begins && e.Kind == history.Step {
+			starts = append(starts, slotStart{e.T, at})
+		} else if e.Kind == history.Phase && e.State == history.PhaseHealing {
+			starts = append(starts, slotStart{e.T, -1})
+		}
+		for i, own := range l.lanes {
+			if e.Node == own.client {
+				events[i] = append(events[i], e)
+			}
+			traces[i].refused = traces[i].refused || e.Outcome == history.Unsupported && e.Path == own.path
+		}
+	}
+	root := reader.Header.Root
+	if l.Clients[0].App != "" && l.Path == "" {
+		root = ""
+	}
+	for i, own := range l.lanes {
+		traces[i].follow(events[i], own.plan, starts, root)
+	}
+	return traces, nil
+}
+
+// follow numbers the subject's frames as a trap counts them: when they are passed on or dropped,
+// which for a frame that was held is not when it arrived.
+func (t *trace) follow(events []history.Event, p plan, starts []slotStart, root string) {
+	now, hash := slot(-1), fnv.New64a()
+	held, counts, sessions := map[int][]history.Event{}, map[frame]int{}, map[int64]bool{0: true}
+	for _, e := range events {
+		for ; len(starts) > 0 && starts[0].t <= e.T; starts = starts[1:] {
+			now = starts[0].at
+		}
+		if e.Kind == history.Session && !sessions[e.Session] {
+			sessions[e.Session] = true
+			t.sessions++
+		}
+		switch queue := held[e.Conn]; {
+		case e.Fate == history.Held:
+			held[e.Conn] = append(queue, e)
+			continue
+		case e.Kind == history.Settle && len(queue) > 0:
+			e, held[e.Conn] = queue[0], queue[1:]
+		}
+		if now < 0 {
+			continue
+		}
+		if len(t.caught) > 0 && e.Op != "ping" && e.Kind != history.Connect && e.Kind != history.Close && e.Kind != history.Stall {
+			fmt.Fprintln(hash, e.Kind, e.Op, e.Err, e.Outcome)
+		}
+		if !trappable(e, root) {
+			continue
+		}
+		at := frame{slot: now, kind: e.Kind, op: family(e.Op)}
+		counts[at]++
+		at.nth = counts[at]
+		if next := len(t.caught); next < len(p.traps) && p.traps[next].at == at && e.Fate == history.Held {
+			t.caught = append(t.caught, len(t.frames))
+		}
+		t.frames = append(t.frames, at)
+	}
+	t.signature = hash.Sum64()
+}
+
+func trappable(e history.Event, root string) bool {
+	path := e.Path
+	if len(e.Parts) > 0 {
+		path = e.Parts[0].Path
+	}
+	isFrame := slices.Contains([]history.Kind{history.Request, history.Reply, history.Notification}, e.Kind)
+	return isFrame && (path == "" || strings.HasPrefix(path+"/", root+"/")) && canTrap(e.Kind, family(e.Op))
+}

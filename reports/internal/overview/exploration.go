@@ -1,0 +1,150 @@
+package overview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+)
+
+// coverage counts faults at points by what came of them.
+type coverage map[history.Coverage]int
+
+func coverageOf(points []history.Point, faults ...string) coverage {
+	counts := coverage{}
+	for _, p := range points {
+		for _, fault := range faults {
+			if outcome, possible := p.Faults[fault]; possible {
+				counts[outcome]++
+			}
+		}
+	}
+	return counts
+}
+
+func (c coverage) tried() int { return c[history.Passed] + c[history.Failed] }
+
+func (c coverage) all() int { return c.tried() + c[history.NotReached] }
+
+// cell is empty where no such fault can happen.
+func (c coverage) cell() Cell {
+	switch {
+	case c.all() == 0:
+		return Cell{}
+	case c[history.Failed] > 0:
+		return Cell{Text: fmt.Sprintf("%d!", c[history.Failed]), Verdict: history.Violation}
+	case c.tried() < c.all():
+		return Cell{Text: fmt.Sprintf("%d/%d", c.tried(), c.all()), Verdict: history.Inconclusive}
+	}
+	return Cell{Text: fmt.Sprint(c.all()), Verdict: history.Pass}
+}
+
+// explored says in a line how many points were reached, and at how many a bug showed.
+func explored(r history.Result) string {
+	x := r.Exploration
+	var points []history.Point
+	for _, m := range x.Maps {
+		points = append(points, m.Points...)
+	}
+	reached, failed := 0, 0
+	for i := range points {
+		at := coverageOf(points[i:i+1], x.Faults...)
+		reached, failed = reached+min(at.tried(), 1), failed+min(at[history.Failed], 1)
+	}
+	all := coverageOf(points, x.Faults...)
+	extent := fmt.Sprintf("%s of %s, with %s of %s tried there", format.Number(reached), format.Count(len(points), "point"),
+		format.Number(all.tried()), format.Count(all.all(), "fault"))
+	switch {
+	case len(x.Findings) > 0:
+		return fmt.Sprintf("%s, at %s; reached %s", format.Count(len(x.Findings), "finding"), format.Count(failed, "point"), extent)
+	case reached == 0:
+		return "No point was reached"
+	}
+	return "No bug at " + extent
+}
+
+func exploredTrials(x *history.Exploration, listed int) string {
+	return fmt.Sprintf("%s and %s. The result lists %s: those without faults, and one for each finding or error.",
+		format.Count(x.Trials, "trial"), format.Count(x.Operations, "operation"), format.Number(listed))
+}
+
+// shortMap fits a terminal. It has a numbered column for each fault, and a row for each state or,
+// where several clients or workloads were explored, for each of those.
+func shortMap(x *history.Exploration) Table {
+	table := Table{Title: "Points by fault", Head: []string{""}}
+	var numbered []string
+	for i, fault := range x.Faults {
+		table.Head, numbered = append(table.Head, fmt.Sprint(i+1)), append(numbered, fmt.Sprintf("%d %s", i+1, fault))
+	}
+	table.Legend = "Faults: " + strings.Join(numbered, "; ") + ". Cells count points: 4 is four passed, 3/4 is one not reached, and 2! is two failed."
+	add := func(name string, points []history.Point) {
+		row := []Cell{text(name)}
+		for _, fault := range x.Faults {
+			row = append(row, coverageOf(points, fault).cell())
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	for _, m := range x.Maps {
+		if len(x.Maps) > 1 {
+			add(m.Name, m.Points)
+			continue
+		}
+		table.Title += ": " + mapTitle(m)
+		for _, points := range groupBy(m.Points, func(p history.Point) string { return p.State }) {
+			add(points[0].State, points)
+		}
+	}
+	return table
+}
+
+func mapTitle(m history.PointMap) string {
+	return fmt.Sprintf("%s, at a timeout of %v", m.Name, time.Duration(m.TimeoutMS)*time.Millisecond)
+}
+
+// combinations sums the trials under load over the maps.
+func combinations(x *history.Exploration) Table {
+	var all []history.Combination
+	for _, m := range x.Maps {
+		all = append(all, m.Combinations...)
+	}
+	table := Table{Title: "Under load", Head: []string{"combination", "trials"}}
+	for _, same := range groupBy(all, func(c history.Combination) string { return c.Name }) {
+		verdicts := Tally{}
+		for _, c := range same {
+			verdicts[history.Pass] += c.Passed
+			verdicts[history.Violation] += c.Failed
+		}
+		outcome := Cell{Text: verdicts.String(), Verdict: history.Pass}
+		if verdicts[history.Violation] > 0 {
+			outcome.Verdict = history.Violation
+		} else if verdicts[history.Pass] == 0 {
+			outcome = Cell{Text: string(history.NotReached), Verdict: history.Inconclusive}
+		}
+		table.Rows = append(table.Rows, []Cell{text(same[0].Name), outcome})
+	}
+	return table
+}
+
+// PointMaps has a row for each point, and a column for each fault.
+func PointMaps(x *history.Exploration) (tables []Table) {
+	outcomes := map[history.Coverage]Cell{
+		history.Passed:     {Text: "passed", Verdict: history.Pass},
+		history.Failed:     {Text: "failed", Verdict: history.Violation},
+		history.NotReached: {Text: "not reached", Verdict: history.Inconclusive},
+	}
+	for _, m := range x.Maps {
+		table := Table{Title: mapTitle(m), Head: slices.Concat([]string{"state", "after", "frame"}, x.Faults)}
+		for _, p := range m.Points {
+			row := []Cell{text(p.State), text(p.After), text(p.Frame)}
+			for _, fault := range x.Faults {
+				row = append(row, outcomes[p.Faults[fault]])
+			}
+			table.Rows = append(table.Rows, row)
+		}
+		tables = append(tables, table)
+	}
+	return tables
+}
