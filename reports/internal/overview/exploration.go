@@ -148,3 +148,14 @@ func PointMaps(x *history.Exploration) (tables []Table) {
 	}
 	return tables
 }
+
+// repeatsAFinding reports whether an exploration has chosen another trial to show this violation.
+func repeatsAFinding(r history.Result, t history.Trial, check history.Check) bool {
+	if r.Exploration == nil || r.Suite != nil {
+		return false
+	}
+	same := slices.DeleteFunc(slices.Clone(r.Exploration.Findings), func(f history.FailureGroup) bool {
+		return f.Property != check.Property || f.Cause != FirstFinding(check).Cause
+	})
+	return len(same) > 0 && !slices.ContainsFunc(same, func(f history.FailureGroup) bool { return slices.Contains(f.Dirs, t.Dir) })
+}

@@ -94,7 +94,7 @@ func failures(r history.Result) []Failure {
 	var single []Failure
 	for _, t := range r.Trials {
 		for _, check := range trace.MostTellingFirst(t) {
-			if Counts(r, t, check.Property) {
+			if Counts(r, t, check.Property) && !repeatsAFinding(r, t, check) {
 				single = append(single, Failure{
 					Property: check.Property, Cause: FirstFinding(check).Cause, Culprit: CulpritOf(t, FirstFinding(check)),
 					Summary: check.Summary, Trials: []history.Trial{t},
@@ -112,7 +112,7 @@ func failures(r history.Result) []Failure {
 		}
 		// An exploration lists too few of its trials for a rate.
 		if failure.Of = peers(r.Trials, failure.Trials); r.Exploration != nil && r.Suite == nil {
-			failure.Trials, failure.Of = failure.Trials[:1], 1
+			failure.Of = len(failure.Trials)
 		}
 		failure.Shrunk = shrunk(r, failure)
 		all = append(all, failure)

@@ -81,19 +81,24 @@ type finding struct {
 	suspicions int
 	pending    bool
 
-	// These are set once it is confirmed. A finding whose trial is another's is not shrunk apart.
-	trial    *history.Trial
-	scenario scenario.Scenario
-	seen, of int
-	repeats  bool
-	shrunk   *history.Shrunk
+	// These are set once it is confirmed. One that is secondary has only been seen beside
+	// another, so it is not shrunk apart. Nor is one that is known.
+	trial            *history.Trial
+	scenario         scenario.Scenario
+	of               int // the trials that it took to show again
+	secondary, known bool
+	shrunk           *history.Shrunk
 }
+
+// wants reports whether a trial that violates so many properties would be a better proof than it has.
+func (f *finding) wants(violated int) bool { return f.trial == nil || f.secondary && violated == 1 }
 
 // suspect is new violations, and the scenario that should show them again.
 type suspect struct {
 	findings []*finding
 	attempt  *attempt
 	alone    scenario.Scenario
+	violated int // properties
 }
 
 func (e *Explorer) findingOf(c cause) *finding {
@@ -109,14 +114,14 @@ func (e *Explorer) confirmed(c cause) bool {
 }
 
 func (e *Explorer) suspect(a *attempt, causes []cause, alone scenario.Scenario) []suspect {
-	s := suspect{attempt: a, alone: alone}
+	s := suspect{attempt: a, alone: alone, violated: len(causes)}
 	for _, c := range causes {
 		f := e.findingOf(c)
 		if f == nil {
 			f = &finding{cause: c}
 			e.findings = append(e.findings, f)
 		}
-		if f.trial == nil && !f.pending && f.suspicions < mostSuspicions {
+		if f.wants(len(causes)) && !f.pending && f.suspicions < mostSuspicions {
 			f.target, f.pending, f.suspicions = a.target, true, f.suspicions+1
 			s.findings = append(s.findings, f)
 		}
@@ -140,17 +145,18 @@ func (e *Explorer) keepAsProof(a *attempt, trial history.Trial, dir string, susp
 // prove makes a trial, the last of so many, the proof of each cause in it that has none. It reports whether there is one.
 func (e *Explorer) prove(t *target, s scenario.Scenario, trial history.Trial, dir string, of int) (proves bool) {
 	trial.Dir = filepath.Base(dir)
-	for _, check := range batch.Violations(trial) {
+	violated := batch.Violations(trial)
+	for _, check := range violated {
 		c := causeOf(t, check, firstFinding(check))
 		f := e.findingOf(c)
 		if f == nil {
 			f = &finding{cause: c}
 			e.findings = append(e.findings, f)
 		}
-		if f.trial == nil {
-			known := e.Known != nil && e.Known(t.job, check)
-			f.target, f.trial, f.scenario, f.seen, f.of, f.repeats = t, &trial, s, 1, of, proves || known
-			proves = true
+		if f.wants(len(violated)) {
+			f.target, f.trial, f.scenario, f.of = t, &trial, s, of
+			f.known = e.Known != nil && e.Known(t.job, check)
+			f.secondary, proves = proves, true
 		}
 	}
 	if proves && e.FailFast {
@@ -166,7 +172,7 @@ func (e *Explorer) confirm(ctx context.Context, s suspect) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		enough := e.FailFast && slices.ContainsFunc(e.findings, func(f *finding) bool { return f.trial != nil })
-		return !enough && slices.ContainsFunc(s.findings, func(f *finding) bool { return f.trial == nil })
+		return !enough && slices.ContainsFunc(s.findings, func(f *finding) bool { return f.wants(s.violated) })
 	}
 	for try := 0; try <= confirmations && open() && ctx.Err() == nil; try++ {
 		again := s.alone.Seeded(a.Seed + int64(try))
@@ -192,7 +198,7 @@ func (e *Explorer) confirm(ctx context.Context, s suspect) {
 
 // toShrink returns the findings that have a trial of their own.
 func (e *Explorer) toShrink() []*finding {
-	return slices.DeleteFunc(slices.Clone(e.findings), func(f *finding) bool { return f.trial == nil || f.repeats })
+	return slices.DeleteFunc(slices.Clone(e.findings), func(f *finding) bool { return f.trial == nil || f.secondary || f.known })
 }
 
 func (f *finding) shrinkTime() time.Duration {
@@ -248,7 +254,7 @@ func (e *Explorer) shrink(ctx context.Context, f *finding, budget time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	whole := &history.Shrunk{File: path.Join(f.trial.Dir, runner.ScenarioFile), Steps: len(failure.Scenario.Steps), Seen: f.seen, Trials: f.of}
+	whole := &history.Shrunk{File: path.Join(f.trial.Dir, runner.ScenarioFile), Steps: len(failure.Scenario.Steps), Seen: 1, Trials: f.of}
 	if budget <= 0 || ctx.Err() != nil {
 		return whole, nil
 	}
