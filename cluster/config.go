@@ -72,6 +72,8 @@ type Line struct {
 	Text  string
 	// Closed marks no line, but that the program has closed its output and runs on.
 	Closed bool
+	// Asked, unless it is 0, marks the whole answer to an Ask, and is when that began.
+	Asked int64
 }
 
 // Traffic has running totals of what rules really did to a node's traffic.

@@ -67,6 +67,10 @@ func (n *node) join(ctx context.Context, servers map[string]agent.Addresses) err
 	if err != nil {
 		return fmt.Errorf("%s: %w", n.Name, err)
 	}
+	if application := n.program.Application; application != nil {
+		program.User = application.User
+		export(n.variables(), program)
+	}
 	reply, err := n.call(ctx, agent.Request{Verb: agent.Join, Servers: servers, Program: program})
 	n.connectString = reply.Text
 	return err
@@ -155,7 +159,7 @@ func (n *node) pass(message agent.Message) {
 			offer(n.exited, message.Event.Text)
 		}
 	case message.Line != nil:
-		config.Line(Line{Node: n.Name, T: message.Line.T, Input: message.Line.Input, Closed: message.Line.Closed, Text: message.Line.Text})
+		config.Line(Line{Node: n.Name, T: message.Line.T, Input: message.Line.Input, Closed: message.Line.Closed, Asked: message.Line.Asked, Text: message.Line.Text})
 	case message.Log != nil:
 		n.log.add(message.Log.T, message.Log.Text)
 	case message.Reply != nil:

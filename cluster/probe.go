@@ -22,6 +22,18 @@ func (c *Cluster) CreatePaths(ctx context.Context, paths []string) error {
 	return err
 }
 
+// Put creates path with its parents, or sets its data.
+func (c *Cluster) Put(ctx context.Context, path, data string) error {
+	_, err := c.probe.call(ctx, agent.Request{Verb: agent.Put, Paths: []string{path}, Text: data})
+	return err
+}
+
+// Delete removes those of paths that exist, children first.
+func (c *Cluster) Delete(ctx context.Context, paths []string) error {
+	_, err := c.probe.call(ctx, agent.Request{Verb: agent.Delete, Paths: paths})
+	return err
+}
+
 // Touch writes new data to path, and returns the write's zxid.
 func (c *Cluster) Touch(ctx context.Context, path string) (zxid int64, err error) {
 	reply, err := c.probe.call(ctx, agent.Request{Verb: agent.Touch, Text: path})

@@ -15,10 +15,10 @@ func (c *Cluster) Launch(ctx context.Context, node string) error {
 	return c.order(ctx, node, agent.Launch)
 }
 
-// Kill ends node's whole process group with SIGKILL, and returns once it is gone.
+// Kill ends node's program and all that it has started with SIGKILL, and returns once it is gone.
 func (c *Cluster) Kill(ctx context.Context, node string) error { return c.order(ctx, node, agent.Kill) }
 
-// Pause freezes node's whole process group, and returns once it is seen stopped.
+// Pause freezes node's program and all that it has started, and returns once it is seen stopped.
 // The node's kernel and tap go on, as they would in a garbage collector's pause.
 func (c *Cluster) Pause(ctx context.Context, node string) error {
 	return c.order(ctx, node, agent.Pause)

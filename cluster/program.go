@@ -38,6 +38,8 @@ type Program struct {
 	Terminal bool
 	// Control marks the bundled server, whose standard input and output carry control lines.
 	Control bool
+	// Application, if set, gives a client's program, or its commands if it has none, what [Application] describes.
+	Application *Application
 	// Main is the program as a function, which the virtual runtime calls in place of
 	// starting Command. Only programs inside this binary can have one.
 	Main machine.Main
@@ -98,12 +100,17 @@ func (p Program) mounts() []string {
 	if !p.ofHost() {
 		return nil
 	}
+	if p.Application != nil {
+		return docker.HostPaths(slices.Concat(p.Command, p.Application.Scripts))
+	}
 	return docker.HostPaths(p.Command)
 }
 
 // forAgent resolves the program for a node on which self runs this binary.
 func (p Program) forAgent(self []string) (resolved *agent.Program, err error) {
-	if len(p.Command) == 0 {
+	if len(p.Command) == 0 && p.Application != nil {
+		return &agent.Program{}, nil
+	} else if len(p.Command) == 0 {
 		return nil, nil
 	}
 	resolved = &agent.Program{Command: slices.Clone(p.Command), Env: slices.Clone(p.Env), Files: p.Files, Terminal: p.Terminal, Control: p.Control, Main: p.Main}

@@ -72,7 +72,8 @@ func newCluster(config Config) *Cluster {
 		if len(client.Reaches) == 0 {
 			client.Reaches = names
 		}
-		c.clients = append(c.clients, add(agent.Node{Name: client.Name, Reaches: client.Reaches}, client.Program))
+		hasPeers := client.Program.Application != nil && len(client.Program.Command) > 0
+		c.clients = append(c.clients, add(agent.Node{Name: client.Name, Reaches: client.Reaches, HasPeers: hasPeers}, client.Program))
 	}
 	return c
 }

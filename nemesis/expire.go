@@ -34,7 +34,7 @@ func expire(ctx context.Context, f *fault) error {
 		f.begin("cut off while the session is closed from outside")
 	}
 	// Even from outside the victim is blocked: its own reconnect would take the session back.
-	if err := f.setRules(ctx, f.blackHole(f.targets...)); err != nil {
+	if err := f.setRules(ctx, f.bothWays(dropAll, f.targets, f.dice.servers)); err != nil {
 		return err
 	}
 	bounded, cancel := context.WithTimeout(f.ending, expiryTimeouts*f.timeout())

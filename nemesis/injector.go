@@ -32,11 +32,12 @@ type Stage interface {
 
 // Injector makes, proves and heals the faults of one trial.
 type Injector struct {
-	scenario scenario.Scenario
-	stage    Stage
-	cluster  *cluster.Cluster
-	seen     *tracker
-	running  sync.WaitGroup
+	scenario  scenario.Scenario
+	stage     Stage
+	cluster   *cluster.Cluster
+	seen      *tracker
+	running   sync.WaitGroup
+	peersNote sync.Once
 
 	mu     sync.Mutex
 	dice   *dice
@@ -201,7 +202,9 @@ func (in *Injector) Crashed(server string) bool {
 	return node.Process == history.Exited && !node.doomed
 }
 
-func (in *Injector) timeout() time.Duration { return in.seen.timeout(in.scenario.SessionTimeout) }
+func (in *Injector) timeout() time.Duration {
+	return in.seen.timeout(in.dice.clients, in.scenario.SessionTimeout)
+}
 
 func (in *Injector) isServer(node string) bool { return slices.Contains(in.dice.servers, node) }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
 // setRules replaces this fault's rules, and leaves those of other faults in force.
@@ -36,17 +37,34 @@ func (f *fault) setRules(ctx context.Context, rules []history.Rule) error {
 	return f.cluster.SetRules(ctx, all)
 }
 
-// oneWay applies a rule to each link from one side to the other. Clients have none to each other.
+// oneWay applies a rule to each link from one side to the other. Of clients, only applications have links to each other.
 func (f *fault) oneWay(rule history.Rule, from, to []string) []history.Rule {
 	var rules []history.Rule
 	for _, rule.From = range from {
 		for _, rule.To = range to {
-			if rule.From != rule.To && (f.isServer(rule.From) || f.isServer(rule.To)) {
+			if rule.From != rule.To && (f.isServer(rule.From) || f.isServer(rule.To) || f.reachesPeers(rule)) {
 				rules = append(rules, rule)
 			}
 		}
 	}
 	return rules
+}
+
+// reachesPeers reports whether a rule can act between two clients, and notes it where two applications are out of its reach.
+// Their traffic passes no relay, so it takes a container's firewall.
+func (f *fault) reachesPeers(rule history.Rule) bool {
+	for _, node := range []string{rule.From, rule.To} {
+		if !slices.ContainsFunc(f.scenario.Clients, func(c scenario.Client) bool { return c.Name == node && c.App != "" }) {
+			return false
+		}
+	}
+	if f.scenario.Runtime == cluster.Docker && (rule.Drop || rule.Loss > 0) {
+		return true
+	}
+	f.peersNote.Do(func() {
+		f.stage.Record(history.Event{Kind: history.Note, Text: "A fault did not reach the links between applications. Only --runtime docker can cut those or lose their packets, and no runtime delays them."})
+	})
+	return false
 }
 
 func (f *fault) bothWays(rule history.Rule, a, b []string) []history.Rule {

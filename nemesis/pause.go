@@ -32,9 +32,12 @@ func init() {
 }
 
 func freeze(ctx context.Context, f *fault) error {
-	if f.step.Machine {
+	switch {
+	case f.step.Machine:
 		f.begin("frozen, machine and all")
-	} else {
+	case f.step.Alone:
+		f.begin("frozen, while its children run on")
+	default:
 		f.begin("frozen")
 	}
 	if err := f.stop(ctx); err != nil {

@@ -29,9 +29,12 @@ func (f *fault) suspend(ctx context.Context, state processState, nodes ...string
 	for _, node := range nodes {
 		key := suspension{state, node}
 		f.suspended[key] = append(f.suspended[key], f)
-		if state == down {
+		switch {
+		case state == down:
 			group.Go(func() error { return f.cluster.Kill(ctx, node) })
-		} else {
+		case f.step.Alone:
+			group.Go(func() error { return f.cluster.PauseAlone(ctx, node) })
+		default:
 			group.Go(func() error { return f.cluster.Pause(ctx, node) })
 		}
 	}

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -11,10 +12,9 @@ import (
 
 // tracker keeps what the nodes have reported, for aiming faults and proving them.
 type tracker struct {
-	mu         sync.Mutex
-	nodes      map[string]*nodeState
-	negotiated time.Duration
-	refused    map[int64]bool // sessions that a server has called expired
+	mu      sync.Mutex
+	nodes   map[string]*nodeState
+	refused map[int64]bool // sessions that a server has called expired
 }
 
 // nodeState is the latest news of one node.
@@ -69,9 +69,6 @@ func (t *tracker) observe(e *history.Event) {
 			if node.sessionAtFault == 0 {
 				node.sessionAtFault = e.Session
 			}
-			if t.negotiated == 0 {
-				t.negotiated = node.Timeout
-			}
 		default:
 			node.closes++
 		}
@@ -117,14 +114,16 @@ func (t *tracker) calledExpired(session int64) bool {
 	return t.refused[session]
 }
 
-// timeout is T: the first that a server granted, or until then the one asked for.
-func (t *tracker) timeout(asked time.Duration) time.Duration {
+// timeout is T: the longest of the clients' latest sessions, or until there is one the timeout asked for.
+func (t *tracker) timeout(clients []string, asked time.Duration) (longest time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.negotiated == 0 {
-		return asked
+	for _, name := range clients {
+		if node := t.nodes[name]; node != nil {
+			longest = max(longest, node.Timeout)
+		}
 	}
-	return t.negotiated
+	return cmp.Or(longest, asked)
 }
 
 // changes says what has happened to the nodes since an earlier snapshot.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster/internal/process"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
 )
@@ -147,7 +148,10 @@ func (a *agent) open(node Node) (addresses Addresses, err error) {
 	if s, ok := a.role.(*server); ok {
 		return s.open(addresses.IP)
 	}
-	return addresses, nil
+	if c, ok := a.role.(*client); ok && node.HasPeers {
+		addresses.ForPeers, err = c.reserveForPeers(addresses.IP)
+	}
+	return addresses, err
 }
 
 func (a *agent) answer(ctx context.Context, request Request) (reply Reply, err error) {
@@ -165,7 +169,7 @@ func (a *agent) answer(ctx context.Context, request Request) (reply Reply, err e
 	case Kill:
 		err = a.program.kill()
 	case Pause:
-		err = a.program.pause(ctx)
+		err = a.program.pause(ctx, request.On)
 	case Resume:
 		err = a.program.resume()
 	case SetRules:
@@ -189,6 +193,7 @@ func (a *agent) stop() {
 			return
 		}
 		_ = a.program.kill()
+		process.KillAll()
 		a.role.close()
 		a.links.Close()
 		a.work.Wait()

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 	"sync"
 
@@ -18,6 +19,20 @@ type client struct {
 
 func newClient(a *agent) *client { return &client{agent: a, tap: tap.New(a.links.Network, a.emit)} }
 
+// reserveForPeers finds the addresses at which an application may listen. ip is its container's, if it has one.
+func (c *client) reserveForPeers(ip netip.Addr) (addresses []string, err error) {
+	const peerPorts, firstInContainer = 3, 7001
+	addresses = make([]string, peerPorts)
+	for i := range uint16(peerPorts) {
+		if ip.IsValid() {
+			addresses[i] = netip.AddrPortFrom(ip, firstInContainer+i).String()
+		} else if addresses[i], err = c.host.ReserveServerPort(); err != nil {
+			return nil, err
+		}
+	}
+	return addresses, nil
+}
+
 func (c *client) join(servers map[string]Addresses) (string, error) {
 	var addresses []string
 	for _, server := range c.node.Reaches {
@@ -31,10 +46,14 @@ func (c *client) join(servers map[string]Addresses) (string, error) {
 	return strings.Join(addresses, ","), nil
 }
 
-func (c *client) answer(_ context.Context, request Request) (reply Reply, err error) {
+func (c *client) answer(ctx context.Context, request Request) (reply Reply, err error) {
 	switch request.Verb {
 	case Reset:
 		reply.Number = int64(c.tap.Disconnect(request.Text))
+	case Shell:
+		err = c.program.runLogged(ctx, request.Text)
+	case Ask:
+		err = c.program.askResource(ctx, request.Text)
 	case StallOnce:
 		c.links.StallOnce(request.On)
 	case LastSession:

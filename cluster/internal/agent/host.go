@@ -62,7 +62,7 @@ func (h *osHost) ReserveServerPort() (string, error) {
 }
 
 func (*osHost) Start(p Program) (Process, error) {
-	return process.Start(p.Command, p.Env, p.Terminal, p.Own)
+	return process.Start(process.Spec{Command: p.Command, Env: p.Env, Terminal: p.Terminal, Own: p.Own, Account: p.account})
 }
 
 func (*osHost) MakeFolder(path string) error { return os.MkdirAll(path, 0o700) }

@@ -27,6 +27,10 @@ func (p *prober) answer(ctx context.Context, request Request) (reply Reply, err 
 		err = p.probe.AwaitWrite(ctx, request.Text)
 	case CreatePaths:
 		err = p.probe.CreatePaths(ctx, request.Paths)
+	case Put:
+		err = p.probe.Put(ctx, request.Paths[0], []byte(request.Text))
+	case Delete:
+		err = p.probe.Delete(ctx, request.Paths)
 	case Touch:
 		reply.Number, err = p.probe.Touch(ctx, request.Text)
 	case ReadTree:

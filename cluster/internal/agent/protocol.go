@@ -5,6 +5,7 @@ package agent
 
 import (
 	"net/netip"
+	"syscall"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/cluster/internal/tap"
@@ -30,6 +31,7 @@ const (
 
 	Launch Verb = "launch"
 	Kill   Verb = "kill"
+	// Pause with On leaves the program's children running.
 	Pause  Verb = "pause"
 	Resume Verb = "resume"
 
@@ -54,6 +56,9 @@ const (
 const (
 	// Input writes Text to the program as a line. It has no reply.
 	Input Verb = "input"
+	// Shell and Ask take a command in Text. Ask sends its output as a Line.
+	Shell Verb = "shell"
+	Ask   Verb = "ask"
 	// StallOnce takes On.
 	StallOnce Verb = "stall-once"
 	// LastSession gives Session.
@@ -73,6 +78,9 @@ const (
 	AwaitWrite Verb = "await-write"
 	// CreatePaths takes Paths.
 	CreatePaths Verb = "create-paths"
+	// Put takes a path in Paths and its data in Text, and Delete takes Paths.
+	Put    Verb = "put"
+	Delete Verb = "delete"
 	// Touch takes a path in Text, and gives a zxid in Number.
 	Touch Verb = "touch"
 	// ReadTree takes a server in Text, and gives Tree and a zxid in Number.
@@ -113,6 +121,8 @@ type Node struct {
 	Contained bool
 	// Reaches names the servers that the node connects to, in order.
 	Reaches []string
+	// HasPeers is set for an application, which other applications may connect to.
+	HasPeers bool
 	// ServerID is a server's myid, and 0 for other nodes.
 	ServerID int
 	// Settings are a server's zoo.cfg, less its folder and addresses.
@@ -123,6 +133,8 @@ type Node struct {
 type Addresses struct {
 	// IP is set in a container.
 	IP netip.Addr
+	// ForPeers are where an application may listen.
+	ForPeers []string
 	// The rest are a server's. Callbacks has its own relay to each peer's election port.
 	ServerID                 int
 	Client, Quorum, Election string
@@ -137,6 +149,9 @@ type Program struct {
 	WorkDir           string
 	Files             map[string][]byte
 	Terminal, Control bool
+	// User is the name of who runs it, and account what the agent finds for that.
+	User    string
+	account *syscall.Credential
 	// Own marks a command that runs this binary.
 	Own bool
 	// Main is what the virtual runtime runs, with all but the first word of Command as its arguments.
@@ -159,8 +174,9 @@ type Message struct {
 // Line is a line that the program printed, or was given as Input.
 type Line struct {
 	T      int64
-	Input  bool `json:",omitempty"`
-	Closed bool `json:",omitempty"`
+	Input  bool  `json:",omitempty"`
+	Closed bool  `json:",omitempty"`
+	Asked  int64 `json:",omitempty"`
 	Text   string
 }
 

@@ -15,8 +15,8 @@ const (
 	maxLogLine = 4 << 10
 	// maxWaiting is how many lines may wait for a program that does not read.
 	maxWaiting = 1 << 14
-	// drainTime bounds the wait for the last output, which a process that has left
-	// the group could keep open for ever.
+	// drainTime bounds the wait for the last output, which a process that is
+	// out of reach could keep open for ever.
 	drainTime = time.Second
 	// exitTime is how long a program that exits may take to, once its output has ended.
 	exitTime = time.Second
@@ -57,7 +57,7 @@ func (r *run) connect() {
 		r.reportClosed(ended)
 	})
 	if stderr != nil {
-		readers.Go(func() { readLines(stderr, maxLogLine, r.log) })
+		readers.Go(func() { readLines(stderr, maxLogLine, r.agent.log) })
 	}
 	go r.feed(stdin)
 	go func() {
@@ -91,7 +91,7 @@ func (r *run) printed(text string) {
 		line := Line{Text: text}
 		r.agent.stamp(&line.T, r.agent.harness.Send, Message{Line: &line})
 		if r.spec.Terminal {
-			r.log(text)
+			r.agent.log(text)
 		}
 		return
 	}
@@ -99,20 +99,20 @@ func (r *run) printed(text string) {
 	case answer := <-r.answers:
 		answer <- text
 	default:
-		r.log(text)
+		r.agent.log(text)
 	}
 }
 
-func (r *run) log(text string) {
+func (a *agent) log(text string) {
 	line := Line{Text: text[:min(len(text), maxLogLine)]}
-	r.agent.stamp(&line.T, r.agent.harness.Post, Message{Log: &line})
+	a.stamp(&line.T, a.harness.Post, Message{Log: &line})
 }
 
 func (r *run) queue(line string) {
 	select {
 	case r.waiting <- line:
 	default:
-		r.log("zkchaos: the program does not read its input; a line was dropped")
+		r.agent.log("zkchaos: the program does not read its input; a line was dropped")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/zkchaos/zkchaos/cluster/internal/process"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
 )
@@ -18,7 +19,8 @@ import (
 // already true does nothing, and records nothing.
 type supervisor struct {
 	*agent
-	current atomic.Pointer[run] // nil while the program is down
+	current    atomic.Pointer[run] // nil while the program is down
+	lastAnswer atomic.Value        // to an Ask
 
 	mu     machine.Mutex // one change at a time
 	spec   Program
@@ -52,7 +54,11 @@ func (s *supervisor) install(program Program, connectString string) error {
 	if program.Terminal {
 		inherited = append(inherited, "TERM=dumb") // no colours in the lines that patterns meet
 	}
-	program.Env = slices.Concat(inherited, program.Env)
+	ofUser, err := s.becomeUser(&program)
+	if err != nil {
+		return err
+	}
+	program.Env = slices.Concat(inherited, ofUser, program.Env)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -118,7 +124,7 @@ func (s *supervisor) kill() error {
 	return nil
 }
 
-func (s *supervisor) pause(ctx context.Context) error {
+func (s *supervisor) pause(ctx context.Context, alone bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.current.Load()
@@ -128,6 +134,9 @@ func (s *supervisor) pause(ctx context.Context) error {
 	if !s.paused {
 		s.record(history.Paused, "")
 		s.paused = true
+	}
+	if group, real := r.Process.(*process.Group); real && alone {
+		return group.PauseAlone(ctx)
 	}
 	return r.Pause(ctx)
 }

@@ -1,5 +1,5 @@
-// Package process runs a program as a process group that can be frozen and
-// killed as a whole, and that does not outlive its parent.
+// Package process runs a program so that it can be frozen and killed together with all
+// that it starts, and does not outlive its parent.
 package process
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,27 +17,42 @@ import (
 	"golang.org/x/term"
 )
 
+// Spec says what to run.
+type Spec struct {
+	// Env is its whole environment.
+	Command, Env []string
+	// Terminal runs it on a pseudo-terminal, and not on pipes.
+	Terminal bool
+	// Own marks a program that is zkchaos itself.
+	Own bool
+	// Brief marks a command that runs beside the node's one program, and claims no orphan from outside its session.
+	Brief bool
+	// Account, if set, is who runs it.
+	Account *syscall.Credential
+}
+
 // Group is a running program and all that it has started.
 type Group struct {
 	// Stdin, Stdout and Stderr are our ends of the program's streams. On a
 	// terminal the first two are one file, and Stderr is nil.
 	Stdin, Stdout, Stderr *os.File
 
+	spec    Spec
 	id      int
+	older   []int // the orphans that were adopted before it started
 	done    chan struct{}
 	outcome string
 }
 
-// Start runs command with exactly the environment env, on pipes or on a pseudo-terminal.
-// own marks a program that is zkchaos itself.
-func Start(command, env []string, terminal, own bool) (*Group, error) {
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = env
+// Start runs a program.
+func Start(spec Spec) (*Group, error) {
+	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
+	cmd.Env = spec.Env
 	// A session of its own also keeps the user's Ctrl-C away from the program.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: terminal}
-	g := &Group{done: make(chan struct{})}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: spec.Terminal, Credential: spec.Account}
+	g := &Group{spec: spec, done: make(chan struct{})}
 	connect := g.connectPipes
-	if terminal {
+	if spec.Terminal {
 		connect = g.connectTerminal
 	}
 	theirs, err := connect()
@@ -46,20 +62,43 @@ func Start(command, env []string, terminal, own bool) (*Group, error) {
 		return nil, err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	untether, err := startTethered(cmd, own)
+	untether, err := g.start(cmd)
 	if err != nil {
 		g.Close()
 		return nil, err
 	}
-	g.id = cmd.Process.Pid
 	go func() {
 		defer close(g.done)
 		defer untether()
 		_ = cmd.Wait() // the state says more than the error
 		g.outcome = cmd.ProcessState.String()
-		g.reapTheRest()
+		children.Lock()
+		delete(children.groups, g.id)
+		children.Unlock()
+		// What it left behind must let go of its ports and files.
+		if !spec.Own {
+			killUntilGone(g.members)
+		}
 	}()
 	return g, nil
+}
+
+// start holds the lock, so that the new child is never taken for an orphan.
+func (g *Group) start(cmd *exec.Cmd) (untether func(), err error) {
+	children.Lock()
+	defer children.Unlock()
+	if children.foreign && !g.spec.Brief {
+		g.older = adopted(processTable())
+	}
+	if !children.foreign && !g.spec.Own {
+		children.foreign = true
+		reapOrphans()
+	}
+	if untether, err = startTethered(cmd, g.spec.Own); err == nil {
+		g.id = cmd.Process.Pid
+		children.groups[g.id] = g
+	}
+	return untether, err
 }
 
 func (g *Group) connectPipes() (theirs [3]*os.File, err error) {
@@ -82,18 +121,10 @@ func (g *Group) connectTerminal() (theirs [3]*os.File, err error) {
 	// Raw mode, so that input is not echoed as if the program had printed it, and a
 	// wide window, so that the program does not wrap its lines.
 	_, err = term.MakeRaw(int(tty.Fd()))
-	return [3]*os.File{tty, tty, tty}, errors.Join(err, pty.Setsize(tty, &pty.Winsize{Rows: 50, Cols: 1000}))
-}
-
-// reapTheRest kills what the program left behind, and waits until it has let go
-// of its ports and files.
-func (g *Group) reapTheRest() {
-	_ = g.signal(syscall.SIGKILL)
-	for {
-		if _, err := syscall.Wait4(-g.id, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
-			return
-		}
+	if account := g.spec.Account; account != nil && err == nil {
+		err = tty.Chown(int(account.Uid), int(account.Gid)) // so that it can open /dev/stdout
 	}
+	return [3]*os.File{tty, tty, tty}, errors.Join(err, pty.Setsize(tty, &pty.Winsize{Rows: 50, Cols: 1000}))
 }
 
 // Streams returns our ends of the program's streams, with a nil stderr on a terminal.
@@ -114,19 +145,32 @@ func (g *Group) Wait() string {
 }
 
 // Kill sends SIGKILL, which also ends a frozen group.
-func (g *Group) Kill() error { return g.signal(syscall.SIGKILL) }
+func (g *Group) Kill() error { return g.signal(syscall.SIGKILL, g.members()) }
 
 // Resume lets a frozen group run again.
-func (g *Group) Resume() error { return g.signal(syscall.SIGCONT) }
+func (g *Group) Resume() error {
+	members := g.members()
+	slices.Reverse(members) // A parent that woke first could find its child stopped.
+	return g.signal(syscall.SIGCONT, members)
+}
 
 // Pause freezes the group, and returns once none of it is seen to run.
-func (g *Group) Pause(ctx context.Context) error {
-	for {
-		if err := g.signal(syscall.SIGSTOP); err != nil {
+func (g *Group) Pause(ctx context.Context) error { return g.pause(ctx, g.members) }
+
+// PauseAlone freezes the first process only.
+func (g *Group) PauseAlone(ctx context.Context) error {
+	return g.pause(ctx, func() []int { return []int{g.id} })
+}
+
+func (g *Group) pause(ctx context.Context, list func() []int) error {
+	for pids := list(); ; {
+		if err := g.signal(syscall.SIGSTOP, pids); err != nil {
 			return err
 		}
-		if running, err := anyRunning(g.id); err != nil || !running {
-			return err
+		// The list is read again after the look, since one of them may have forked before it stopped.
+		stopped, signalled := !slices.ContainsFunc(pids, isRunning), pids
+		if pids = list(); stopped && slices.Equal(pids, signalled) {
+			return nil
 		}
 		select {
 		case <-ctx.Done():
@@ -136,17 +180,16 @@ func (g *Group) Pause(ctx context.Context) error {
 	}
 }
 
-func (g *Group) signal(signal syscall.Signal) error {
+func (g *Group) signal(signal syscall.Signal, pids []int) (err error) {
 	select {
 	case <-g.done:
-		return nil // the id may be someone else's by now
+		return nil // the ids may be someone else's by now
 	default:
 	}
-	// macOS answers EPERM for a group of zombies.
-	if err := syscall.Kill(-g.id, signal); err != nil && !errors.Is(err, syscall.ESRCH) && !errors.Is(err, syscall.EPERM) {
-		return err
+	for _, pid := range pids {
+		err = errors.Join(err, send(pid, signal))
 	}
-	return nil
+	return err
 }
 
 // Close closes our ends of the program's streams.

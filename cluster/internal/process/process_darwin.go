@@ -14,14 +14,20 @@ func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
 	return func() {}, timerslack.Start(cmd, own)
 }
 
-// anyRunning reports whether a process of the group has yet to stop.
-func anyRunning(group int) (bool, error) {
-	const stopped, zombie = 4, 5 // SSTOP and SZOMB in sys/proc.h
-	members, err := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
-	for _, member := range members {
-		if state := member.Proc.P_stat; state != stopped && state != zombie {
-			return true, nil
+func processTable() (table []entry) {
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for _, process := range processes {
+		pid := int(process.Proc.P_pid)
+		if session, err := unix.Getsid(pid); err == nil {
+			table = append(table, entry{pid, int(process.Eproc.Ppid), session})
 		}
 	}
-	return false, err
+	return table
+}
+
+// isRunning reports whether the process has yet to stop.
+func isRunning(pid int) bool {
+	const stopped, zombie = 4, 5 // SSTOP and SZOMB in sys/proc.h
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && process.Proc.P_stat != stopped && process.Proc.P_stat != zombie
 }

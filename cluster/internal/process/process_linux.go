@@ -2,11 +2,12 @@ package process
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -42,31 +43,35 @@ func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
 	return untether, nil
 }
 
-// anyRunning reports whether a thread of the group has yet to stop. One that
-// waits for the disk counts as stopped: it meets the signal before it runs any
-// more of the program.
-func anyRunning(group int) (bool, error) {
-	processes, err := os.ReadDir("/proc")
-	if err != nil {
-		return false, errors.Join(errors.New("cannot see whether the program stopped"), err)
-	}
+// statFields returns what follows the name in a stat file of /proc, which is nothing for what has ended.
+func statFields(folder string) []string {
+	stat, _ := os.ReadFile(folder + "/stat")
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+func processTable() (table []entry) {
+	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
 		pid, err := strconv.Atoi(process.Name())
 		if err != nil {
 			continue
 		}
-		if id, err := syscall.Getpgid(pid); err != nil || id != group {
-			continue
-		}
-		tasks := "/proc/" + process.Name() + "/task/"
-		threads, _ := os.ReadDir(tasks) // what has ended does not run
-		for _, thread := range threads {
-			stat, _ := os.ReadFile(tasks + thread.Name() + "/stat")
-			state := stat[bytes.LastIndexByte(stat, ')')+1:]
-			if bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" S")) {
-				return true, nil
-			}
+		if fields := statFields("/proc/" + process.Name()); len(fields) > 3 {
+			parent, _ := strconv.Atoi(fields[1])
+			session, _ := strconv.Atoi(fields[3])
+			table = append(table, entry{pid, parent, session})
 		}
 	}
-	return false, nil
+	return table
+}
+
+// isRunning reports whether a thread of the process has yet to stop. One that waits for
+// the disk counts as stopped: it meets the signal before it runs any more of the program.
+func isRunning(pid int) bool {
+	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
+	threads, _ := os.ReadDir(tasks)
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		fields := statFields(tasks + thread.Name())
+		return len(fields) > 0 && (fields[0] == "R" || fields[0] == "S")
+	})
 }
