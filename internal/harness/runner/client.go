@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,14 +19,16 @@ import (
 // client is the harness's side of one client node: it sends the driver commands,
 // and keeps what steps may wait for.
 type client struct {
-	trial          *Trial
-	name           string
-	index          int
-	spec           scenario.Client
-	driven         bool
-	claims, yields *regexp.Regexp // an application's
+	trial  *Trial
+	name   string
+	index  int
+	spec   scenario.Client
+	driven bool
 
-	serial atomic.Int64 // numbers the values that its load writes
+	serial  atomic.Int64 // numbers the values that its load writes
+	timeout atomic.Int64 // of its latest session
+	// disturbed is set once a fault or a step from outside may have given an application a reason to exit.
+	disturbed atomic.Bool
 
 	mu      sync.Mutex
 	lastID  int64
@@ -38,6 +39,7 @@ type client struct {
 	loads   uint64         // stretches of load so far
 	// counts is whether the driver uses the counter: unknown until its first grant.
 	counts, countsKnown bool
+	app                 application
 	life
 }
 
@@ -58,6 +60,13 @@ type life struct {
 	// steadySince is when it last got a connection, or woke from a pause.
 	steadySince time.Time
 	activity
+
+	// The rest is an application's.
+	sessions     []int64
+	resumed      int64 // when it last woke from a pause
+	printedClaim bool  // and no yield since
+	lastYes      int64 // when the question to its resource began that it last answered, if with yes
+	madeNode     bool  // since that answer
 }
 
 // pathState is where the harness stands with a client on one path.
@@ -72,14 +81,7 @@ type pathState struct {
 
 func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error) {
 	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), rounds: map[string]int{}, life: newLife()}
-	if spec.Claims != "" {
-		if c.claims, err = regexp.Compile(spec.Claims); err != nil {
-			return nil, err
-		}
-	}
-	if spec.Yields != "" {
-		c.yields, err = regexp.Compile(spec.Yields)
-	}
+	c.app.patterns, err = patternsOf(spec)
 	return c, err
 }
 
@@ -93,24 +95,27 @@ func (c *client) isHost() bool { return !c.driven && c.spec.App == "" }
 func (c *client) start(ctx context.Context) error {
 	if c.isHost() {
 		return nil
+	} else if !c.driven {
+		return c.startApplication(ctx)
 	}
 	if err := c.launch(ctx); err != nil {
 		return err
 	}
 	var now life
-	await(ctx, startTime, func() bool {
+	within := c.trial.startTimeout()
+	await(ctx, within, func() bool {
 		now = c.now()
-		return now.exit != "" || now.seen.Session != 0 && (now.ready || !c.driven)
+		return now.exit != "" || now.seen.Session != 0 && now.ready
 	})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case c.driven && !now.ready && now.exit == "":
-		return c.trial.withLog(c.name, `the driver of %s did not say "ready" within %v (it must flush each line)`, c.name, startTime)
+	case !now.ready && now.exit == "":
+		return c.trial.withLog(c.name, `the driver of %s did not say "ready" within %v (it must flush each line)`, c.name, within)
 	case now.seen.Session == 0 && now.exit != "":
 		return c.trial.withLog(c.name, "%s ended (%s) before it had a session", c.name, now.exit)
 	case now.seen.Session == 0:
-		return c.trial.withLog(c.name, "%s opened no session within %v at the servers that it was given", c.name, startTime)
+		return c.trial.withLog(c.name, "%s opened no session within %v at the servers that it was given", c.name, within)
 	}
 	return nil
 }
@@ -157,7 +162,7 @@ func (c *client) ask(question func() bool) bool {
 
 // holds is false from when the last release is sent. The caller holds the lock.
 func (c *client) holds(path string) bool {
-	return c.seen.Holds(path) && (!c.driven || c.at(path).grants > 0)
+	return c.seen.Holds(c.onWire(path)) && (!c.driven || c.at(path).grants > 0)
 }
 
 // registered returns the names that the client has listed under a path, and has not
@@ -181,12 +186,15 @@ func (c *client) observe(e *history.Event) {
 	c.seen.Apply(e)
 	c.observeWatches(e)
 	c.observeActivity(e)
+	if c.spec.App != "" {
+		c.observeApplication(e)
+	}
 	switch t := c.trial; {
 	case e.Kind == history.Process:
 		c.observeProcess(e)
 	case e.Kind == history.Session && e.Session != 0:
 		c.steadySince = time.Now()
-		t.negotiated.CompareAndSwap(0, int64(c.seen.Timeout))
+		c.timeout.Store(int64(c.seen.Timeout))
 	case e.Kind == history.Request && e.Op != "ping":
 		t.operations.Add(1)
 		if t.layout.undecided != "" && creates(e.Call, t.layout.undecided) {
@@ -220,13 +228,14 @@ func (c *client) observeProcess(e *history.Event) {
 	case history.Started:
 		// A driver counts as alive only once it has been sent its init.
 		c.alive, c.exit, c.born = !c.driven, "", e.T
+		c.ready, c.app.restarting = c.ready && c.driven, false
 	case history.Resumed:
-		c.steadySince = time.Now()
+		c.steadySince, c.resumed = time.Now(), e.T
 	case history.Killed, history.Exited:
 		if e.State == history.Exited && c.driven && !c.stopping {
 			c.fail("the driver of %s ended by itself (%s)", c.name, e.Text)
-		} else if e.State == history.Exited && !c.driven && e.Text != cleanExit {
-			c.noteFailedApplication(e.Text)
+		} else if e.State == history.Exited && !c.driven {
+			c.applicationExited(e.Text)
 		}
 		c.announceChange()
 		for _, pending := range inOrder(c.open) {
@@ -236,30 +245,12 @@ func (c *client) observeProcess(e *history.Event) {
 			b.stopWorking()
 		}
 		c.pauseLoad()
-		session := c.seen.Session
+		session, ready := c.seen.Session, c.ready && !c.driven
 		c.life = newLife()
 		if e.State == history.Exited {
-			c.seen.Session, c.exit = session, e.Text
+			c.seen.Session, c.exit, c.ready = session, e.Text, ready
 		}
 	}
-}
-
-// cleanExit is how an agent reports a program that ended well.
-const cleanExit = "exit status 0"
-
-// noteFailedApplication keeps a trial from passing on an application that is gone. After
-// a fault it may have been right to give up. The trial goes on, as it may yet show a violation.
-func (c *client) noteFailedApplication(how string) {
-	t := c.trial
-	kind, when := history.Failure, "before any fault"
-	if t.faulted.Load() {
-		kind, when = history.Doubt, "and was not judged from then on"
-	} else if c.seen.Session == 0 {
-		return // start reports it
-	}
-	t.background.Go(func() {
-		t.record(history.Event{Kind: kind, Text: t.withLog(c.name, "the application %s failed (%s) %s", c.name, how, when).Error()})
-	})
 }
 
 // fail ends the trial with the client's last words. They travel apart from the

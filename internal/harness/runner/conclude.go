@@ -32,6 +32,7 @@ func (t *Trial) conclude() error {
 		if err := t.drain(time.Until(deadline)); err != nil {
 			return err
 		}
+		t.awaitApplications(time.Until(deadline))
 		t.awaitClients(time.Until(deadline), (*client).steady)
 
 		t.enter(history.PhaseLastCall)

@@ -23,10 +23,16 @@ func headerOf(s scenario.Scenario) history.Header {
 	}
 	var uses []string
 	for i, c := range s.Clients {
-		h.Clients = append(h.Clients, history.Client{Name: c.Name, Use: use(s, c), Reaches: reaches(s, i), App: !hasDriver(s, c), Claims: c.Claims != ""})
+		h.Clients = append(h.Clients, history.Client{
+			Name: c.Name, Use: use(s, c), Reaches: reaches(s, i), App: !hasDriver(s, c),
+			Claims: claims(c), Shows: c.Shows != "", Fails: c.Fails != "",
+		})
 		if !slices.Contains(uses, use(s, c)) {
 			uses = append(uses, use(s, c))
 		}
+	}
+	if needsShellNode(s) {
+		h.Clients = append(h.Clients, history.Client{Name: shellNode, Use: Host, Reaches: h.Servers, App: true})
 	}
 	h.Client = strings.Join(uses, ", ")
 	return h

@@ -23,6 +23,8 @@ func (c *client) hear(line cluster.Line) {
 	defer c.mu.Unlock()
 	e := history.Event{Node: c.name, T: line.T}
 	switch {
+	case line.Asked != 0:
+		c.hearAnswer(e, line)
 	case !c.driven:
 		c.hearApplication(e, line.Text)
 	case line.Input:
@@ -37,23 +39,6 @@ func (c *client) hear(line cluster.Line) {
 func (c *client) record(e history.Event) {
 	c.seen.Apply(&e)
 	c.trial.history.Write(e)
-}
-
-func (c *client) hearApplication(e history.Event, text string) {
-	path := c.trial.layout.paths[0]
-	// Yields first, since "no longer the leader" tends to match the pattern for "leader" too.
-	switch b := c.at(path); {
-	case c.yields != nil && c.yields.MatchString(text):
-		e.Kind, e.Cause = history.Lost, "output"
-		b.lost = true
-	case c.claims != nil && c.claims.MatchString(text):
-		e.Kind, e.Path, e.Mode = history.Claim, c.trial.scenario.Path, c.modeIn(c.claims, text)
-		b.lost = false
-	default:
-		return
-	}
-	e.Text = fmt.Sprintf("%.200s", text)
-	c.record(e)
 }
 
 func (c *client) hearCommand(e history.Event, text string) {

@@ -39,7 +39,7 @@ func layoutOf(s scenario.Scenario) layout {
 	}
 	l.named = slices.Clone(l.paths)
 	eachStep(s.Steps, func(step scenario.Step) {
-		if step.Path != "" && step.Verb != scenario.Trap && !slices.Contains(l.named, step.Path) {
+		if step.Path != "" && step.Verb != scenario.Trap && !step.Verb.IsFromOutside() && !slices.Contains(l.named, step.Path) {
 			l.named = append(l.named, step.Path)
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/shlex"
@@ -53,6 +52,9 @@ func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, er
 		}
 		config.Clients = append(config.Clients, cluster.Client{Name: c.Name, Program: program, Reaches: reaches(s, i)})
 	}
+	if needsShellNode(s) {
+		config.Clients = append(config.Clients, cluster.Client{Name: shellNode, Program: asApplication(cluster.Program{}, s, scenario.Client{Name: shellNode})})
+	}
 	return config, nil
 }
 
@@ -92,7 +94,7 @@ func serverProgram(s scenario.Scenario) (cluster.Program, error) {
 func clientProgram(ctx context.Context, s scenario.Scenario, c scenario.Client) (program cluster.Program, err error) {
 	switch kind, rest, _ := strings.Cut(use(s, c), ":"); kind {
 	case Host:
-		return program, nil
+		return asApplication(program, s, c), nil
 	case reference:
 		return node.Driver(kind, bugOn(history.BlameClient, s.Bug)), nil
 	case goZK:
@@ -128,28 +130,6 @@ func command(line, image string) (cluster.Program, error) {
 	}
 	words, err := shlex.Split(line)
 	return cluster.Program{Command: words}, err
-}
-
-// asApplication hands a program the connect string and its other settings, in its
-// environment and wherever its arguments name them.
-func asApplication(program cluster.Program, s scenario.Scenario, c scenario.Client) cluster.Program {
-	var pairs []string
-	for _, variable := range [][2]string{
-		{"ZK_SERVERS", "@servers"},
-		{"ZK_TIMEOUT_MS", strconv.FormatInt(s.SessionTimeout.Milliseconds(), 10)},
-		{"ZK_CLIENT", c.Name},
-		{"ZK_PATH", layoutOf(s).paths[0]},
-	} {
-		name, value := variable[0], variable[1]
-		program.Env = append(program.Env, name+"="+value)
-		pairs = append(pairs, "$"+name, value, "${"+name+"}", value)
-	}
-	replacer := strings.NewReplacer(pairs...)
-	for i, word := range program.Command {
-		program.Command[i] = replacer.Replace(word)
-	}
-	program.Terminal = true
-	return program
 }
 
 func needsDocker(s scenario.Scenario, image string) error {

@@ -36,13 +36,14 @@ func (t *Trial) record(e history.Event) {
 		return
 	}
 	e.Node, e.T = history.Harness, t.cluster.Now()
+	t.recorded = e.T
 	t.history.Write(e)
 	switch {
 	case e.Kind == history.Phase:
 		t.progress.Phase, t.progress.Note = e.State, ""
 	case e.Kind == history.Fault && e.State == history.Begun:
 		t.progress.Note = e.Text
-		t.faulted.Store(true)
+		t.disturb(e.Targets...)
 	}
 	if t.listener != nil {
 		t.listener(e)
@@ -63,6 +64,10 @@ func (t *Trial) enter(phase string) { t.record(history.Event{Kind: history.Phase
 
 func (t *Trial) doubt(format string, args ...any) {
 	t.record(history.Event{Kind: history.Doubt, Text: fmt.Sprintf(format, args...)})
+}
+
+func (t *Trial) note(format string, args ...any) {
+	t.record(history.Event{Kind: history.Note, Text: fmt.Sprintf(format, args...)})
 }
 
 // withLog adds the end of a node's log to what went wrong with it.

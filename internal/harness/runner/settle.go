@@ -56,5 +56,6 @@ func (t *Trial) quiet() bool {
 
 // settled asks the recipe whether the tree bears out the client. The caller holds the lock.
 func (c *client) settled(path string, tree []history.Znode) bool {
+	path = c.onWire(path)
 	return c.trial.recipe.Settled(path, c.seen.Views[path], c.registered(path), tree)
 }

@@ -45,8 +45,11 @@ func (t *Trial) holders() (names []string) {
 
 // Root is the whole tree for an application whose path the scenario does not give.
 func (s stage) Root(client string) string {
-	if !s.byName[client].driven && s.scenario.Path == "" {
+	c := s.byName[client]
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.driven && s.scenario.Path == "" {
 		return "/"
 	}
-	return s.layout.root
+	return c.onWire(s.layout.root)
 }

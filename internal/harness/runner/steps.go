@@ -38,8 +38,13 @@ func (t *Trial) perform(ctx context.Context, step scenario.Step) (err error) {
 		err = t.until(ctx, step)
 	case slices.Contains(operations, step.Verb):
 		err = t.operate(ctx, step)
+	case step.Verb.IsFromOutside():
+		err = t.actFromOutside(ctx, step)
 	default:
 		err = t.faults.Perform(ctx, step)
+		if step.Verb == scenario.Start && step.Nemesis == "" {
+			t.awaitReady(ctx, step)
+		}
 	}
 	if errors.Is(err, nemesis.ErrVacant) {
 		t.doubt("the step %q could not run: %v", step, err)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ import (
 	"github.com/zkchaos/zkchaos/nemesis"
 )
 
-// startTime bounds each wait for a process to come up, a JVM on a busy machine included.
+// startTime bounds each wait for the servers to come up, a JVM on a busy machine included.
 const startTime = 30 * time.Second
 
 // logLines is how much of a node's log an error quotes.
@@ -51,15 +52,16 @@ type Trial struct {
 	history    *history.Writer
 	size       byteCount // of the history
 	operations atomic.Int64
-	negotiated atomic.Int64 // the session timeout, once a server has granted one
 	holderTurn atomic.Uint64
 	values     atomic.Int64 // numbers the values of scripted writes
+	started    atomic.Bool  // the steps have begun
 	stepsOver  atomic.Bool
 	faulted    atomic.Bool // a fault has begun
 	// createsOwnPath is set once an application has asked to create the undecided path.
 	createsOwnPath atomic.Bool
 
 	mu       sync.Mutex // keeps the harness's events in order of time
+	recorded int64      // when the latest was
 	progress Progress
 	listener func(history.Event)
 }
@@ -108,6 +110,7 @@ func start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 		t.abort(err)
 		return nil, errors.Join(context.Cause(t.ctx), t.Finish())
 	}
+	t.started.Store(true)
 	t.enter(history.PhaseSteps)
 	return t, nil
 }
@@ -171,6 +174,10 @@ func (t *Trial) Finish() error {
 	}
 	t.enter(history.PhaseTeardown)
 	t.faults.Wait()
+	if err := t.tearDown(); err != nil {
+		// What comes later than the last phase's start is not judged.
+		t.history.Write(history.Event{Node: history.Harness, T: t.recorded, Kind: history.Failure, Text: err.Error()})
+	}
 	removal := t.cluster.Close()
 	t.background.Wait()
 	return errors.Join(removal, t.closeFiles(t.cluster.Now()))
@@ -182,12 +189,16 @@ func (t *Trial) Done() <-chan struct{} { return t.ctx.Done() }
 // ConnectString returns the addresses at which a client's tap listens.
 func (t *Trial) ConnectString(client string) string { return t.cluster.ConnectString(client) }
 
-// timeout is T, the session timeout as negotiated.
-func (t *Trial) timeout() time.Duration {
-	if granted := t.negotiated.Load(); granted > 0 {
-		return time.Duration(granted)
+// timeout is T: the longest of the clients' latest sessions, since an application may choose its own.
+func (t *Trial) timeout() (longest time.Duration) {
+	for _, c := range t.clients {
+		longest = max(longest, time.Duration(c.timeout.Load()))
 	}
-	return t.scenario.SessionTimeout
+	return cmp.Or(longest, t.scenario.SessionTimeout)
+}
+
+func (t *Trial) startTimeout() time.Duration {
+	return cmp.Or(t.scenario.StartTimeout, scenario.DefaultStartTimeout)
 }
 
 // await polls a condition, and reports whether it came true in time.

@@ -64,7 +64,7 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 	path := cmp.Or(step.Path, t.layout.paths[0])
 	if wantsCurrentView(step) {
 		tree, _, err := t.readTree("")
-		return err == nil && c.ask(func() bool { return c.seen.Views[path] != nil && c.settled(path, tree) })
+		return err == nil && c.ask(func() bool { return c.seen.Views[c.onWire(path)] != nil && c.settled(path, tree) })
 	}
 	return c.ask(func() bool {
 		switch step.Condition {
@@ -79,7 +79,7 @@ func (c *client) meets(ctx context.Context, step scenario.Step) bool {
 		case scenario.Waits:
 			return c.waits(path)
 		}
-		return shows(c.seen.Views[path], step)
+		return shows(c.seen.Views[c.onWire(path)], step)
 	})
 }
 

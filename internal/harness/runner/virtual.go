@@ -34,7 +34,13 @@ func CanBeVirtual(s scenario.Scenario) error {
 			return s.AtKey(clientKey(c), refuse("client "+what, ownProcess))
 		}
 	}
-	return nil
+	var err error
+	eachStep(s.Steps, func(step scenario.Step) {
+		if step.Verb == scenario.Run {
+			err = s.AtStep(step, refuse("run", ownProcess))
+		}
+	})
+	return err
 }
 
 // IsInBinary reports whether a client's program is this binary.

@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scenario/document"
+)
+
+// patterns are what an application's lines, and its resource's answers, are matched with. Any may be nil.
+type patterns struct{ claims, yields, shows, ready, fails, answer *regexp.Regexp }
+
+func patternsOf(spec scenario.Client) (p patterns, err error) {
+	compile := func(text string) *regexp.Regexp {
+		if text == "" {
+			return nil
+		}
+		pattern, mistake := regexp.Compile(text)
+		err = errors.Join(err, mistake)
+		return pattern
+	}
+	p = patterns{compile(spec.Claims), compile(spec.Yields), compile(spec.Shows), compile(spec.Ready), compile(spec.Fails), compile(spec.Ask.Claims)}
+	return p, err
+}
+
+// claims reports whether an application has a way to make claims.
+func claims(spec scenario.Client) bool { return spec.Claims != "" || spec.Ask.Run != "" }
+
+func matches(pattern *regexp.Regexp, text string) bool {
+	return pattern != nil && pattern.MatchString(text)
+}
+
+// group returns what a named group finds in a text. Each alternative of a pattern may have one of that name.
+func group(pattern *regexp.Regexp, name, text string) (found string) {
+	for i, part := range pattern.FindStringSubmatch(text) {
+		if pattern.SubexpNames()[i] == name {
+			found = cmp.Or(found, part)
+		}
+	}
+	return found
+}
+
+// hearApplication takes a line of an application's output, which may mean several things.
+func (c *client) hearApplication(e history.Event, text string) {
+	app := &c.app
+	e.Text = fmt.Sprintf("%.200s", text)
+	c.ready = c.ready || matches(app.ready, text)
+	if alarm := e; matches(app.fails, text) {
+		alarm.Kind = history.Alarm
+		c.record(alarm)
+	}
+	if matches(app.shows, text) {
+		c.show(e, text)
+	}
+	// Yields first, since "no longer the leader" tends to match the pattern for "leader" too.
+	switch {
+	case matches(app.yields, text):
+		if c.printedClaim, e.Cause = false, "output"; c.lastYes == 0 {
+			c.yield(e)
+		}
+	case matches(app.claims, text):
+		c.printedClaim, e.Mode = true, c.modeIn(app.claims, text)
+		c.claim(e)
+	}
+}
+
+func (c *client) show(e history.Event, text string) {
+	path := c.trial.layout.paths[0]
+	c.at(path) // The end of the trial waits for the views of these paths.
+	e.Kind, e.Path, e.Cause = history.View, c.onWire(path), "output"
+	e.Value = group(c.app.shows, "value", text)
+	e.Members = slices.Sorted(slices.Values(document.Split(group(c.app.shows, "members", text))))
+	c.record(e)
+}
+
+func (c *client) claim(e history.Event) {
+	if e.Kind = history.Claim; c.trial.scenario.Path != "" {
+		e.Path = c.onWire(c.trial.scenario.Path)
+	}
+	c.at(c.trial.layout.paths[0]).lost = false
+	c.record(e)
+}
+
+func (c *client) yield(e history.Event) {
+	e.Kind = history.Lost
+	c.at(c.trial.layout.paths[0]).lost = true
+	c.record(e)
+}
+
+// keepAsking puts the application's question until the trial ends. An answer that takes a whole timeout is a no.
+func (c *client) keepAsking() {
+	t := c.trial
+	for every := time.Duration(0); sleep(t.ctx, every); {
+		every = cmp.Or(c.spec.Ask.Every.At(t.timeout()), t.timeout()/10)
+		ctx, cancel := context.WithTimeout(t.ctx, max(every, t.timeout()))
+		if err := t.cluster.Ask(ctx, c.name, c.spec.Ask.Run); err != nil && ctx.Err() == nil {
+			t.abort(err)
+		}
+		cancel()
+	}
+}
+
+// hearAnswer claims no more than the answers prove: from the end of the first yes to the start of the last.
+func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
+	lines := strings.Split(answer.Text, "\n")
+	yes := slices.IndexFunc(lines, c.app.answer.MatchString)
+	e.Cause, e.Text = history.Asked, fmt.Sprintf("%.200s", lines[max(yes, 0)])
+	// A question that waited for a pause to end says nothing of the pause.
+	if ended := e; c.lastYes != 0 && (yes < 0 || c.resumed > answer.Asked) {
+		if ended.At, c.lastYes = c.lastYes, 0; !c.printedClaim {
+			c.yield(ended)
+		}
+	}
+	if yes < 0 {
+		return
+	}
+	// A claim is made again after a create, since it may rest on that node from then on.
+	if c.lastYes == 0 || c.madeNode {
+		e.Mode = c.modeIn(c.app.answer, lines[yes])
+		c.claim(e)
+	}
+	c.lastYes, c.madeNode = answer.Asked, false
+}
