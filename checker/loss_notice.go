@@ -67,7 +67,7 @@ func checkClaimsHeed(session *index.Session, from, until int64, cause string, si
 	}
 	for _, z := range session.Ephemerals {
 		g := z.Claimed
-		if g == nil || !g.Queue.Understood || g.Until() < from-session.Timeout || g.Began > min(until, replaced) {
+		if g == nil || g.Asked || !g.Queue.Understood || g.Until() < from-session.Timeout || g.Began > min(until, replaced) {
 			continue
 		}
 		sign, ended := signFor(g), min(g.Until(), r.ix.End)

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/checker/internal/model"
@@ -47,12 +48,24 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		from, also, finding.Events = min(from, max(rival.Began, g.Began)), r.rivalClause(rival), append(finding.Events, rival.N)
 	}
 	// A lock that is stored in some other way may rightly outlive a session, until another takes it.
-	if from >= min(until, r.ix.End) || what == "session" && rival == nil {
+	// So may a resource's yes.
+	if from >= min(until, r.ix.End) || (what == "session" || g.Asked) && rival == nil {
 		return
 	}
 	sign := warningOf(r.ix, g, lost)
+	why := fmt.Sprintf("It could have known: %s at %s", sign.what, r.at(sign.t))
 	story := fmt.Sprintf("%s went on believing that it %s %s for %s after its %s had gone at %s%s",
 		g.Node.Name, r.claims.Words.Held, g.Queue.Name, length(min(until, r.ix.End)-from), what, r.at(from), also)
+	if g.Asked {
+		from = max(from, rival.Began)
+		story = fmt.Sprintf("The resources of both %s and %s said yes when asked, for %s from %s, though %s had lost its %s at %s",
+			g.Node.Name, rival.Node.Name, length(min(until, rival.Until(), r.ix.End)-from), r.at(from), g.Node.Name, what, r.at(lost.Latest))
+		until = min(until, rival.Until())
+		// A pause excuses what a program believes, but not what the world sees meanwhile.
+		if slices.ContainsFunc(g.Node.Pauses, func(pause index.Interval) bool { return pause.Overlaps(from, from) }) {
+			sign.due, why = from+index.Grace, g.Node.Name+" was paused, and nothing fenced its resource"
+		}
+	}
 	if finding.T = max(from, sign.due); min(until, r.ix.End) <= finding.T {
 		if r.ix.Window.Has(until) {
 			r.excuse("had no time to know that its " + what + " was gone")
@@ -61,7 +74,6 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		return
 	}
 	finding.Events = append(finding.Events, sign.n)
-	why := fmt.Sprintf("It could have known: %s at %s", sign.what, r.at(sign.t))
 	if remover := removerOf(g); remover != nil {
 		if rival != nil {
 			return // checkExclusion has found the two holders.

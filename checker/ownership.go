@@ -9,10 +9,11 @@ import (
 )
 
 // owns reports whether a claim's znode may have been first at some time while its client was
-// acquiring, since a grant may rest on a stale read. A lock that is not understood may be anyone's.
+// acquiring, since a grant may rest on a stale read. A lock that is not understood may be anyone's,
+// and a resource may rightly say yes with no node, as a database does while it is being set up.
 func owns(g *index.Grant) bool {
 	z := g.Contender
-	return !g.Queue.Understood || z != nil && z.Owned() && z.First.Earliest <= g.Began
+	return !g.Queue.Understood || g.Asked || z != nil && z.Owned() && z.First.Earliest <= g.Began
 }
 
 // checkOwnership holds a claim to the wire, and reports whether it was false from the start.

@@ -31,13 +31,15 @@ var progress = property{Property{
 }}
 
 // checkOrphans looks for a znode that stood first for two healthy timeouts while its connected
-// owner, a driver, neither claimed it nor removed it.
+// owner neither claimed it nor removed it.
 func checkOrphans(q *index.Queue, r *report) (found bool) {
 	ix := r.ix
 	for _, z := range q.Contenders {
 		owner, from := z.Maker, z.First.Latest
 		if g := z.Claimed; g != nil && g.Last.Release != nil {
 			from = max(from, g.Last.Release.Invoked)
+		} else if g != nil && g.Acquire == nil && g.Last.EndedBy == history.Lost {
+			from = max(from, g.Until())
 		} else if g != nil {
 			continue
 		}
@@ -45,7 +47,14 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 		if !z.Deleted.Happened() {
 			until = ix.End
 		}
-		if z.Owner == nil || from > until-2*z.Owner.Timeout || !owner.Driven() || !owner.Asked[[2]string{history.Acquire, q.Name}] || !q.Understood && len(q.Grants) > 0 {
+		if z.Owner == nil || from > until-2*z.Owner.Timeout || !q.Understood && len(q.Grants) > 0 {
+			continue
+		}
+		if isApplication(owner) {
+			if !ix.Window.Last() || !blocksForEver(ix, q, z) {
+				continue
+			}
+		} else if !owner.Driven() || !owner.Asked[[2]string{history.Acquire, q.Name}] {
 			continue
 		}
 		for _, conn := range owner.ConnsIn(from, until) {
@@ -55,6 +64,9 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 				continue
 			}
 			finding := history.Finding{Cause: "orphan node", Client: owner.Name, Path: q.Name, T: due, Events: []int64{z.Created.N, z.First.N}}
+			if isApplication(owner) {
+				finding.T = until
+			}
 			if z.Created.Op != nil {
 				finding.Events = append(finding.Events, z.Created.Op.N)
 			}

@@ -8,6 +8,8 @@ type Property struct {
 	Promise string
 	// Evidence says, in the plural, what the check counts as its evidence.
 	Evidence string
+	// OfApplications marks a property that no driver can break, and so no planted bug.
+	OfApplications bool
 }
 
 type property struct {
@@ -20,7 +22,7 @@ type property struct {
 // properties are in the order in which reports show them.
 var properties = []property{
 	mutualExclusion, fairness, singleLeader, linearizability, watchDelivery, sessionOrder, fencing,
-	viewConvergence, sessionExpiry, lossNotice, progress, replicaAgreement, noHerd,
+	viewConvergence, sessionExpiry, lossNotice, progress, replicaAgreement, noHerd, ownChecks,
 }
 
 // Properties returns every property, in the order in which reports show them.

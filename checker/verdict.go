@@ -57,6 +57,7 @@ func summarise(ix *index.Index, reports []*report) history.Trial {
 	// A trial that broke off has of course tried little; saying so would bury the cause.
 	if len(ix.Notices[history.Failure]) == 0 && ix.Torn == nil {
 		note(history.Inconclusive, untried(ix, reports[0].recipe, trial)...)
+		note(history.Inconclusive, unjudgedViews(ix, trial)...)
 		note(history.Inconclusive, missedFaults(ix)...)
 	}
 	note(history.Inconclusive, longStall(ix)...)
@@ -94,12 +95,16 @@ func untried(ix *index.Index, recipe contract.Contract, trial history.Trial) []s
 func notes(ix *index.Index) (notes []string) {
 	var unheard []string
 	for _, node := range ix.Clients {
-		if node.Client.App && !node.Client.Claims && !node.Claimed && len(node.Conns) > 0 {
+		if node.Client.App && !node.Client.Claims && !node.Claimed && !node.Client.Shows && !node.Client.Fails && node.State.Process != "" && len(node.Conns) > 0 {
 			unheard = append(unheard, node.Name)
 		}
 	}
 	if len(unheard) > 0 {
 		notes = append(notes, fmt.Sprintf("Only the frames of %s were judged: without a claims pattern, what an application believes is not known.", strings.Join(unheard, ", ")))
+	}
+	notes = append(notes, lockNotes(ix)...)
+	for _, e := range ix.Notices[history.Note] {
+		notes = append(notes, e.Text)
 	}
 	for _, server := range ix.Servers {
 		if server.Wiped {

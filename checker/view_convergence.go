@@ -25,6 +25,7 @@ var viewConvergence = property{Property{
 			checkStillListed(node, r)
 		}
 	}
+	checkListedAgain(ix, r)
 }}
 
 func checkViews(node *index.Node, r *report) {

@@ -127,8 +127,8 @@ func (r *Reader) damage(format string, args ...any) *DamageError {
 func (k Kind) known() bool {
 	switch k {
 	case Connect, Handshake, Session, Request, Reply, Notification, Settle, Close,
-		Ready, Invoke, Return, Claim, Lost, View, Process, Role, Metrics, Stall,
-		Phase, Step, Fault, Links, CounterRead, CounterWrite, Replica, Unserved, Doubt, Failure, End:
+		Ready, Invoke, Return, Claim, Alarm, Lost, View, Process, Role, Metrics, Stall,
+		Phase, Step, Fault, Links, CounterRead, CounterWrite, Replica, Unserved, Note, Doubt, Failure, End:
 		return true
 	}
 	return false

@@ -49,7 +49,9 @@ every property must also catch one, so a check that cannot fail fails the selfte
 		}
 		if len(hunted) == len(runner.Bugs()) {
 			for _, p := range checker.Properties() {
-				st.Properties = append(st.Properties, p.Name)
+				if !p.OfApplications {
+					st.Properties = append(st.Properties, p.Name)
+				}
 			}
 		}
 		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())

@@ -73,6 +73,8 @@ type Claim struct {
 	Began, Ended int64
 	// Stamped is set where it gave one for Ended.
 	Stamped bool
+	// Asked is set where it was an application's resource that said so.
+	Asked bool
 	// EndedBy is Invoke (of Release), Lost, Process, or Claim where an application
 	// printed its claim again, which begins another.
 	EndedBy history.Kind
@@ -212,7 +214,7 @@ func (c *Client) answer(e *history.Event) Effect {
 
 func (c *Client) claim(path string, acquire *Task, e *history.Event) *Claim {
 	delete(c.lost, path)
-	c.Claims[path] = &Claim{Path: path, Acquire: acquire, N: e.N, Began: cmp.Or(e.At, e.T), Ended: Never, depth: 1}
+	c.Claims[path] = &Claim{Path: path, Acquire: acquire, N: e.N, Began: cmp.Or(e.At, e.T), Ended: Never, Asked: e.Cause == history.Asked, depth: 1}
 	return c.Claims[path]
 }
 

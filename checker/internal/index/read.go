@@ -81,7 +81,7 @@ func (b *builder) add(e *history.Event) (damage string) {
 			N: e.N, T: e.T, Count: e.Count, Write: e.Kind == history.CounterWrite, OK: e.Outcome == history.OK,
 			Client: e.Client, Path: e.Path, Token: e.Token,
 		})
-	case history.Replica, history.Unserved, history.Doubt, history.Failure:
+	case history.Replica, history.Unserved, history.Doubt, history.Failure, history.Note, history.Alarm:
 		b.Notices[e.Kind] = append(b.Notices[e.Kind], *e)
 	}
 	return ""

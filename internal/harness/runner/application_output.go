@@ -12,6 +12,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )
@@ -129,4 +130,20 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 		c.claim(e)
 	}
 	c.lastYes, c.madeNode = answer.Asked, false
+}
+
+// checkShows refuses a view that the workload would compare with the wrong part of the tree.
+func (s script) checkShows() error {
+	for _, c := range s.Clients {
+		p, _ := patternsOf(c) // They have been validated.
+		wanted := "value"
+		if s.recipe.View == contract.ViewOfChildren {
+			wanted = "members"
+		}
+		if p.shows != nil && p.shows.SubexpIndex(wanted) < 0 {
+			return s.AtKey("clients."+c.Name, fmt.Errorf("in the %s workload, shows needs a group named %s; members go with workload: %s", s.Workload, wanted,
+				recipesThat(func(c contract.Contract) bool { return c.View == contract.ViewOfChildren })))
+		}
+	}
+	return nil
 }

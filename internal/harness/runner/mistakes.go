@@ -30,7 +30,7 @@ func checkScript(s scenario.Scenario) error {
 	sc := script{Scenario: s, layout: layoutOf(s)}
 	eachStep(s.Steps, func(step scenario.Step) { sc.steps = append(sc.steps, step) })
 	sc.recipe, _ = recipe.Named(s.Workload)
-	return cmp.Or(sc.checkSharing(), sc.checkParents(), sc.checkProviders(), sc.checkWork())
+	return cmp.Or(sc.checkSharing(), sc.checkShows(), sc.checkParents(), sc.checkProviders(), sc.checkWork())
 }
 
 func (s script) pathOf(step scenario.Step) string { return cmp.Or(step.Path, s.layout.paths[0]) }
