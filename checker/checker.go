@@ -44,6 +44,7 @@ type Span struct {
 // The kinds of span.
 const (
 	SpanClaim     = "claim" // the client believed that it held or led
+	SpanRead      = "read"  // the same, as a reader
 	SpanOwn       = "own"   // its znode really was first
 	SpanWait      = "wait"
 	SpanExposure  = "exposure"

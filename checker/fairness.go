@@ -68,6 +68,7 @@ type turn struct {
 	// waited is false for a client that found the lock free. behind is how many waiters were ahead of it.
 	waited bool
 	behind int
+	others model.Others
 }
 
 // queueTurns gives each sequential contender a turn.
@@ -76,7 +77,7 @@ func queueTurns(q *index.Queue, r *report) (turns []*turn) {
 	for _, z := range q.Contenders {
 		// One that is gone, or has had its grant, is in nobody's way, unless it queued again.
 		if z.Sequential && (z.Claimed == nil || z.Claimed.Began > r.ix.Window.From) {
-			byZnode[z] = &turn{node: z.Maker, joined: z.Created.Moment, left: z.Deleted.Moment, waited: true, behind: len(turns)}
+			byZnode[z] = &turn{node: z.Maker, joined: z.Created.Moment, left: z.Deleted.Moment, waited: true, behind: len(turns), others: r.ix.Others(z.Mode)}
 			turns = append(turns, byZnode[z])
 		}
 	}
@@ -166,7 +167,7 @@ func checkTurns(q *index.Queue, turns []*turn, r *report) {
 	var waiters []*turn
 	var joined int64
 	for _, t := range turns {
-		op, earliest := model.QueueOp{Waiter: -1, Behind: t.behind, Client: "nobody"}, t.joined.Earliest
+		op, earliest := model.QueueOp{Waiter: -1, Behind: t.behind, Others: t.others, Client: "nobody"}, t.joined.Earliest
 		if t.node != nil {
 			op.Client = t.node.Name
 		}
@@ -195,7 +196,7 @@ func checkTurns(q *index.Queue, turns []*turn, r *report) {
 	decide(r, "The queue of ", q.Name, model.Queue{}, calls, func(at, _ int) bool {
 		g := steps[at].grant
 		passed := slices.IndexFunc(waiters[:steps[at].behind], func(t *turn) bool {
-			return g != nil && (!t.left.Happened() || t.left.Earliest > g.Began) && (len(t.grants) == 0 || t.grants[0].Began > g.Began)
+			return g != nil && min(t.others, steps[at].others) < model.AnyNumber && (!t.left.Happened() || t.left.Earliest > g.Began) && (len(t.grants) == 0 || t.grants[0].Began > g.Began)
 		})
 		return passed >= 0 && reportOvertaking(g, steps[at].turn, waiters[passed], r)
 	})

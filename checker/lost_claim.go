@@ -43,7 +43,7 @@ func checkClaimEnds(g *index.Grant, r *report) {
 	}
 	from, until, also := max(lost.Latest, g.Began), g.Until(), ""
 	finding := history.Finding{Cause: "claim kept after its node was gone", Client: g.Node.Name, Path: g.Queue.Name, Events: []int64{g.N, lost.N, g.Last.EndN}}
-	rival := rivalOf(g, max(lost.Earliest, g.Began))
+	rival := rivalOf(r.ix, g, max(lost.Earliest, g.Began))
 	if rival != nil {
 		from, also, finding.Events = min(from, max(rival.Began, g.Began)), r.rivalClause(rival), append(finding.Events, rival.N)
 	}

@@ -10,7 +10,7 @@ import (
 
 var noHerd = property{Property{
 	Name:     "no-herd",
-	Promise:  "Waiters do not all watch one node.",
+	Promise:  "Waiters do not all watch one node, unless its going lets them all in.",
 	Evidence: "watches set by waiters",
 }, func(ix *index.Index, r *report) {
 	if !r.promised() {
@@ -88,6 +88,21 @@ func waits(c *index.Znode, zxid int64) bool {
 	return c.Created.By <= zxid && zxid <= c.Deleted.After && zxid <= c.First.After
 }
 
+// isHerd reports whether all waiters watch one node, and more of them than there is room for.
+// Readers that wait on one writer do not count: all can go on when it goes.
+func isHerd(q *index.Queue, watches []waitersWatch, holders int) bool {
+	woken := 0
+	for _, v := range watches {
+		if v.op.Path != watches[0].op.Path {
+			return false
+		}
+		if !v.waiter.MayRead() || v.op.Path.Name == q.Name {
+			woken++
+		}
+	}
+	return woken > holders
+}
+
 func findHerd(q *index.Queue, watches []waitersWatch, r *report) {
 	slices.SortStableFunc(watches, func(a, b waitersWatch) int {
 		return cmp.Or(cmp.Compare(a.op.Zxid, b.op.Zxid), cmp.Compare(a.op.ReplyN, b.op.ReplyN))
@@ -97,9 +112,7 @@ func findHerd(q *index.Queue, watches []waitersWatch, r *report) {
 		current = slices.DeleteFunc(current, func(other waitersWatch) bool {
 			return other.op.Conn.Node == v.op.Conn.Node || !waits(other.waiter, v.op.Zxid)
 		})
-		alone := len(current) == 0
-		herd := !alone && !slices.ContainsFunc(current, func(other waitersWatch) bool { return other.op.Path != v.op.Path })
-		if current = append(current, v); !herd {
+		if current = append(current, v); !isHerd(q, current, r.ix.Holders()) {
 			continue
 		}
 		name := v.op.Conn.Node.Name

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
+	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/history"
 )
 
@@ -23,14 +24,17 @@ func checkOwnership(g *index.Grant, r *report) bool {
 	}
 	finding := history.Finding{Cause: "claim without a node", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{g.N}}
 	why := "with no node of its own in the queue"
-	if blocker := blockerOf(g); blocker != nil {
+	if blocker := blockerOf(r.ix, g); blocker != nil {
 		finding.Cause, finding.Events = "claim out of turn", append(finding.Events, g.Contender.Created.N, blocker.Created.N, blocker.Deleted.N)
 		why = fmt.Sprintf("while %s's node %s was still ahead of its own", blocker.MakerName(), blocker.Path.Base())
+		if others := r.ix.Others(g.Mode); others > 0 && r.ix.Others(blocker.Mode) > 0 {
+			why = fmt.Sprintf("while %d nodes, %s's among them, were still ahead of its own", others+1, blocker.MakerName())
+		}
 	} else if g.Acquire != nil {
 		finding.Events = append(finding.Events, g.Acquire.N)
 	}
 	also := ""
-	if rival := rivalOf(g, g.Began); rival != nil {
+	if rival := rivalOf(r.ix, g, g.Began); rival != nil {
 		also, finding.Events = r.rivalClause(rival), append(finding.Events, rival.N)
 	}
 	if r.blameClient(finding, "%s %s %s at %s %s%s.", g.Node.Name, r.claims.Words.Claimed, g.Queue.Name, r.at(g.Began), why, also) {
@@ -40,28 +44,32 @@ func checkOwnership(g *index.Grant, r *report) bool {
 }
 
 // blockerOf returns the first contender that was ahead of a claim's for as long as that could count, or nil.
-func blockerOf(g *index.Grant) *index.Znode {
+func blockerOf(ix *index.Index, g *index.Grant) *index.Znode {
 	own := g.Contender
 	for _, z := range g.Queue.Contenders {
 		if own == nil || z == own {
 			break
 		}
-		if z.Sequential && (z.Deleted.Earliest > min(g.Began, own.Deleted.Latest) || z.Deleted.After >= own.Deleted.By || !z.Deleted.Happened()) {
+		if z.Sequential && min(ix.Others(z.Mode), ix.Others(g.Mode)) < model.AnyNumber && (z.Deleted.Earliest > min(g.Began, own.Deleted.Latest) || z.Deleted.After >= own.Deleted.By || !z.Deleted.Happened()) {
 			return z
 		}
 	}
 	return nil
 }
 
-// rivalOf returns another client's first claim that met this one at or after a time, or nil.
-func rivalOf(g *index.Grant, from int64) *index.Grant {
-	at := slices.IndexFunc(g.Queue.Grants, func(other *index.Grant) bool {
-		return other.Node != g.Node && other.Began < g.Until() && other.Until() > from
-	})
-	if at < 0 {
-		return nil
+// rivalOf returns another client's first claim that left no room for this one at or after a time, or nil.
+func rivalOf(ix *index.Index, g *index.Grant, from int64) *index.Grant {
+	var open []*index.Grant
+	for _, other := range g.Queue.Grants {
+		if other.Node == g.Node || other.Began >= g.Until() || other.Until() <= from {
+			continue
+		}
+		open = append(slices.DeleteFunc(open, func(o *index.Grant) bool { return o.Until() <= other.Began }), other)
+		if !fits(ix, g, open) {
+			return other
+		}
 	}
-	return g.Queue.Grants[at]
+	return nil
 }
 
 func (r *report) rivalClause(rival *index.Grant) string {
@@ -71,7 +79,11 @@ func (r *report) rivalClause(rival *index.Grant) string {
 // drawQueue sets what each client believed beside what it owned.
 func drawQueue(q *index.Queue, r *report) {
 	for _, g := range q.Grants {
-		r.span(Span{Client: g.Node.Name, Path: q.Name, Kind: SpanClaim, From: g.Began, To: g.Until()})
+		kind := SpanClaim
+		if g.Mode == history.Read {
+			kind = SpanRead
+		}
+		r.span(Span{Client: g.Node.Name, Path: q.Name, Kind: kind, From: g.Began, To: g.Until()})
 	}
 	if !q.Understood {
 		return

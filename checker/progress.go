@@ -31,21 +31,26 @@ var progress = property{Property{
 }}
 
 // checkOrphans looks for a znode that stood first for two healthy timeouts while its connected
-// owner neither claimed it nor removed it.
+// owner neither claimed it nor removed it. A driver that may share must not wait so long even if it claims in the end.
 func checkOrphans(q *index.Queue, r *report) (found bool) {
 	ix := r.ix
 	for _, z := range q.Contenders {
 		owner, from := z.Maker, z.First.Latest
-		if g := z.Claimed; g != nil && g.Last.Release != nil {
+		g, shares := z.Claimed, ix.Others(z.Mode) > 0
+		late := g != nil && g.Acquire != nil && shares && z.Owner != nil && from < g.Began-2*z.Owner.Timeout
+		if g != nil && !late && g.Last.Release != nil {
 			from = max(from, g.Last.Release.Invoked)
 		} else if g != nil && g.Acquire == nil && g.Last.EndedBy == history.Lost {
 			from = max(from, g.Until())
-		} else if g != nil {
+		} else if g != nil && !late {
 			continue
 		}
 		until := min(z.Deleted.Earliest, ix.End)
 		if !z.Deleted.Happened() {
 			until = ix.End
+		}
+		if late {
+			until = min(until, g.Began)
 		}
 		if z.Owner == nil || from > until-2*z.Owner.Timeout || !q.Understood && len(q.Grants) > 0 {
 			continue
@@ -70,7 +75,11 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 			if z.Created.Op != nil {
 				finding.Events = append(finding.Events, z.Created.Op.N)
 			}
-			found = r.blameClient(finding, "%s's node %s stood first in the queue of %s for %s from %s, and %s neither took its turn nor removed it, so nobody else could.",
+			story := "%s's node %s stood first in the queue of %s for %s from %s, and %s neither took its turn nor removed it, so nobody else could."
+			if shares && (late || g == nil) {
+				finding.Cause, story = "turn not taken", "Nothing ahead of %s's node %s kept it from sharing %s for %s from %s, and %s neither took its turn nor removed it."
+			}
+			found = r.blameClient(finding, story,
 				owner.Name, z.Path.Base(), q.Name, length(until-from), r.at(from), owner.Name) && r.mark(finding, SpanViolation, from, until) || found
 			break
 		}

@@ -21,7 +21,7 @@ type property struct {
 
 // properties are in the order in which reports show them.
 var properties = []property{
-	mutualExclusion, fairness, singleLeader, linearizability, watchDelivery, sessionOrder, fencing,
+	mutualExclusion, fairness, singleLeader, barrier, linearizability, watchDelivery, sessionOrder, fencing,
 	viewConvergence, sessionExpiry, lossNotice, progress, replicaAgreement, noHerd, ownChecks,
 }
 

@@ -83,6 +83,8 @@ func checkCallAfterHealing(node *index.Node, task *replay.Task, r *report) {
 		if lastCall && task.Outcome != history.OK {
 			checkFailedLastCall(node, task, finding, r)
 		}
+	case !lastCall && (task.Op == history.Enter || task.Op == history.Leave):
+		r.excuse("waited at a barrier, where the barrier check knows for whom")
 	case behindApplication(ix, task, deadline):
 		r.excuse("waited behind an application, which nobody can tell to release")
 	case waited < ix.Timeout():

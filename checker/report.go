@@ -166,7 +166,7 @@ func (r *report) span(span Span) {
 		return
 	}
 	worth := func(s Span) int64 {
-		if s.Kind != SpanClaim && s.Kind != SpanOwn && s.Kind != SpanWait || slices.ContainsFunc(r.findings, func(f history.Finding) bool {
+		if s.Kind != SpanClaim && s.Kind != SpanRead && s.Kind != SpanOwn && s.Kind != SpanWait || slices.ContainsFunc(r.findings, func(f history.Finding) bool {
 			return s.Path == f.Path && index.Interval{From: s.From, To: s.To}.Overlaps(f.T-index.Grace, f.T+index.Grace)
 		}) {
 			return index.Never

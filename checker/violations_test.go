@@ -416,7 +416,7 @@ func TestEveryPropertyCanFail(t *testing.T) {
 		for _, crime := range crimes {
 			convicts = convicts || crime.property == property.Name
 		}
-		if !convicts {
+		if !convicts && !slices.ContainsFunc(bounds, func(b bound) bool { return b.property == property.Name }) {
 			t.Errorf("no history violates %s", property.Name)
 		}
 	}

@@ -3,15 +3,22 @@ package recipe
 
 import (
 	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/recipe/barrier"
 	"github.com/zkchaos/zkchaos/internal/recipe/config"
 	"github.com/zkchaos/zkchaos/internal/recipe/election"
 	"github.com/zkchaos/zkchaos/internal/recipe/lock"
 	"github.com/zkchaos/zkchaos/internal/recipe/registry"
+	"github.com/zkchaos/zkchaos/internal/recipe/rwlock"
+	"github.com/zkchaos/zkchaos/internal/recipe/semaphore"
 )
 
 // All returns every recipe. The first is that of a scenario that names none.
 func All() []contract.Contract {
-	return Defaults()
+	return append(Defaults(),
+		rwlock.Contract(),
+		semaphore.Contract(),
+		barrier.Contract(),
+	)
 }
 
 // Defaults returns the recipes of a run that names none.

@@ -56,6 +56,9 @@ type Task struct {
 	Value, Barrier string
 	Version        *int32
 	Got, Text      string
+	// Mode is an acquire's, and Parties an enter's.
+	Mode    string
+	Parties int
 
 	replaced *Task // in Providers
 }
@@ -67,7 +70,8 @@ func (t *Task) Done() int64 { return cmp.Or(t.At, t.Returned) }
 // reentrant acquire extends the claim that it is made in.
 type Claim struct {
 	Path    string
-	Acquire *Task // nil for an application
+	Mode    string // history.Read, history.Write or none
+	Acquire *Task  // nil for an application
 	N, EndN int64
 	// Began and Ended go by the driver's own stamps where it gave them. Ended may be Never.
 	Began, Ended int64
@@ -168,6 +172,7 @@ func (c *Client) process(e *history.Event) {
 
 func (c *Client) invoke(e *history.Event) *Task {
 	task := &Task{Op: e.Op, Path: e.Path, N: e.N, Invoked: e.T, Returned: Never, Abandoned: Never, Value: e.Value, Version: e.Version, Barrier: e.Barrier}
+	task.Mode, task.Parties = e.Mode, int(e.Count)
 	c.Open[e.ID] = task
 	if lost := c.lost[task.Path]; lost != nil && task.Op == history.Release {
 		lost.Release = task
@@ -214,7 +219,11 @@ func (c *Client) answer(e *history.Event) Effect {
 
 func (c *Client) claim(path string, acquire *Task, e *history.Event) *Claim {
 	delete(c.lost, path)
-	c.Claims[path] = &Claim{Path: path, Acquire: acquire, N: e.N, Began: cmp.Or(e.At, e.T), Ended: Never, Asked: e.Cause == history.Asked, depth: 1}
+	mode := e.Mode
+	if acquire != nil {
+		mode = acquire.Mode
+	}
+	c.Claims[path] = &Claim{Path: path, Mode: mode, Acquire: acquire, N: e.N, Began: cmp.Or(e.At, e.T), Ended: Never, Asked: e.Cause == history.Asked, depth: 1}
 	return c.Claims[path]
 }
 

@@ -78,7 +78,8 @@ func (b *builder) forgetQueue(q *Queue, keep int64) {
 	var gone Moment
 	for _, z := range q.Contenders {
 		if !z.over(keep) || z.awaited() {
-			z.ahead = z.ahead.later(gone)
+			// One that shares may have been first before all of those had gone.
+			z.ahead = z.ahead.later(gone.earlier(z.First))
 			continue
 		}
 		if z.Sequential {

@@ -58,6 +58,7 @@ type Index struct {
 	clock     clock
 	unhealthy []Interval // see Healthy
 	forgotten forgotten
+	moded     bool   // some acquire or claim has had a mode
 	unnamed   string // the path of claims that name none
 }
 

@@ -55,14 +55,14 @@ func (ix *Index) queue(name string) *Queue {
 	if ix.queues[name] == nil {
 		ix.queues[name] = &Queue{Name: name}
 		ix.Queues = append(ix.Queues, ix.queues[name])
-		ix.queues[name].gather(ix.paths[name])
+		ix.gather(ix.queues[name])
 	}
 	return ix.queues[name]
 }
 
 func (ix *Index) updateQueues() {
 	for _, q := range ix.Queues {
-		q.gather(ix.paths[q.Name])
+		ix.gather(q)
 	}
 	for _, path := range ix.Paths {
 		if slices.ContainsFunc(path.Children, (*Znode).contends) {
@@ -84,8 +84,8 @@ func (ix *Index) updateQueues() {
 func (z *Znode) contends() bool { return z.Sequential || z.Ephemeral && z.Path.contested }
 
 // gather lists the contenders, and works out when each was first.
-func (q *Queue) gather(path *Path) {
-	all := q.Contenders[:0]
+func (ix *Index) gather(q *Queue) {
+	path, all := ix.paths[q.Name], q.Contenders[:0]
 	if path != nil {
 		for _, znode := range slices.Concat(path.Children, path.Znodes) {
 			if znode.contends() && (znode.Path != path || !znode.Sequential) {
@@ -102,13 +102,15 @@ func (q *Queue) gather(path *Path) {
 		}
 	}
 	q.Contenders, q.byMaker = all, map[*Node][]*Znode{}
-	var aheadGone Moment
 	for _, z := range all {
-		if z.First = z.Created.Moment; z.Sequential {
-			z.First, aheadGone = aheadGone.later(z.ahead).later(z.First), aheadGone.later(z.Deleted.Moment)
-		}
 		q.byMaker[z.Maker] = append(q.byMaker[z.Maker], z)
 	}
+	if ix.moded {
+		for node, own := range q.byMaker {
+			q.findModes(node, own)
+		}
+	}
+	ix.findTurns(all)
 }
 
 // contestedPath is where applications that do not name their lock most likely keep it.
@@ -153,7 +155,7 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 	if z := grant.Contender; z != nil {
 		grant.Session = cmp.Or(z.Owner, grant.Session)
 	}
-	if repeats && grant.Contender == before.Contender && grant.Session == before.Session {
+	if repeats && grant.Contender == before.Contender && grant.Session == before.Session && grant.Mode == before.Mode {
 		before.Last = claim
 		return
 	}

@@ -62,6 +62,7 @@ func (b *builder) add(e *history.Event) (damage string) {
 		return b.addWire(node, e)
 	case history.Invoke, history.Return, history.Claim, history.Lost, history.View:
 		node.addBelief(e)
+		b.moded = b.moded || e.Mode != ""
 	case history.Process:
 		node.addProcess(e)
 	case history.Role:

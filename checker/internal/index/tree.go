@@ -142,10 +142,13 @@ type Znode struct {
 	// the last claim that rests on it, or nil.
 	First   Moment
 	Claimed *Grant
+	// Mode is that of the claim for which a contender was made.
+	Mode string
 
 	stated  int64  // the last zxid at which its version was told
 	sighted int64  // a time before which it cannot have gone, by what replies showed
 	ahead   Moment // when the forgotten contenders ahead of it had gone
+	moded   bool   // Mode is certain
 	listed  bool   // among its owner's ephemerals
 }
 

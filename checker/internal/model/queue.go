@@ -9,7 +9,12 @@ import (
 // in which they join.
 type Queue struct {
 	joined  int
-	waiting []int
+	waiting []waiter
+}
+
+type waiter struct {
+	number int
+	others Others
 }
 
 // QueueOp is one waiter's step.
@@ -20,6 +25,8 @@ type QueueOp struct {
 	// Behind is, for a Grant, how many waiters had joined before this client asked.
 	Behind int
 	Client string
+	// Others lets it be granted beside some that are ahead of it, as it may hold beside them.
+	Others Others
 }
 
 // QueueStep says what a waiter does.
@@ -35,20 +42,24 @@ const (
 // Step applies an operation.
 func (q Queue) Step(op *QueueOp) (legal bool, next Queue) {
 	if op.Kind == Join {
-		return op.Waiter == q.joined, Queue{op.Waiter + 1, append(slices.Clip(q.waiting), op.Waiter)}
+		return op.Waiter == q.joined, Queue{op.Waiter + 1, append(slices.Clip(q.waiting), waiter{op.Waiter, op.Others})}
 	}
 	legal = op.Waiter < q.joined
 	if op.Kind == Grant {
-		legal = legal && op.Behind <= q.joined && (len(q.waiting) == 0 || q.waiting[0] >= op.Behind)
+		ahead, _ := q.place(op.Behind)
+		legal = legal && op.Behind <= q.joined && Fits(op.Others, q.waiting[:ahead], func(w waiter) Others { return w.others })
 	}
-	switch at, found := slices.BinarySearch(q.waiting, op.Waiter); {
-	case found && at == 0:
-		q.waiting = q.waiting[1:]
-	case found:
-		q.waiting = slices.Concat(q.waiting[:at], q.waiting[at+1:])
+	if at, found := q.place(op.Waiter); found {
+		q.waiting = without(q.waiting, at)
 	}
 	return legal, q
 }
+
+func (q Queue) place(number int) (at int, found bool) {
+	return slices.BinarySearchFunc(q.waiting, number, func(w waiter, number int) int { return w.number - number })
+}
+
+func (w waiter) String() string { return fmt.Sprint(w.number) }
 
 // Equal compares two states.
 func (q Queue) Equal(other Queue) bool {

@@ -33,9 +33,9 @@ func ofADriver(e trace.Event, words contract.Words) string {
 	case history.Ready:
 		return who + " is ready, on " + e.Text
 	case history.Invoke:
-		return join(who, "calls", e.Op, "on", e.Path, with("with", quoted(e.Value)))
+		return join(who, "calls", e.Op, "on", e.Path, with("to", e.Mode), with("with", quoted(e.Value)))
 	case history.Claim:
-		return join(who, "says that it", holds, e.Path)
+		return join(who, "says that it", holds, e.Path, with("to", e.Mode))
 	case history.Lost:
 		return join(who, "says that it may no longer", hold, cmp.Or(e.Path, "anything"), bracket(e.Cause))
 	case history.View:

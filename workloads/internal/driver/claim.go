@@ -30,18 +30,19 @@ func (c *claim) end() {
 }
 
 func (d *driver) acquire(p *pathState, c protocol.Command) {
-	if d.client.NewLock == nil {
+	newLock, reads := d.client.NewLock, c.Mode == history.Read
+	if reads {
+		newLock = d.client.NewReadLock
+	}
+	// Only this lane changes the depth.
+	if newLock == nil || reads != p.reads && p.claim.depth > 0 {
 		d.answer(c, protocol.Message{}, errors.ErrUnsupported)
 		return
 	}
-	if p.lock == nil {
-		p.lock = d.client.NewLock(c.Path)
+	if p.lock == nil || reads != p.reads {
+		p.lock, p.reads = newLock(c.Path), reads
 	}
-	wait := Forever
-	if c.WaitMS != nil {
-		wait = time.Duration(max(*c.WaitMS, 0)) * time.Millisecond
-	}
-	grant, err := p.lock.Acquire(d.ctx, wait)
+	grant, err := p.lock.Acquire(d.ctx, waitOf(c))
 	if err != nil {
 		d.answer(c, protocol.Message{}, err)
 		return
@@ -53,6 +54,13 @@ func (d *driver) acquire(p *pathState, c protocol.Command) {
 	if c.WorkMS != nil {
 		d.useCounter(p, c, grant)
 	}
+}
+
+func waitOf(c protocol.Command) time.Duration {
+	if c.WaitMS == nil {
+		return Forever
+	}
+	return time.Duration(max(*c.WaitMS, 0)) * time.Millisecond
 }
 
 // announce answers a granted acquire, unless it reenters a claim that was just lost.

@@ -22,8 +22,10 @@ type Config struct {
 	Workload string
 	Servers  []string
 	Timeout  time.Duration
-	Options  map[string]string
-	Log      *log.Logger
+	// Holders is how many may hold a semaphore at once, and 0 for a lock.
+	Holders int
+	Options map[string]string
+	Log     *log.Logger
 	// Machine has the only sockets, timers and randomness that the client may use.
 	Machine machine.Machine
 }
@@ -51,9 +53,12 @@ type Client struct {
 	// Unfenced keeps the token from the counter.
 	Unfenced bool
 
-	NewLock  func(path string) Lock
-	Registry Registry
-	Store    Store
+	NewLock func(path string) Lock
+	// NewReadLock makes the side that readers share, where NewLock's is the writers'.
+	NewReadLock func(path string) Lock
+	NewBarrier  func(path string, parties int) Barrier
+	Registry    Registry
+	Store       Store
 	// Watch follows path until ctx ends, and calls see with each reading, changed or not.
 	Watch func(ctx context.Context, path string, see func(View)) error
 	Close func()

@@ -30,7 +30,7 @@ func Serve(open func(Config) (Client, error), p machine.Process) error {
 	logger := log.New(p.Stderr, "", log.Ltime|log.Lmicroseconds)
 	client, err := open(Config{
 		Name: first.Client, Workload: first.Workload, Servers: strings.Split(first.Servers, ","),
-		Timeout: time.Duration(first.TimeoutMS) * time.Millisecond, Options: first.Options, Log: logger, Machine: p.Machine,
+		Timeout: time.Duration(first.TimeoutMS) * time.Millisecond, Holders: first.Holders, Options: first.Options, Log: logger, Machine: p.Machine,
 	})
 	if err != nil {
 		return err
@@ -78,6 +78,8 @@ type pathState struct {
 	watched             bool
 
 	lock    Lock
+	reads   bool // lock is the readers' side
+	inside  Barrier
 	claim   claim
 	counter chan protocol.Command
 }
@@ -126,7 +128,7 @@ func (d *driver) dispatch(commands *json.Decoder, defaultPath string) (*protocol
 			p.watches.add(func() { d.answer(c, protocol.Message{}, d.watch(p, c.Path)) })
 		case history.Acquire:
 			p.operations.add(func() { d.acquire(p, c) })
-		case history.Release, history.Register, history.Deregister, history.Stop, history.Set, history.Get:
+		case history.Release, history.Register, history.Deregister, history.Stop, history.Set, history.Get, history.Enter, history.Leave:
 			p.operations.add(func() {
 				result, err := d.perform(p, c)
 				d.answer(c, result, err)
@@ -143,6 +145,8 @@ func (d *driver) perform(p *pathState, c protocol.Command) (result protocol.Mess
 	switch {
 	case c.Op == history.Release && d.client.NewLock != nil:
 		err = d.release(p)
+	case c.Op == history.Enter || c.Op == history.Leave:
+		err = d.pass(p, c)
 	case c.Op == history.Register && registry != nil:
 		err = registry.Register(d.ctx, c.Path, c.Value)
 	case c.Op == history.Deregister && registry != nil:

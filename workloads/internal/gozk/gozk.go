@@ -13,6 +13,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
 )
@@ -57,9 +58,12 @@ func Open(config driver.Config) (driver.Client, error) {
 	if err != nil {
 		return driver.Client{}, err
 	}
-	return driver.Client{
-		Library: "go-zookeeper/zk", NewLock: c.newLock, Registry: c, Store: c, Watch: c.watch, Close: c.conn.Close,
-	}, nil
+	can := driver.Client{Library: "go-zookeeper/zk", Registry: c, Store: c, Watch: c.watch, Close: c.conn.Close}
+	// The library has neither a read-write lock nor a semaphore.
+	if asked, _ := recipe.Named(c.Workload); !asked.Modes && asked.Holders == 0 {
+		can.NewLock = c.newLock
+	}
+	return can, nil
 }
 
 func (c *client) observe(event zk.Event) {

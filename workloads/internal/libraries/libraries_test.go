@@ -59,8 +59,15 @@ func TestEachLibraryPassesEachWorkloadWithoutFaults(t *testing.T) {
 	forEachLibrary(t, func(t *testing.T, library string) {
 		for _, w := range workloads.All() {
 			t.Run(w.Name, func(t *testing.T) {
-				const text = "{runtime: local, servers: 1, clients: 2, seed: 1, duration: 1s, nemesis: none, client: %s, workload: %s}"
-				wantNoAlarm(t, run(t, text, library, w.Name), w.Property)
+				clients := "2"
+				switch library + " " + w.Name {
+				case "go-zk rwlock", "go-zk semaphore", "go-zk barrier":
+					t.Skip("the library has no such recipe")
+				case "kazoo rwlock": // Its own readers may deadlock: see the scenario reader-deadlock.
+					clients = "{a: {options: {readers: ahead}}, b: {options: {readers: ahead}}}"
+				}
+				const text = "{runtime: local, servers: 1, clients: %s, seed: 1, duration: 1s, nemesis: none, client: %s, workload: %s}"
+				wantNoAlarm(t, run(t, text, clients, library, w.Name), w.Property)
 			})
 		}
 	})

@@ -28,6 +28,16 @@ var bugs = map[string]func(*seams){
 	"ignores-expiry":    func(s *seams) { s.lossSignal = func(*session.Link) <-chan struct{} { return nil } },
 	"stubborn-leader":   func(s *seams) { s.lossSignal = func(l *session.Link) <-chan struct{} { return l.Expired } },
 
+	"writer-ignores-readers": func(s *seams) { s.blockers = seeOnlyWriters },
+	"readers-take-turns":     func(s *seams) { s.blockers = seeEveryNode },
+	"starved-writer":         func(s *seams) { s.waitBehind = yieldToReaders },
+	"one-lease-too-many":     func(s *seams) { s.blockers = admitOneMore },
+	"watches-one-holder":     func(s *seams) { s.waitBehind = watchOneHolder },
+
+	"opens-one-short":      func(s *seams) { s.opens = openOneShort },
+	"leaves-at-once":       func(s *seams) { s.emptied = func([]string) bool { return true } },
+	"waits-for-ready-node": func(s *seams) { s.emptied = func(children []string) bool { return len(children) == 0 } },
+
 	"no-reregister":          func(s *seams) { s.keepListed = listOnce },
 	"stop-before-deregister": func(s *seams) { s.stop = stopThenUnlist },
 
@@ -50,27 +60,54 @@ func (s *seams) choose(config driver.Config) error {
 	return config.CheckOptions(map[string][]string{"fencing": {"on", "off"}, "existing": {"wait", "trust"}})
 }
 
-func watchParent(t *ticket, link *session.Link, ahead string) (bool, error) {
+func watchParent(t *ticket, link *session.Link, ahead []string) (bool, error) {
 	queue, _, changed, err := link.ChildrenW(t.queue)
-	if err != nil || !slices.Contains(queue, ahead[len(t.queue)+1:]) {
+	if err != nil || !slices.Contains(queue, ahead[0]) {
 		return false, err
 	}
-	return false, t.await(link, changed)
+	return false, t.client.awaitAny(link, t.deadline, changed)
 }
 
-func takeDeletionForGrant(t *ticket, link *session.Link, ahead string) (bool, error) {
+func takeDeletionForGrant(t *ticket, link *session.Link, ahead []string) (bool, error) {
 	_, err := t.waitBehind(link, ahead)
 	return err == nil, err
 }
 
 // waitOutsideQueue withdraws and tries again a little later, as a spin lock would.
 // Only the first node ever holds, but it may be anyone's.
-func waitOutsideQueue(t *ticket, link *session.Link, _ string) (bool, error) {
+func waitOutsideQueue(t *ticket, link *session.Link, _ []string) (bool, error) {
 	if err := t.remove(link); err != nil {
 		return false, err
 	}
 	machine.Sleep(t.client.machine, link.Timeout/40)
 	return false, nil
+}
+
+func seeOnlyWriters(t *ticket, ahead []string) []string {
+	return t.blockers(slices.DeleteFunc(ahead, isReader))
+}
+
+func seeEveryNode(_ *ticket, ahead []string) []string { return ahead[max(len(ahead)-1, 0):] }
+
+// yieldToReaders has a writer leave the queue while readers are in it, so later ones pass it.
+func yieldToReaders(t *ticket, link *session.Link, ahead []string) (bool, error) {
+	if isReader(ahead[0]) {
+		return waitOutsideQueue(t, link, ahead)
+	}
+	return t.waitBehind(link, ahead)
+}
+
+func admitOneMore(t *ticket, ahead []string) []string {
+	return t.blockers(ahead[min(len(ahead), 1):])
+}
+
+// watchOneHolder waits as for a lock, and so sleeps on when another holder releases.
+func watchOneHolder(t *ticket, link *session.Link, ahead []string) (bool, error) {
+	return t.waitBehind(link, ahead[len(ahead)-1:])
+}
+
+func openOneShort(b *barrier, children []string) bool {
+	return b.full(children) || len(children)+1 == b.parties
 }
 
 func listOnce(ctx context.Context, p *provider) error {

@@ -8,10 +8,12 @@ import (
 )
 
 // lock is a fair, reentrant lock. It is also the election: whoever holds it leads,
-// its node's data says who that is, and its token is the term.
+// its node's data says who that is, and its token is the term. With room for several
+// holders it is the semaphore, and with readers the read-write lock.
 type lock struct {
 	*client
-	path string
+	path  string
+	reads bool
 
 	ticket *ticket
 	grant  driver.Grant
@@ -30,7 +32,7 @@ func (l *lock) Acquire(ctx context.Context, wait time.Duration) (driver.Grant, e
 			return driver.Grant{}, err
 		}
 	}
-	t := newTicket(l.client, l.path, wait)
+	t := newTicket(l.client, l.path, l.reads, wait)
 	grant, err := t.awaitTurn(ctx)
 	if err != nil {
 		if err := t.withdraw(ctx); err != nil {

@@ -1,5 +1,5 @@
-// Package recipes is the reference client: a lock, an election, a registry and a
-// config store that stay correct under every fault.
+// Package recipes is the reference client: locks, an election, a double barrier, a
+// registry and a config store that stay correct under every fault.
 //
 // Each recipe works on one [session.Link] at a time and starts over on the next,
 // trusting nothing that it did not see confirmed. The few decisions that a
@@ -23,6 +23,7 @@ type client struct {
 	seams
 	machine machine.Machine
 	name    string
+	holders int
 	read    znode.Reader
 }
 
@@ -32,8 +33,12 @@ type seams struct {
 	reenters   func(*lock) bool
 	findTicket func(*ticket, *session.Link) error
 	sortQueue  func([]string)
-	waitBehind func(t *ticket, link *session.Link, ahead string) (turn bool, err error)
+	blockers   func(t *ticket, ahead []string) []string
+	waitBehind func(t *ticket, link *session.Link, ahead []string) (turn bool, err error)
 	lossSignal func(*session.Link) <-chan struct{}
+
+	opens   func(b *barrier, children []string) bool
+	emptied func(children []string) bool
 
 	list       func(link *session.Link, node string) (mine bool, changed <-chan zk.Event, err error)
 	keepListed func(context.Context, *provider) error
@@ -48,8 +53,11 @@ func soundSeams() seams {
 		reenters:   (*lock).stillHeld,
 		findTicket: (*ticket).find,
 		sortQueue:  znode.BySequence,
+		blockers:   (*ticket).blockers,
 		waitBehind: (*ticket).waitBehind,
 		lossSignal: func(link *session.Link) <-chan struct{} { return link.Down },
+		opens:      (*barrier).full,
+		emptied:    noParties,
 		list:       list,
 		keepListed: keepListed,
 		stop:       unlistThenStop,
@@ -59,7 +67,7 @@ func soundSeams() seams {
 
 // Open connects the reference client, with the named bug planted unless that is "".
 func Open(config driver.Config, bug string) (driver.Client, error) {
-	c := &client{seams: soundSeams(), machine: config.Machine, name: config.Name, read: znode.ReaderFor(config.Workload)}
+	c := &client{seams: soundSeams(), machine: config.Machine, name: config.Name, holders: max(config.Holders, 1), read: znode.ReaderFor(config.Workload)}
 	if err := c.choose(config); err != nil {
 		return driver.Client{}, err
 	}
@@ -75,13 +83,15 @@ func Open(config driver.Config, bug string) (driver.Client, error) {
 		return driver.Client{}, err
 	}
 	return driver.Client{
-		Library:  "reference on go-zookeeper/zk",
-		Unfenced: !c.fenced,
-		NewLock:  func(path string) driver.Lock { return &lock{client: c, path: path} },
-		Registry: &registry{client: c, providers: map[string]*provider{}},
-		Store:    store{c},
-		Watch:    c.subscribe,
-		Close:    c.Close,
+		Library:     "reference on go-zookeeper/zk",
+		Unfenced:    !c.fenced,
+		NewLock:     func(path string) driver.Lock { return &lock{client: c, path: path} },
+		NewReadLock: func(path string) driver.Lock { return &lock{client: c, path: path, reads: true} },
+		NewBarrier:  func(path string, parties int) driver.Barrier { return &barrier{c, path, parties} },
+		Registry:    &registry{client: c, providers: map[string]*provider{}},
+		Store:       store{c},
+		Watch:       c.subscribe,
+		Close:       c.Close,
 	}, nil
 }
 

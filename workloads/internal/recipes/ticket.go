@@ -11,7 +11,6 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/workloads/internal/driver"
 	"github.com/zkchaos/zkchaos/workloads/internal/session"
 	"github.com/zkchaos/zkchaos/workloads/internal/znode"
@@ -21,6 +20,7 @@ import (
 type ticket struct {
 	client   *client
 	queue    string
+	reads    bool
 	prefix   string    // unique, so that the node can be found if the create's reply is lost
 	deadline time.Time // zero for none
 
@@ -30,15 +30,14 @@ type ticket struct {
 	czxid   int64
 }
 
-func newTicket(c *client, queue string, wait time.Duration) *ticket {
-	t := &ticket{client: c, queue: queue}
-	if wait != driver.Forever {
-		t.deadline = time.Now().Add(wait)
-	}
-	return t
+// readerMark is in the name of a reader's node.
+const readerMark = "-read-"
+
+func newTicket(c *client, queue string, reads bool, wait time.Duration) *ticket {
+	return &ticket{client: c, queue: queue, reads: reads, deadline: deadlineAfter(wait)}
 }
 
-// awaitTurn joins the queue and returns once the ticket is first in it. After an
+// awaitTurn joins the queue and returns once nobody is in its way. After an
 // expiry it joins again, at the back.
 func (t *ticket) awaitTurn(ctx context.Context) (grant driver.Grant, err error) {
 	var gaveUp error
@@ -62,7 +61,7 @@ func (t *ticket) awaitTurn(ctx context.Context) (grant driver.Grant, err error) 
 	return grant, errors.Join(err, gaveUp)
 }
 
-// advance looks at the queue once and, unless the ticket is first, waits for the
+// advance looks at the queue once and, unless it is the ticket's turn, waits for a
 // node ahead to go. That node may have given up rather than held, so its going
 // only means that the queue must be looked at again.
 func (t *ticket) advance(link *session.Link) (turn bool, err error) {
@@ -74,17 +73,33 @@ func (t *ticket) advance(link *session.Link) (turn bool, err error) {
 		return false, err
 	}
 	t.client.sortQueue(queue)
-	switch place := slices.Index(queue, t.node); {
-	case place < 0:
+	place := slices.Index(queue, t.node)
+	if place < 0 {
 		return false, zk.ErrNoNode // Someone has deleted it.
-	case place == 0:
+	}
+	switch blockers := t.client.blockers(t, queue[:place]); {
+	case len(blockers) == 0:
 		return true, nil
 	case !t.deadline.IsZero() && time.Now().After(t.deadline):
 		return false, driver.ErrGaveUp
 	default:
-		return t.client.waitBehind(t, link, t.queue+"/"+queue[place-1])
+		return t.client.waitBehind(t, link, blockers)
 	}
 }
+
+// blockers returns the nearest nodes ahead of which one must go before it is the ticket's
+// turn: the last, for a reader the last writer, and for a semaphore as many as it admits.
+func (t *ticket) blockers(ahead []string) []string {
+	if t.reads {
+		ahead = slices.DeleteFunc(ahead, isReader)
+	}
+	if len(ahead) < t.client.holders {
+		return nil
+	}
+	return ahead[len(ahead)-t.client.holders:]
+}
+
+func isReader(node string) bool { return strings.Contains(node, readerMark) }
 
 // join makes sure that the ticket has exactly one node under the link's session.
 func (t *ticket) join(link *session.Link) error {
@@ -117,6 +132,9 @@ func (t *ticket) locate(link *session.Link) error {
 		// keeps it from being taken for ours.
 		t.session, t.node, t.unsure, t.czxid = link.Session, "", false, 0
 		t.prefix = fmt.Sprintf("%012x-lock-", t.client.machine.NewRandom().Uint64()>>16) // Other libraries know a contender by this ending.
+		if t.reads {
+			t.prefix = strings.Replace(t.prefix, "-", readerMark, 1)
+		}
 	}
 	if t.unsure {
 		if err := t.client.findTicket(t, link); err != nil {
@@ -142,29 +160,16 @@ func (t *ticket) find(link *session.Link) error {
 	return err
 }
 
-// waitBehind watches only the node ahead, so that a release wakes one waiter. It
-// reads that node's data, because exists would leave a watch on one already gone.
-func (t *ticket) waitBehind(link *session.Link, ahead string) (turn bool, err error) {
-	_, _, gone, err := link.GetW(ahead)
-	if err != nil {
-		return false, znode.Unless(zk.ErrNoNode, err)
+// waitBehind watches only the nodes in its way, so that a release wakes few waiters. It
+// reads their data, because exists would leave a watch on one already gone.
+func (t *ticket) waitBehind(link *session.Link, ahead []string) (turn bool, err error) {
+	gone := make([]<-chan zk.Event, len(ahead))
+	for i, node := range ahead {
+		if _, _, gone[i], err = link.GetW(t.queue + "/" + node); err != nil {
+			return false, znode.Unless(zk.ErrNoNode, err)
+		}
 	}
-	return false, t.await(link, gone)
-}
-
-func (t *ticket) await(link *session.Link, event <-chan zk.Event) error {
-	var timeUp <-chan struct{}
-	if !t.deadline.IsZero() {
-		timeUp = machine.After(t.client.machine, time.Until(t.deadline))
-	}
-	select {
-	case <-event:
-		return nil
-	case <-link.Down:
-		return session.ErrDown
-	case <-timeUp:
-		return driver.ErrGaveUp
-	}
+	return false, t.client.awaitAny(link, t.deadline, gone...)
 }
 
 // withdraw returns once the ticket's node is certainly gone, or its session is.

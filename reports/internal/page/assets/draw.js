@@ -13,6 +13,7 @@ const PATTERNS = { hatched: 'M-2 2l4-4M0 8l8-8M6 10l4-4', dotted: 'M2 2h0M6 6h0'
 function kinds({ claiming, owning }) {
   return {
     claim: [claiming, `believes that it ${claiming}`],
+    read: ['reads', 'believes that it shares the lock, to read'],
     own: [owning, `really ${owning}`],
     wait: ['waits', 'waits'],
     view: ['', 'what a client believes'],

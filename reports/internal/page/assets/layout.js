@@ -17,10 +17,11 @@ function layOut(data, path, focus) {
     name, caption, bars: bars.filter((bar) => (bar.lane || '') === lane && bar.row === name),
   });
   const filled = (rows) => rows.filter((each) => each.bars.length > 0);
+  const showOwning = bars.some((bar) => bar.row === 'owns');
   const showWatches = focus && ABOUT_WATCHES.includes(focus.property);
 
   const clientRows = (client) => {
-    const belief = [row(client, 'belief', 'believes'), row(client, 'owns', 'really')];
+    const belief = [row(client, 'belief', 'believes'), ...(showOwning ? [row(client, 'owns', 'really')] : [])];
     return [
       ...(filled(belief).length > 0 ? belief : []),
       ...filled([row(client, 'view', 'sees'), row(client, showWatches ? 'watch' : '', 'watch')]),

@@ -29,17 +29,34 @@ final class Contender {
 
     private final Session session;
     private final String path;
-    private final Recipe recipe;
+    private final Map<String, Recipe> byMode;
     private final BlockingQueue<Command> counter = new LinkedBlockingQueue<>();
+    private Recipe recipe;
     private Map<String, ?> token = Map.of();
 
     Contender(Session session, String path) {
         this.session = session;
         this.path = path;
-        recipe = session.runs("election") ? new Latch(session, path) : new Mutex(session, path);
+        byMode = recipes();
+        recipe = byMode.get("");
+    }
+
+    private Map<String, Recipe> recipes() {
+        if (session.runs("rwlock")) {
+            return Mutex.readWrite(session, path);
+        }
+        if (session.runs("semaphore")) {
+            return Map.of("", new Semaphore(session, path));
+        }
+        return Map.of("", session.runs("election") ? new Latch(session, path) : new Mutex(session, path));
     }
 
     void acquire(Command command) throws Exception {
+        Recipe asked = byMode.get(command.text("mode"));
+        if (asked == null || asked != recipe && recipe.taken()) {
+            throw new UnsupportedOperationException("no such mode, or the other one is held");
+        }
+        recipe = asked;
         if (!reenter(command)) {
             take(command);
         }
@@ -101,7 +118,7 @@ final class Contender {
         throw new Command.Failed("gave up waiting");
     }
 
-    /** Both recipes know their node by its name alone, even when an earlier session made it. */
+    /** The recipes know their node by its name alone, even when an earlier session made it. */
     private boolean ownsNode() throws Exception {
         Stat stat = session.client().checkExists().forPath(recipe.node());
         long current = session.client().getZookeeperClient().getZooKeeper().getSessionId();

@@ -24,7 +24,9 @@ public final class CuratorDriver {
         contender = new Contender(session, path);
         Service service = new Service(session, path);
         Store store = new Store(session, path);
+        Barrier barrier = new Barrier(session, path);
         known = Map.of(
+            "enter", barrier::enter, "leave", barrier::leave,
             "acquire", contender::acquire, "release", contender::release,
             "register", service::register, "deregister", service::deregister, "stop", service::deregister,
             "set", store::set, "get", store::get, "watch", new View(session, path)::watch);

@@ -1,47 +1,76 @@
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
+import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
 
-/** Curator's lock. It is extended only to see its node, for a fencing token. */
-final class Mutex extends InterProcessMutex implements Contender.Recipe {
-    private final String name;
+/** Curator's lock, or one side of its read-write lock. */
+final class Mutex implements Contender.Recipe {
+    /** The lock is extended only to name its node and to see it, for a fencing token. */
+    private static final class Named extends InterProcessMutex {
+        private final String name;
 
-    Mutex(Session session, String path) {
-        super(session.client(), path);
-        name = session.name();
+        Named(Session session, String path) {
+            super(session.client(), path);
+            name = session.name();
+        }
+
+        @Override
+        protected byte[] getLockNodeBytes() {
+            return name.getBytes(StandardCharsets.UTF_8);
+        }
+
+        String node() {
+            return getLockPath();
+        }
     }
 
-    @Override
-    protected byte[] getLockNodeBytes() {
-        return name.getBytes(StandardCharsets.UTF_8);
+    private final InterProcessMutex mutex;
+
+    Mutex(Session session, String path) {
+        this(new Named(session, path));
+    }
+
+    private Mutex(InterProcessMutex mutex) {
+        this.mutex = mutex;
+    }
+
+    /** Returns the sides of a read-write lock, by mode. */
+    static Map<String, Contender.Recipe> readWrite(Session session, String path) {
+        if (session.chose("fencing", "on") || session.chose("node", "verify")) {
+            throw new IllegalArgumentException("the options fencing and node need a node, which a read-write lock hides");
+        }
+        InterProcessReadWriteLock lock = new InterProcessReadWriteLock(session.client(), path);
+        Mutex write = new Mutex(lock.writeLock());
+        return Map.of("read", new Mutex(lock.readLock()), "write", write, "", write);
     }
 
     @Override
     public boolean take(long waitMs) throws Exception {
         // The mutex knows nothing of a loss, and would count this as a reentry.
         while (taken()) {
-            release();
+            give();
         }
         if (waitMs != Contender.FOREVER) {
-            return acquire(waitMs, TimeUnit.MILLISECONDS);
+            return mutex.acquire(waitMs, TimeUnit.MILLISECONDS);
         }
-        acquire();
+        mutex.acquire();
         return true;
     }
 
     @Override
     public void reenter() throws Exception {
-        acquire();
+        mutex.acquire();
     }
 
     @Override
     public void give() throws Exception {
-        release();
+        mutex.release();
     }
 
     @Override
     public boolean taken() {
-        return isOwnedByCurrentThread();
+        return mutex.isOwnedByCurrentThread();
     }
 
     @Override
@@ -51,6 +80,6 @@ final class Mutex extends InterProcessMutex implements Contender.Recipe {
 
     @Override
     public String node() {
-        return getLockPath();
+        return ((Named) mutex).node();
     }
 }

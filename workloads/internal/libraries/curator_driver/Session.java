@@ -58,6 +58,10 @@ final class Session {
         return init.text("client");
     }
 
+    int holders() {
+        return (int) init.number("holders", 1);
+    }
+
     boolean runs(String workload) {
         return workload.equals(init.text("workload"));
     }

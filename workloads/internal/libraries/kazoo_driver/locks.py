@@ -1,25 +1,27 @@
-"""Locks and elections, on kazoo's Lock and Election."""
+"""Locks, semaphores and elections, on kazoo's recipes."""
 
 import queue
 import threading
 import time
 from concurrent.futures import Future
-from typing import Optional
+from typing import Any, Optional
 
 from kazoo.exceptions import KazooException
+from kazoo.recipe.lock import ReadLock
+from kazoo.retry import ForceRetryError
 
 from protocol import Failed, Fields, Unsupported, answer, emit, spawn
 from session import Session
 
 
 class Lock:
-    """Neither recipe is reentrant, and neither shows a fencing token."""
+    """No recipe is reentrant, and none shows a fencing token."""
 
     def __init__(self, session: Session, path: str) -> None:
         self._session = session
         self._path = path
         others = ["-lock-"] if session.options["contenders"] == "any" else []
-        self._lock = session.client.Lock(path, session.name, extra_lock_patterns=others)
+        self._lock: Any = session.client.Lock(path, session.name, extra_lock_patterns=others)
         self._held = False
         self.counter: "queue.Queue[Fields]" = queue.Queue()
 
@@ -28,6 +30,7 @@ class Lock:
             raise Unsupported
         if self._held:
             self._let_go()
+        self._choose(command.get("mode"))
         try:
             self._take(command.get("wait_ms"))
         except KazooException as error:
@@ -49,6 +52,13 @@ class Lock:
         self._held = False
         self._give()
 
+    def _choose(self, mode: Optional[str]) -> None:
+        if mode is not None:
+            raise Unsupported
+
+    def _node(self) -> str:
+        return f"{self._path}/{self._lock.node}"
+
     def _take(self, wait_ms: Optional[int]) -> None:
         if not self._lock.acquire(blocking=wait_ms != 0, timeout=wait_ms / 1000 if wait_ms else None):
             raise Failed("gave up waiting")
@@ -58,7 +68,7 @@ class Lock:
 
     def _token(self) -> Fields:
         client = self._session.client
-        stat = client.retry(client.exists, f"{self._path}/{self._lock.node}")
+        stat = client.retry(client.exists, self._node())
         if stat is None:
             self._let_go()
             raise Failed("the lock's node is gone")
@@ -70,6 +80,37 @@ class Lock:
         if read.get("outcome") != "fail":
             time.sleep(work_ms / 1000)
             emit("counter-write", path=self._path, value=str(int(read["value"]) + 1), **token)
+
+
+class ReadLockLookingAhead(ReadLock):
+    """Waits only for writers that are ahead of it, as ReadLock itself does from kazoo 2.9 on."""
+
+    def _get_predecessor(self, node: str) -> Optional[str]:
+        children = self.client.get_children(self.path)
+        if node not in children:
+            raise ForceRetryError()
+        writers = [child for child in children if "__lock__" in child and child[-10:] < node[-10:]]
+        return max(writers, key=lambda child: child[-10:], default=None)
+
+
+class ReadWriteLock(Lock):
+    def __init__(self, session: Session, path: str) -> None:
+        super().__init__(session, path)
+        reader = ReadLockLookingAhead if session.options["readers"] == "ahead" else ReadLock
+        self._read = reader(session.client, path, session.name)
+        self._write = session.client.WriteLock(path, session.name)
+
+    def _choose(self, mode: Optional[str]) -> None:
+        self._lock = self._read if mode == "read" else self._write
+
+
+class Semaphore(Lock):
+    def __init__(self, session: Session, path: str) -> None:
+        super().__init__(session, path)
+        self._lock = session.client.Semaphore(path, session.name, session.holders)
+
+    def _node(self) -> str:
+        return str(self._lock.create_path)
 
 
 class Election(Lock):

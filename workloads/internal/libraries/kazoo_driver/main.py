@@ -9,12 +9,15 @@ from typing import Callable, Dict
 
 from kazoo.version import __version__
 
-from locks import Election, Lock
+from barrier import Barrier
+from locks import Election, Lock, ReadWriteLock, Semaphore
 from protocol import Fields, Lane, answer, emit, perform
 from registry import Service
 from session import Session
 from store import Store
 from views import View
+
+LOCKS = {"election": Election, "rwlock": ReadWriteLock, "semaphore": Semaphore}
 
 
 class Path:
@@ -25,10 +28,12 @@ class Path:
         self._operations, self._watches = Lane(), Lane()
         self._operations.add(session.await_first)
         self._watches.add(session.await_first)
-        self._lock = (Election if session.workload == "election" else Lock)(session, path)
+        self._lock = LOCKS.get(session.workload, Lock)(session, path)
         service, store = Service(session, path, self._operations), Store(session)
+        barrier = Barrier(session, path)
         self._known: Dict[str, Callable[[Fields], None]] = {
             "acquire": self._lock.acquire, "release": self._lock.release,
+            "enter": barrier.enter, "leave": barrier.leave,
             "register": service.register, "deregister": service.deregister, "stop": service.deregister,
             "set": store.set, "get": store.get, "watch": View(session, path).watch,
         }

@@ -13,6 +13,7 @@ OPTIONS = {
     "contenders": ["kazoo", "any"],
     "fencing": ["off", "on"],
     "loss": ["listener", "deadline"],
+    "readers": ["recipe", "ahead"],
     "sync": ["wait", "pipelined"],
     "traffic": ["none", "async"],
     "watch": ["recipe", "plain"],
@@ -25,6 +26,7 @@ class Session:
     def __init__(self, init: Fields) -> None:
         self.name: str = init["client"]
         self.workload: str = init["workload"]
+        self.holders: int = init.get("holders", 1)
         self.options = choose(init.get("options") or {}, OPTIONS)
         self._timeout: float = init["timeout_ms"] / 1000
         self._claims: Set[str] = set()
