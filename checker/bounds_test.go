@@ -314,6 +314,15 @@ var bounds = []bound{
 		a.Answer(request)
 	}},
 
+	{"a server passes a request over only as it goes down", "config", "session-order", "request passed over", server, "request dropped by a server that was going down", func(h *Builder, a, _, _ *Client, past bool) {
+		heal := h.Fault("slow-disk", "s1")
+		a.Unanswered(history.Call{Op: "getData", Path: Path})
+		a.Get(Path, false)
+		h.Idle(pick(past, 6*Tick, 12*Tick))
+		heal()
+		a.Close(history.ByServer).Reconnect("s2")
+	}},
+
 	{"a view of a long value", "config", "view-convergence", "view that was never true", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
 		long := strings.Repeat("x", history.MaxData+1)
 		b.Set(Path, replay.Data(long))

@@ -64,3 +64,17 @@ func TestNotesQualifyTheVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlyExpiryDoesNotMakeItsNotificationAnInvention(t *testing.T) {
+	trial := judge(t, story{workload: "registry", tell: func(_ *Builder, a, b, _ *Client) {
+		register(a)
+		b.Exists(Path+"/a", true)
+		a.Expire()
+		b.Notify(history.Deleted, Path+"/a")
+		b.Exists(Path+"/a", false)
+		a.Close(history.ByServer)
+	}}.build().Bytes()).Trial
+	if checkOf(trial, "session-expiry").Verdict != history.Violation || checkOf(trial, "watch-delivery").Verdict != history.Pass {
+		t.Errorf("got %+v", trial.Checks)
+	}
+}

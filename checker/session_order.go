@@ -60,7 +60,6 @@ func checkOvertaken(op *index.Op, finding history.Finding, r *report) bool {
 	conn, open := op.Conn, op.Overtook
 	finding.Path, finding.Events = open.PathName(), []int64{open.N, op.N, op.ReplyN, open.ReplyN}
 	switch {
-	case op.Outcome() != history.OK && !op.Ordered():
 	case open.Answered != index.Never:
 		finding.Cause = "replies out of order"
 		return open.Outcome() != history.Unknown && open.Err > index.SessionExpired &&
@@ -69,8 +68,8 @@ func checkOvertaken(op *index.Op, finding history.Finding, r *report) bool {
 	// and hangs up only once it has answered the reads behind it.
 	case conn.Session != nil && len(conn.Session.Conns) > 1 && min(conn.Closed, r.ix.End) <= conn.Node.RunFor(op.Answered, index.Grace):
 		r.excuse("reply dropped as its session moved")
-	case !r.ix.Healthy(open.Sent, op.Answered+index.Grace):
-		r.excuse("request dropped by a server under a fault")
+	case !r.ix.Healthy(open.Sent, op.Answered+index.Grace) && conn.Replies[len(conn.Replies)-1].Sent <= op.Answered+r.ix.SyncTime()+index.Grace:
+		r.excuse("request dropped by a server that was going down")
 	default:
 		finding.Cause = "request passed over"
 		return r.blameServer(finding, "%s answered %s's %s at %s, and never the %s of %s that was sent before it.",

@@ -46,6 +46,9 @@ func endingAfter(intervals []Interval, t int64) []Interval {
 	return intervals[sort.Search(len(intervals), func(i int) bool { return intervals[i].To >= t }):]
 }
 
+// SyncTime is how long a server may take to notice what has happened to it.
+func (ix *Index) SyncTime() int64 { return int64(ix.Header.SyncLimit+1) * ix.Tick() }
+
 // updateHealth gathers the times at which the servers were not whole, and at which each node did not run.
 func (ix *Index) updateHealth() {
 	var all, stalls []Interval
@@ -63,11 +66,9 @@ func (ix *Index) updateHealth() {
 			all = append(all, Interval{fault.Begun, fault.Healed})
 		}
 	}
-	// A server takes up to its sync limit to notice what has happened to it.
-	aftermath := int64(ix.Header.SyncLimit+1) * ix.Tick()
 	for i := range all {
 		if all[i].To > ix.Start {
-			all[i].To += min(aftermath, Never-all[i].To)
+			all[i].To += min(ix.SyncTime(), Never-all[i].To)
 		}
 	}
 	for _, stall := range ix.Stalls {

@@ -19,7 +19,7 @@ type Op struct {
 	Rewatch                      *Rewatch // of a setWatches
 	// Barrier is, for a read, the write or sync that went just before it on its connection.
 	Barrier *Op
-	// Overtook is the first request that was sent before it, and was still open when it was answered.
+	// Overtook is a request that was sent before it, and that it was the first to be answered ahead of.
 	Overtook *Op
 	// Task is, for a setData, the driver's set that asked for it.
 	Task *replay.Task

@@ -217,9 +217,9 @@ func (b *builder) addReply(c *tap, e *history.Event) {
 		b.unswept = append(b.unswept, reply{op.Zxid, op.Answered, op})
 	}
 	b.fileUnknown(op)
-	if op.inOrder() {
+	if op.inOrder() && op.Err > SessionExpired && !op.ServerFailed() {
 		for earlier := range c.requests.Open {
-			if earlier.N < op.N && earlier.Passed != Never && earlier.inOrder() {
+			if earlier.N < op.N && !earlier.filed && earlier.Passed != Never && earlier.inOrder() {
 				op.Overtook = cmp.Or(op.Overtook, earlier)
 				c.waited(earlier.Sent, e.T)
 				b.fileUnknown(earlier)

@@ -181,7 +181,11 @@ func (b *builder) endWithSession(znode *Znode, ended Moment) {
 			earliest = min(earliest, w.Op.Passed)
 		}
 	}
-	gone.Earliest = min(max(gone.Earliest, earliest), gone.Latest)
+	// A server that ended the session too early is judged for that, and may have done it at any time.
+	if earliest <= gone.Latest {
+		gone.Earliest = max(gone.Earliest, earliest)
+	}
+	gone.Earliest = min(gone.Earliest, gone.Latest)
 }
 
 func (b *builder) retractAssumed() {
