@@ -80,7 +80,7 @@ func (t *target) width() int {
 	if s.Runtime == cluster.Virtual {
 		return underLoad
 	}
-	return 2*underLoad + 1
+	return 3*underLoad + 1
 }
 
 // Run searches, and then shrinks what it found.

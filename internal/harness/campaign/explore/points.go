@@ -154,7 +154,7 @@ func (t *target) cost(c *cell, beside []plan) int {
 	if c.plan.alone() {
 		weight *= min(2, len(t.paths)) // It takes a whole trial.
 	}
-	cost := scale*c.rank + (1+t.tried[c.fault])*weight + c.point.tried + 2*t.triedAlike[c.likeness()]
+	cost := scale*c.rank + (1+t.tried[c.fault])*weight + 2*c.point.tried + 3*t.triedAlike[c.likeness()]
 	// Lanes wait for each other, so faults in one slot take the time of one.
 	last := func(p plan) slot { return p.traps[len(p.traps)-1].at.slot }
 	if len(beside) > 0 && !slices.ContainsFunc(beside, func(p plan) bool { return last(p) == last(c.plan) }) {

@@ -121,7 +121,12 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	case s.Path != "":
 		t.paths = []string{s.Path}
 	case t.recipe.Exclusion == "":
-		t.paths = t.paths[1:] // The last calls go to the first, and would mend a view of it.
+		// Where there is no claim, last calls go to the first path. They would mend a view of it,
+		// and other paths need none, so there can be more of those.
+		t.paths = slices.Clone(t.paths[1:])
+		for _, path := range t.recipe.Paths[1:] {
+			t.paths = append(t.paths, path+"2")
+		}
 	}
 	var shared []plan
 	for _, text := range texts {
