@@ -1,8 +1,8 @@
 // Package chaostest runs your own ZooKeeper lock or election under faults, from
 // "go test", and judges what it did.
 //
-// Wrap the code in a [Recipe], hand that to [Main] in TestMain, and call [Run] in a
-// test. Nothing but Go is needed: the test binary is also the servers and the clients.
+// Wrap the code in a [Recipe], hand that to [Main] in TestMain, and call [Run] or
+// [Explore] in a test. Nothing but Go is needed: the test binary is also the servers and the clients.
 package chaostest
 
 import (
@@ -27,7 +27,7 @@ import (
 // Options say which trial to run. The zero value is the lock workload under random
 // faults from a fresh seed, as in "zkchaos run".
 type Options struct {
-	// Scenario is the text of a scenario file, such as "{workload: election, seed: 7}"
+	// Scenario is the text of a scenario file, such as "{workload: election, clients: 3}"
 	// or an earlier trial's scenario.yaml. Its workload is lock or election. Clients
 	// run the recipe unless they have a "use" or an "app" of their own.
 	Scenario string
@@ -50,18 +50,23 @@ type Result struct {
 // the seed and the report's path. If the options were refused or ctx ended first,
 // the Result's Verdict is empty.
 func Run(ctx context.Context, recipe Recipe, options Options) (Result, error) {
-	s, err := plan(ctx, recipe, options.Scenario)
+	s, err := plan(ctx, new(batch.Planner), recipe, options.Scenario, func(s scenario.Scenario) scenario.Scenario { return s })
 	if err != nil {
 		return Result{}, err
 	}
-	if options.Out != "" {
-		return try(ctx, s, options.Out)
+	return inFolder(options.Out, func(out string) (Result, error) { return try(ctx, s, out) })
+}
+
+// inFolder runs in out, or else in a temporary folder that is kept only if it has something to show.
+func inFolder(out string, run func(out string) (Result, error)) (Result, error) {
+	if out != "" {
+		return run(out)
 	}
 	folder, err := scratch.New("", "chaostest")
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := try(ctx, s, filepath.Join(folder.Path, "out"))
+	result, err := run(filepath.Join(folder.Path, "out"))
 	if err != nil && result.Verdict != "" {
 		return result, errors.Join(err, folder.Keep())
 	}
@@ -69,7 +74,7 @@ func Run(ctx context.Context, recipe Recipe, options Options) (Result, error) {
 	return result, errors.Join(err, folder.Remove())
 }
 
-func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, error) {
+func plan(ctx context.Context, planner *batch.Planner, recipe Recipe, text string, adapt func(scenario.Scenario) scenario.Scenario) (scenario.Scenario, error) {
 	// Without Main, each node would run the tests again instead of playing its part.
 	if _, known := node.Offered(recipe.Name); !known {
 		return scenario.Scenario{}, fmt.Errorf("the recipe %q is unknown: pass it to chaostest.Main, first thing in TestMain", recipe.Name)
@@ -82,7 +87,7 @@ func plan(ctx context.Context, recipe Recipe, text string) (scenario.Scenario, e
 	if !s.HasSeed() {
 		s = s.Seeded(batch.FreshSeed())
 	}
-	if s, err = new(batch.Planner).Resolve(ctx, s); err != nil {
+	if s, err = planner.Resolve(ctx, adapt(s)); err != nil {
 		return s, err
 	}
 	if workload, _ := recipes.Named(s.Workload); !workload.Has(history.Acquire) {

@@ -19,7 +19,7 @@ const overlapChance = 0.3
 
 // Schedule expands a scenario's seed into load under faults from its nemeses.
 // The same scenario always gives the same steps. Each nemesis that is named
-// fires at least once; "all" draws as many as fit.
+// fires at least once; "all" draws a few kinds at a time, and uses them heavily.
 func Schedule(s scenario.Scenario) ([]scenario.Step, error) {
 	pool, owed, err := choose(s)
 	if err != nil {
@@ -42,7 +42,7 @@ func Schedule(s scenario.Scenario) ([]scenario.Step, error) {
 	var queue []Nemesis
 	for len(pool) > 0 && (len(owed) > 0 || left > s.SessionTimeout/2) {
 		if len(queue) == 0 {
-			queue = slices.Concat(shuffled(d, owed), shuffled(d, pool))
+			queue = slices.Concat(shuffled(d, owed), d.stretch(pool))
 		}
 		next := queue[0]
 		queue = queue[1:]
@@ -61,6 +61,41 @@ func Schedule(s scenario.Scenario) ([]scenario.Step, error) {
 	}
 	sleep(left)
 	return steps, nil
+}
+
+const (
+	// A stretch has up to mostKinds of nemesis, beside those that are favoured, in so many episodes.
+	mostKinds, stretchEpisodes = 3, 6
+	// victimChance is how often a fault on a client goes to the stretch's victim.
+	victimChance = 0.5
+)
+
+// favoured nemeses join every other stretch: they reach the code of recovery, where most mistakes are.
+var favoured = []string{"expire", "trap"}
+
+// stretch returns the nemeses of the next episodes. Many bugs need one kind of fault again and again,
+// or twice on one client, and other kinds only mend what it began. So a stretch has few kinds and one
+// victim. Every kind has a stretch before any has a second.
+func (d *dice) stretch(pool []Nemesis) (episodes []Nemesis) {
+	if d.first {
+		return shuffled(d, pool)
+	}
+	d.victim = pick(d, d.clients...)
+	if len(d.unused) == 0 {
+		d.unused = shuffled(d, pool)
+	}
+	n := min(1+d.IntN(mostKinds), len(d.unused))
+	kinds := slices.Clone(d.unused[:n])
+	d.unused = d.unused[n:]
+	for _, n := range pool {
+		if slices.Contains(favoured, n.Name) && d.chance(0.5) {
+			kinds = append(kinds, n)
+		}
+	}
+	for episodes = kinds; len(episodes) < stretchEpisodes; {
+		episodes = append(episodes, pick(d, kinds...))
+	}
+	return shuffled(d, episodes)
 }
 
 // choose returns the nemeses to draw from, and those of them that must fire.
@@ -116,6 +151,12 @@ type dice struct {
 	recipe           contract.Contract
 	servers, clients []string
 	expiries         int // drawn so far
+
+	// first is set for "schedule: 1". Saved seeds rest on each number that it draws, so no draw may change under it.
+	first bool
+	// unused are the nemeses that are yet to have a stretch, and victim is the client of this one.
+	unused []Nemesis
+	victim string
 }
 
 func newDice(s scenario.Scenario) *dice {
@@ -123,7 +164,10 @@ func newDice(s scenario.Scenario) *dice {
 	mix := fnv.New64a()
 	mix.Write([]byte(s.Workload))
 	workload, _ := recipe.Named(s.Workload)
-	return &dice{rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), workload, s.ServerNames(), s.ClientNames(), 0}
+	return &dice{
+		Rand: rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), recipe: workload,
+		servers: s.ServerNames(), clients: s.ClientNames(), first: s.FirstSchedule,
+	}
 }
 
 func (d *dice) chance(p float64) bool { return d.Float64() < p }
@@ -155,8 +199,11 @@ func (d *dice) server() []string {
 	return []string{pick(d, d.servers...)}
 }
 
-// client aims at the holder, where there is one, more often than chance would.
+// client aims at the victim, and at the holder where there is one, more often than chance would.
 func (d *dice) client() []string {
+	if d.victim != "" && d.chance(victimChance) {
+		return []string{d.victim}
+	}
 	if d.recipe.Has(history.Acquire) && d.chance(0.7) {
 		return []string{scenario.RoleHolder}
 	}

@@ -2,8 +2,11 @@ package nemesis
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,10 +81,56 @@ func TestAllDrawsOnlyWhatIsPromisedAndPossible(t *testing.T) {
 		{"docker", "apache", []string{"loss"}},
 		{"local", "bundled", []string{"clock-jump", "full-disk", "power-loss", "slow-disk"}},
 	} {
-		s := schedule(t, scenario.Scenario{Runtime: c.runtime, Server: c.server, Nemesis: []string{"all"}, Duration: 3 * time.Minute})
+		s := schedule(t, scenario.Scenario{Runtime: c.runtime, Server: c.server, Nemesis: []string{"all"}, Duration: 10 * time.Minute})
 		if want := slices.Sorted(slices.Values(slices.Concat(everywhere, c.more))); !slices.Equal(drawn(s), want) {
 			t.Errorf("%s on %s drew %v, want %v", c.server, c.runtime, drawn(s), want)
 		}
+	}
+}
+
+// The fixture is a trial's scenario as the first release wrote it.
+func TestASavedSeedDrawsTheStepsThatItAlwaysDid(t *testing.T) {
+	saved, err := os.ReadFile("testdata/schedule-1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings, _, _ := strings.Cut(string(saved), "steps:")
+	for text, same := range map[string]bool{settings: true, settings + "schedule: 1": true, settings + "schedule: 2": false} {
+		s, err := scenario.Parse("", []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		// A worker is handed its scenario as text.
+		if s, err = scenario.Parse("", scenario.Marshal(s)); err != nil {
+			t.Fatal(err)
+		}
+		_, want, _ := strings.Cut(string(saved), "steps:")
+		if _, got, _ := strings.Cut(string(scenario.Marshal(schedule(t, s))), "steps:"); (got == want) != same {
+			t.Errorf("%s\ndrew%s", text, got)
+		}
+	}
+}
+
+func TestATrialUsesFewKindsHeavilyAndHitsAClientAgain(t *testing.T) {
+	const trials = 200
+	var kinds, traps, outside, again int
+	for seed := range int64(trials) {
+		s := schedule(t, scenario.Scenario{Runtime: "local", Nemesis: []string{"all"}, Duration: 15 * time.Second}.Seeded(seed))
+		has := func(is func(scenario.Step) bool) int { return min(1, slices.IndexFunc(s.Steps, is)+1) }
+		hits := map[string]int{}
+		kinds += len(drawn(s))
+		traps += has(func(step scenario.Step) bool { return step.Verb == scenario.Trap })
+		outside += has(func(step scenario.Step) bool {
+			return step.How == "outside" || len(step.Then) > 2 && step.Then[2].Verb == scenario.Expire
+		})
+		again += has(func(step scenario.Step) bool {
+			key := fmt.Sprint(step.Verb, step.Targets)
+			hits[key]++
+			return hits[key] > 1 && len(step.Targets) == 1 && slices.Contains(s.ClientNames(), step.Targets[0])
+		})
+	}
+	if kinds > 5*trials || min(traps, outside, again) < trials/2 {
+		t.Errorf("%d trials drew %d kinds; %d had a trap, %d an expiry from outside, and %d one fault twice on a client", trials, kinds, traps, outside, again)
 	}
 }
 

@@ -24,7 +24,11 @@ func init() {
 		draw: func(d *dice) []scenario.Step {
 			// Several at once: each is cheap, and a given client may not send that frame for a while.
 			var steps []scenario.Step
-			for _, client := range shuffled(d, d.clients)[:(len(d.clients)+1)/2] {
+			clients := shuffled(d, d.clients)[:(len(d.clients)+1)/2]
+			if d.victim != "" && !slices.Contains(clients, d.victim) {
+				clients[0] = d.victim
+			}
+			for _, client := range clients {
 				steps = append(steps, drawTrap(d, client))
 			}
 			return steps
@@ -51,6 +55,8 @@ func drawTrap(d *dice, client string) scenario.Step {
 		step.Then = append(step.Then, scenario.Step{Verb: scenario.Refuse})
 	case roll < 0.4:
 		step.Then, step.For = append(step.Then, scenario.Step{Verb: scenario.Stall}), d.span(1.2, 1.4)
+	case roll < 0.6 && !d.first:
+		step.Then = append(step.Then, scenario.Step{Verb: scenario.Expire, Targets: step.Targets, Nemesis: "trap"})
 	}
 	return step
 }

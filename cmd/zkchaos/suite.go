@@ -61,7 +61,7 @@ every cell's key of the same name.`,
 			return err
 		}
 		fmt.Fprintf(stdout, "Running %s of the suite %s from seed %d, into %s\n", count(s.Cells(), "cell"), s.Name, seed, b.Dir)
-		s.Run(cmd.Context(), b, suite.Options{Seed: seed, Budget: time.Duration(budget), Rounds: flags.repeat, Shrink: time.Duration(shrinkBudget)})
+		s.Run(cmd.Context(), b, suite.Options{Seed: seed, Budget: time.Duration(budget), Rounds: flags.repeat, Shrink: time.Duration(shrinkBudget), Parallel: flags.parallel})
 		return finish(cmd, b)
 	}
 	return cmd

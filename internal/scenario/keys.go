@@ -42,6 +42,7 @@ var keys = []key{
 	{"seed", "Fixes the random steps and the load.", "count", setSeed, getSeed},
 	durationKey("duration", "How long the load lasts, where there are no steps.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.Duration }),
 	listKey("nemesis", "The random faults, where there are no steps; or none, or all.", func(s *Scenario) *[]string { return &s.Nemesis }),
+	{"schedule", "How the seed draws faults: 1 or 2. Without it, 1 in a file that has a seed, and otherwise 2.", "count", setSchedule, getSchedule},
 	{"clients", "A number of clients, or a map of them by name.", "clients", setClientCount, getClients},
 	listKey("expect", "The properties that this scenario is known to violate.", func(s *Scenario) *[]string { return &s.Expect }),
 	listKey("fail-on", "What fails a trial besides a violation: exposure.", func(s *Scenario) *[]string { return &s.FailOn }),
@@ -164,6 +165,28 @@ func getSeed(s Scenario) string {
 		return ""
 	}
 	return strconv.FormatInt(s.Seed, 10)
+}
+
+func setSchedule(s *Scenario, value string) error {
+	number, err := choose("schedule", value, []string{"1", "2"})
+	s.FirstSchedule = number == "1"
+	return err
+}
+
+// getSchedule is empty where a file without the key means the same.
+func getSchedule(s Scenario) string {
+	switch {
+	case s.FirstSchedule == s.seedDrawsFaults():
+		return ""
+	case s.FirstSchedule:
+		return "1"
+	}
+	return "2"
+}
+
+// seedDrawsFaults reports whether s has a seed from which its steps were drawn, or will be.
+func (s Scenario) seedDrawsFaults() bool {
+	return s.HasSeed() && (len(s.Steps) == 0 || len(s.Nemesis) > 0)
 }
 
 // HasSeed reports whether a seed was given.

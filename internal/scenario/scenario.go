@@ -30,6 +30,9 @@ type Scenario struct {
 	ZeroSeed bool // a Seed of 0 was given, and is not merely missing
 	Duration time.Duration
 	Nemesis  []string
+	// FirstSchedule has the seed draw faults in the way of "schedule: 1", as it does in a file that
+	// has a seed and no such key.
+	FirstSchedule bool
 
 	Steps  []Step
 	Expect []string

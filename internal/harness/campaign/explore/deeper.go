@@ -24,7 +24,7 @@ func (t *target) noteLead(p plan, seen trace, dice *rand.Rand) {
 		return
 	}
 	t.signatures[seen.signature] = true
-	next := slices.DeleteFunc(slices.Clone(seen.recovery()), func(at frame) bool { return at.op == "ping" })
+	next := slices.DeleteFunc(slices.Clone(seen.recovery()), func(at frame) bool { return at.op == "ping" || at.slot >= p.script.slots() })
 	for at := restAfter(p.traps[len(p.traps)-1].at.slot.round()); at < p.script.slots(); at += 2 {
 		if at > p.traps[len(p.traps)-1].at.slot && p.script.state(at) != "" {
 			next = append(next, ping(at))

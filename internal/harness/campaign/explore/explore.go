@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/cluster"
-	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
@@ -28,8 +27,8 @@ type Options struct {
 	FailFast bool
 	// Repeat is how often each fault is tried at each point. Parallel is how many trials run at once. Both may be 0.
 	Repeat, Parallel int
-	// Known, if set, reports whether a violation in one of the jobs is known already, and so is not worth shrinking.
-	Known func(job batch.Job, check history.Check) bool
+	// NoShrink leaves shrinking to the caller.
+	NoShrink bool
 }
 
 // Explorer is one exploration. It is safe to ask for its Summary while it runs.

@@ -11,8 +11,8 @@ import (
 // fault is one thing that can happen at a point: the actions of a trap.
 type fault struct {
 	name string
-	// actions are those of the trap. After them, if rivalsAct, comes the rivals' next move, and then last.
-	actions, last []scenario.Step
+	// actions are those of the trap, as a file lists them. After them, if rivalsAct, comes the rivals' next move, and then last.
+	actions, last string
 	rivalsAct     bool
 	// leaves names the recovery that it calls for, if that is swept too.
 	leaves string
@@ -37,25 +37,28 @@ const (
 )
 
 // lost is the mildest fault. A client that cannot keep its session through it needs a longer timeout.
-var lost = &fault{name: "lost", actions: actions("drop, disconnect"), leaves: afterReconnect, weight: 2, deep: true}
+var lost = &fault{name: "lost", actions: "drop, disconnect", leaves: afterReconnect, weight: 2, deep: true}
 
 var faults = []*fault{
 	lost,
-	{name: "lost, kept away", actions: actions("{refuse: {client: a, for: 0.35T}}, drop, disconnect"), rivalsAct: true, leaves: afterReconnect, weight: 3},
-	{name: "lost, expired", actions: actions("drop, disconnect, {expire: a}"), rivalsAct: true, leaves: afterExpiry, weight: 2, deep: true},
-	{name: "cut after", actions: actions("deliver, disconnect"), weight: 5, deep: true, delivers: true, needsFrame: true},
-	{name: "cut after, kept away", actions: actions("deliver, disconnect"), rivalsAct: true, last: actions("{sleep: 0.35T}"), weight: 5, delivers: true, needsFrame: true},
-	{name: "cut after, expired", actions: actions("deliver, disconnect, {expire: a}"), rivalsAct: true, weight: 3, deep: true, delivers: true, needsFrame: true},
-	{name: "rival acts", rivalsAct: true, last: actions("{sleep: 0.3T}, deliver"), weight: 3, deep: true, needsFrame: true},
-	{name: "silence", actions: actions("{isolate: {client: a, for: 1.5T+700ms}}, deliver"), rivalsAct: true, weight: 4, deep: true},
-	{name: "pause", actions: actions("{pause: {client: a, for: 1.6T}}, deliver"), rivalsAct: true, leaves: afterPause, weight: 5},
-	{name: "hung server", actions: actions("drop, disconnect, {stall-once: {client: a, for: 1.5T}}"), weight: 8},
-	{name: "crash", actions: actions("deliver, {restart: a}"), last: actions("{sleep: 1.3T}"), restarts: true, weight: 7},
-	{name: "new leader", actions: actions("deliver, {kill: {server: leader, for: 0.5T}}"), onServers: true, weight: 8},
-	{name: "outage", actions: actions("deliver, {kill: {server: servers, for: 1.25T}}"), rivalsAct: true, onServers: true, weight: 7},
+	{name: "lost, kept away", actions: "{refuse: {client: a, for: 0.35T}}, drop, disconnect", rivalsAct: true, leaves: afterReconnect, weight: 3},
+	{name: "lost, expired", actions: "drop, disconnect, {expire: a}", rivalsAct: true, leaves: afterExpiry, weight: 2, deep: true},
+	{name: "cut after", actions: "deliver, disconnect", weight: 5, deep: true, delivers: true, needsFrame: true},
+	{name: "cut after, kept away", actions: "deliver, disconnect", rivalsAct: true, last: "{sleep: 0.35T}", weight: 5, delivers: true, needsFrame: true},
+	{name: "cut after, expired", actions: "deliver, disconnect, {expire: a}", rivalsAct: true, weight: 3, deep: true, delivers: true, needsFrame: true},
+	{name: "rival acts", rivalsAct: true, last: "{sleep: 0.3T}, deliver", weight: 3, deep: true, needsFrame: true},
+	{name: "silence", actions: "{isolate: {client: a, for: 1.5T+700ms}}, deliver", rivalsAct: true, weight: 4, deep: true},
+	{name: "pause", actions: "{pause: {client: a, for: 1.6T}}, deliver", rivalsAct: true, leaves: afterPause, weight: 5},
+	{name: "hung server", actions: "drop, disconnect, {stall-once: {client: a, for: 1.5T}}", weight: 8},
+	{name: "crash", actions: "deliver, {restart: a}", restarts: true, weight: 7},
+	{name: "new leader", actions: "deliver, {kill: {server: leader, for: 0.5T}}", onServers: true, weight: 8},
+	{name: "outage", actions: "deliver, {kill: {server: servers, for: 1.25T}}", rivalsAct: true, onServers: true, weight: 7},
 }
 
 func actions(list string) []scenario.Step {
+	if list == "" {
+		return nil
+	}
 	return parse("trap: {client: a, request: any, then: [" + list + "]}")[0].Then
 }
 

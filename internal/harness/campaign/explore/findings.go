@@ -82,12 +82,12 @@ type finding struct {
 	pending    bool
 
 	// These are set once it is confirmed. One that is secondary has only been seen beside
-	// another, so it is not shrunk apart. Nor is one that is known.
-	trial            *history.Trial
-	scenario         scenario.Scenario
-	of               int // the trials that it took to show again
-	secondary, known bool
-	shrunk           *history.Shrunk
+	// another, so it is not shrunk apart.
+	trial     *history.Trial
+	scenario  scenario.Scenario
+	of        int // the trials that it took to show again
+	secondary bool
+	shrunk    *history.Shrunk
 }
 
 // wants reports whether a trial that violates so many properties would be a better proof than it has.
@@ -155,7 +155,6 @@ func (e *Explorer) prove(t *target, s scenario.Scenario, trial history.Trial, di
 		}
 		if f.wants(len(violated)) {
 			f.target, f.trial, f.scenario, f.of = t, &trial, s, of
-			f.known = e.Known != nil && e.Known(t.job, check)
 			f.secondary, proves = proves, true
 		}
 	}
@@ -198,7 +197,7 @@ func (e *Explorer) confirm(ctx context.Context, s suspect) {
 
 // toShrink returns the findings that have a trial of their own.
 func (e *Explorer) toShrink() []*finding {
-	return slices.DeleteFunc(slices.Clone(e.findings), func(f *finding) bool { return f.trial == nil || f.secondary || f.known })
+	return slices.DeleteFunc(slices.Clone(e.findings), func(f *finding) bool { return f.trial == nil || f.secondary })
 }
 
 func (f *finding) shrinkTime() time.Duration {
@@ -210,6 +209,9 @@ func (f *finding) shrinkTime() time.Duration {
 
 // timeToShrink is what the search leaves of the budget.
 func (e *Explorer) timeToShrink() (total time.Duration) {
+	if e.NoShrink {
+		return 0
+	}
 	for _, f := range e.toShrink() {
 		total += f.shrinkTime()
 	}
@@ -221,7 +223,9 @@ func (e *Explorer) shrinkFindings(ctx context.Context) {
 	findings := e.toShrink()
 	for i, f := range findings {
 		budget := min(2*f.shrinkTime(), time.Until(e.deadline)/time.Duration(len(findings)-i))
-		if e.FailFast {
+		if e.NoShrink {
+			break
+		} else if e.FailFast {
 			budget = min(budget, f.shrinkTime())
 		}
 		shrunk, err := e.shrink(ctx, f, budget)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
@@ -49,19 +50,21 @@ func (p plan) alone() bool {
 const label = "explore"
 
 var (
-	awaitPing  = parse("sleep: 0.4T")[0]
-	awaitQuiet = parse("until: {quiet: clients}")[0]
+	awaitPing  = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 0.4}}
+	awaitQuiet = scenario.Step{Verb: scenario.Until, Condition: scenario.Quiet, Targets: []string{scenario.RoleClients}}
 	// dwell outlasts a ping and the checker's grace, so that what a fault left wrong is
 	// judged before the next operation mends it.
-	dwell = parse("sleep: 0.5T+600ms")[0]
+	dwell = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 0.5, Fixed: 600 * time.Millisecond}}
+	// dwellPastExpiry also outlasts the session of a process that was killed.
+	dwellPastExpiry = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 1.5, Fixed: 600 * time.Millisecond}}
 )
 
-// steps returns the steps of each slot, and whether a trap is among them.
-func (p plan) steps(standing []string) (steps [][]scenario.Step, trapped []bool) {
+// steps returns the steps of each slot.
+func (p plan) steps(standing []string) [][]scenario.Step {
 	rounds := slices.Clone(p.script.rounds)
-	steps, trapped = make([][]scenario.Step, p.script.slots()), make([]bool, p.script.slots())
+	steps := make([][]scenario.Step, p.script.slots())
 	for _, t := range p.traps {
-		then := slices.Clone(t.fault.actions)
+		then := actions(t.fault.actions)
 		now := t.at.slot.round()
 		if next := slices.IndexFunc(rounds[now+1:], func(r round) bool { return len(r.rivalsMove()) > 0 }); next >= 0 && t.fault.rivalsAct {
 			then = append(then, rounds[now+1+next].rivalsMove()...)
@@ -70,16 +73,16 @@ func (p plan) steps(standing []string) (steps [][]scenario.Step, trapped []bool)
 		if t.fault.restarts {
 			then = append(then, inForce(rounds[:now+1], standing)...)
 		}
-		step := scenario.Step{Verb: scenario.Trap, Targets: []string{subject}, Frame: string(t.at.kind), Op: t.at.op, Then: append(then, t.fault.last...)}
+		step := scenario.Step{Verb: scenario.Trap, Targets: []string{subject}, Frame: string(t.at.kind), Op: t.at.op, Then: append(then, actions(t.fault.last)...)}
 		if t.at.nth > 1 {
 			step.Nth = t.at.nth
 		}
-		steps[t.at.slot], trapped[t.at.slot] = append(steps[t.at.slot], step), true
+		steps[t.at.slot] = append(steps[t.at.slot], step)
 	}
 	for i, r := range rounds {
 		steps[stepsOf(i)] = append(steps[stepsOf(i)], r.steps...)
 	}
-	return steps, trapped
+	return steps
 }
 
 // inForce returns the subject's last operation, if it is one of those that stand until they are undone.
@@ -114,11 +117,8 @@ type layout struct {
 func (t *target) layOut(plans []plan) layout {
 	l := layout{Scenario: t.base, slotAt: map[int64]slot{}}
 	l.Nemesis, l.Duration, l.Clients = nil, 0, nil
-	type sheet struct {
-		steps   [][]scenario.Step
-		trapped []bool
-	}
-	var sheets []sheet
+	var sheets [][][]scenario.Step
+	dwells := map[slot]scenario.Step{}
 	var slots slot
 	for i, p := range plans {
 		own := lane{plan: p, client: subject, path: t.paths[i]}
@@ -126,15 +126,20 @@ func (t *target) layOut(plans []plan) layout {
 			own.client += strconv.Itoa(i + 1)
 		}
 		l.lanes, l.Clients = append(l.lanes, own), append(l.Clients, named(t.subject, own.client))
-		steps, trapped := p.steps([]string{t.recipe.Operations[0], history.Watch})
-		sheets, slots = append(sheets, sheet{steps, trapped}), max(slots, p.script.slots())
+		sheets, slots = append(sheets, p.steps([]string{t.recipe.Operations[0], history.Watch})), max(slots, p.script.slots())
+		for _, trap := range p.traps {
+			if _, has := dwells[trap.at.slot]; trap.fault.restarts {
+				dwells[trap.at.slot] = dwellPastExpiry
+			} else if !has {
+				dwells[trap.at.slot] = dwell
+			}
+		}
 	}
 	for at := range slots {
 		var steps []scenario.Step
-		trapped := false
 		for i, s := range sheets {
-			if int(at) < len(s.steps) {
-				steps, trapped = append(steps, t.inLane(s.steps[at], l.lanes[i])...), trapped || s.trapped[at]
+			if int(at) < len(s) {
+				steps = append(steps, t.inLane(s[at], l.lanes[i])...)
 			}
 		}
 		if len(steps) == 0 {
@@ -144,8 +149,9 @@ func (t *target) layOut(plans []plan) layout {
 			steps = append(steps, awaitPing)
 		}
 		l.slotAt[int64(len(l.Steps)+1)] = at
-		if l.Steps = append(append(l.Steps, steps...), awaitQuiet); trapped {
-			l.Steps = append(l.Steps, dwell)
+		l.Steps = append(append(l.Steps, steps...), awaitQuiet)
+		if sleep, trapped := dwells[at]; trapped {
+			l.Steps = append(l.Steps, sleep)
 		}
 	}
 	if t.recipe.Exclusion == "" {

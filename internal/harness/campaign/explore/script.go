@@ -94,6 +94,9 @@ func (s *script) slots() slot { return stepsOf(len(s.rounds)) }
 
 // state is the name of the subject's state in a slot, or "".
 func (s *script) state(at slot) string {
+	if at >= s.slots() {
+		return "" // Another lane's script is longer.
+	}
 	if at.isRest() {
 		return s.rounds[at.round()].after
 	}

@@ -18,6 +18,7 @@ type combination struct {
 	history.Combination
 	// variants are lists of steps. X, Y and Z stand for the servers in an order that each trial
 	// draws, Y for as many as leave a bare quorum. None is the scenario's own random faults.
+	// A load among them stands for one write by each client that no later write covers.
 	variants []string
 	// settings are added to zoo.cfg.
 	settings map[string]string
@@ -30,7 +31,7 @@ const (
 	// leadX leaves X with writes that Y lacks, and then with only Y to vote.
 	leadX = "kill: Y; sleep: 0.8T; kill: Z; start: Y; sleep: 0.8T; start: Z; sleep: 0.5T"
 	// strandX has X lead, log writes that nobody else gets, and miss those of its successor.
-	strandX = leadX + "; partition: X; sleep: 0.25T; kill: X; sleep: 1.2T; heal: X; sleep: 0.7T"
+	strandX = leadX + "; partition: X; load: clients; sleep: 0.25T; kill: X; sleep: 1.2T; heal: X; sleep: 0.7T"
 	// outlastExpiry is longer than the checker lets a silent session live once the servers are calm.
 	outlastExpiry = "sleep: 2.8T+1200ms"
 )
@@ -111,12 +112,26 @@ func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.
 	half := 1 + len(servers)/2
 	text := strings.NewReplacer("X", servers[0], "Y", list(servers[1:half]), "Z", list(servers[half:])).Replace(c.variants[variant])
 	// The opening varies, so that the faults meet other requests each time.
-	opening := "load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T; "
-	s.Steps = onClients(parse(opening+text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]})
+	opening := "load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T"
+	steps := onClients(parse(text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]})
+	if i := slices.IndexFunc(steps, func(step scenario.Step) bool { return step.Verb == scenario.Load }); i >= 0 {
+		steps = slices.Replace(steps, i, i+1, t.lastingWrites()...)
+	}
+	s.Steps = append(parse(opening), steps...)
 	if variant > 0 && nemesis.Check(s, s.Steps...) != nil {
 		return t.combine(c, 0, dice)
 	}
 	return s
+}
+
+// lastingWrites has each driver perform the recipe's first operation on a path of its own.
+func (t *target) lastingWrites() (steps []scenario.Step) {
+	for _, c := range t.base.Clients {
+		if c.App == "" && t.base.Path == "" {
+			steps = append(steps, scenario.Step{Verb: scenario.Verb(t.recipe.Operations[0]), Targets: []string{c.Name}, Path: t.recipe.Root + "/of-" + c.Name})
+		}
+	}
+	return steps
 }
 
 // onClients gives the steps the scenario's own clients, and lets their faults miss.

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -75,4 +76,28 @@ func (e *Explorer) Summary() *history.Exploration {
 		})
 	}
 	return x
+}
+
+// Join adds more to an exploration, which may be nil. renamed, if set, gives the new name of each trial's folder.
+func Join(x, more *history.Exploration, renamed map[string]string) *history.Exploration {
+	if more == nil {
+		return x
+	}
+	sum := history.Exploration{Faults: more.Faults}
+	if x != nil {
+		sum = *x
+	}
+	sum.Trials, sum.Operations = sum.Trials+more.Trials, sum.Operations+more.Operations
+	sum.Maps, sum.Notes = slices.Concat(sum.Maps, more.Maps), slices.Concat(sum.Notes, more.Notes)
+	for _, f := range more.Findings {
+		if renamed != nil && len(f.Dirs) > 0 {
+			f.Dirs = []string{renamed[f.Dirs[0]]}
+			if f.Shrunk != nil {
+				f.Shrunk = new(*f.Shrunk)
+				f.Shrunk.File = path.Join(f.Dirs[0], path.Base(f.Shrunk.File))
+			}
+		}
+		sum.Findings = append(slices.Clip(sum.Findings), f)
+	}
+	return &sum
 }

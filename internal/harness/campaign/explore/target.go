@@ -22,7 +22,7 @@ import (
 
 // Plan returns what to explore: each scenario in each cell of the matrix, without its steps.
 func Plan(ctx context.Context, planner *batch.Planner, given []scenario.Scenario, axes []batch.Axis, seed int64) ([]batch.Job, error) {
-	planner.PreferVirtual, planner.PreferLocal = true, true
+	PreferFast(planner)
 	given = slices.Clone(given)
 	for i, s := range given {
 		if len(s.Steps) > 0 && planner.Note != nil {
@@ -35,6 +35,9 @@ func Plan(ctx context.Context, planner *batch.Planner, given []scenario.Scenario
 	}
 	return planner.Plan(ctx, given, axes, 1, seed)
 }
+
+// PreferFast has a planner choose, where a scenario leaves it open, the runtime that fits most trials.
+func PreferFast(p *batch.Planner) { p.PreferVirtual, p.PreferLocal = true, true }
 
 // WithoutSteps returns a scenario as it is explored. Its random faults are all, unless it names some.
 func WithoutSteps(s scenario.Scenario) scenario.Scenario {
@@ -145,6 +148,9 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 func nameOf(job batch.Job, c scenario.Client) string {
 	s := job.Scenario
 	name := s.Name + " with " + cmp.Or(c.App, c.Use, s.Client)
+	if job.Cell != "" {
+		return job.Cell
+	}
 	for _, key := range scenario.Keys() {
 		if value := job.Matrix[key]; value != "" && key != "client" && key != "workload" {
 			name += fmt.Sprintf(", %s=%s", key, value)

@@ -27,7 +27,7 @@ const (
 // drawn returns the steps of a random trial of a minute.
 func drawn(t *testing.T, seed int64) scenario.Scenario {
 	t.Helper()
-	s := scenario.Scenario{Seed: seed, Duration: time.Minute}.WithDefaults()
+	s := scenario.Scenario{Seed: seed, Duration: time.Minute, FirstSchedule: true}.WithDefaults()
 	var err error
 	if s.Steps, err = nemesis.Schedule(s); err != nil {
 		t.Fatal(err)

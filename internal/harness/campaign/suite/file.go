@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 	"github.com/zkchaos/zkchaos/scenarios"
@@ -95,12 +97,15 @@ func (s *Suite) readCells(file string, list *document.Node) error {
 			return document.At(item.Line, err)
 		}
 		for _, base := range e.bases {
+			if e.explore > 0 {
+				base = explore.WithoutSteps(base)
+			}
 			jobs, err := batch.Expand(base, e.axes)
 			if err != nil {
 				return document.At(item.Line, err)
 			}
 			for _, job := range jobs {
-				s.cells = append(s.cells, cell{scenario: job.Scenario, allow: e.allow, file: file, line: item.Line})
+				s.cells = append(s.cells, cell{scenario: job.Scenario, allow: e.allow, explore: e.explore, file: file, line: item.Line})
 			}
 			if len(s.cells) > batch.MaxTrials {
 				return document.Errorf(item.Line, "the suite has more cells than the limit of %d", batch.MaxTrials)
@@ -112,9 +117,10 @@ func (s *Suite) readCells(file string, list *document.Node) error {
 
 // entry is one item of a suite's cells: scenarios, and the values to try them with.
 type entry struct {
-	bases []scenario.Scenario
-	axes  []batch.Axis
-	allow []string
+	bases   []scenario.Scenario
+	axes    []batch.Axis
+	allow   []string
+	explore time.Duration
 }
 
 func readEntry(file string, item *document.Node) (e entry, err error) {
@@ -135,10 +141,12 @@ func readEntry(file string, item *document.Node) (e entry, err error) {
 			err = e.readMatrix(field.Value)
 		case field.Key == "allow":
 			e.allow, err = readProperties(field.Value)
+		case field.Key == "explore":
+			e.explore, err = readTime(field)
 		case slices.Contains(scenario.Keys(), field.Key):
 			err = e.addAxis(field.Key, []*document.Node{field.Value})
 		default:
-			err = scenario.Unknown("cell key", field.Key, append(scenario.Keys(), "scenario", "matrix", "allow"))
+			err = scenario.Unknown("cell key", field.Key, append(scenario.Keys(), "scenario", "matrix", "allow", "explore"))
 		}
 		if err != nil {
 			return e, document.At(field.Line, err)
@@ -180,6 +188,18 @@ func (e *entry) addAxis(key string, values []*document.Node) error {
 	axis, err := batch.NewAxis(key, texts)
 	e.axes = append(e.axes, axis)
 	return err
+}
+
+func readTime(field document.Pair) (time.Duration, error) {
+	text, err := field.Value.Scalar(field.Key)
+	if err != nil {
+		return 0, err
+	}
+	length, err := scenario.ParseDuration(text)
+	if err == nil && length <= 0 {
+		err = fmt.Errorf("%s must be longer than 0s", field.Key)
+	}
+	return length, err
 }
 
 func readProperties(list *document.Node) ([]string, error) {

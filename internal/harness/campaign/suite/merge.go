@@ -10,6 +10,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 )
 
@@ -62,6 +63,7 @@ func Merge(parts []Part, out string) (history.Result, string, error) {
 		if merged.Suite != nil {
 			keepShrunk(shrunk, part.Result.Suite.Failures, renamed)
 		}
+		merged.Exploration = explore.Join(merged.Exploration, part.Result.Exploration, renamed)
 		merged.Verdict = merged.Verdict.Worse(part.Result.Verdict)
 		merged.Interrupted = merged.Interrupted || part.Result.Interrupted
 		merged.Seconds = max(merged.Seconds, part.Result.Seconds)

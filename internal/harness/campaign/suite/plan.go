@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
@@ -22,6 +24,8 @@ type cell struct {
 	scenario scenario.Scenario
 	// allow has the violations that its clients are known to cause now and then.
 	allow []string
+	// explore, if set, is the time for which its clients are explored, once, instead.
+	explore time.Duration
 
 	file string
 	line int
@@ -58,10 +62,16 @@ func (s *Suite) Plan(ctx context.Context, planner *batch.Planner, flags []batch.
 	slices.SortStableFunc(s.cells, func(a, b cell) int { return strings.Compare(a.scenario.Server, b.scenario.Server) })
 	all := s.cells
 	s.shard, s.cells = shard, nil
+	fast := &batch.Planner{}
+	explore.PreferFast(fast)
 	for i := shard.Index - 1; i < len(all); i += shard.Of {
 		c := all[i]
 		var err error
-		c.scenario, err = planner.Resolve(ctx, c.scenario)
+		if c.explore > 0 {
+			c.scenario, err = fast.Resolve(ctx, c.scenario)
+		} else {
+			c.scenario, err = planner.Resolve(ctx, c.scenario)
+		}
 		noRuntime := errors.Is(err, batch.ErrNoRuntime) && !slices.ContainsFunc(flags, func(a batch.Axis) bool { return a.Key == "runtime" })
 		switch {
 		case err == nil:
@@ -140,8 +150,10 @@ func (s *Suite) nameCells() {
 	var distinct []cell
 	for _, c := range s.cells {
 		c.scenario = batch.WithBugDefaults(c.scenario).WithDefaults()
-		if text := string(scenario.Marshal(c.scenario)); !texts[text] {
-			texts[text], c.name = true, nameOf(c.scenario)
+		if text := string(scenario.Marshal(c.scenario)) + c.explore.String(); !texts[text] {
+			if texts[text], c.name = true, nameOf(c.scenario); c.explore > 0 {
+				c.name = "explore " + strings.TrimSuffix(c.name, " all")
+			}
 			if names[c.name]++; names[c.name] > 1 {
 				c.name += fmt.Sprintf(" #%d", names[c.name])
 			}

@@ -29,6 +29,8 @@ type Suite struct {
 	shown  map[known]bool
 	shrunk map[cause]*history.Shrunk
 	causes int // how many there are to shrink
+
+	explored *history.Exploration
 }
 
 // known is a violation that a cell expects.
@@ -42,6 +44,8 @@ type Options struct {
 	Rounds int
 	// Shrink is the most time for shrinking one new failure.
 	Shrink time.Duration
+	// Parallel is how many trials of an exploration run at once, or 0.
+	Parallel int
 }
 
 // errorsInARow is how often a cell may end in an error before it is left alone: a
@@ -58,12 +62,13 @@ func (s *Suite) Run(ctx context.Context, b *batch.Batch, o Options) {
 	deadline := time.Now().Add(o.Budget)
 	// A budget too short for every cell then reaches other ones each night.
 	rand.New(rand.NewPCG(uint64(o.Seed), 0)).Shuffle(len(s.cells), func(i, j int) { s.cells[i], s.cells[j] = s.cells[j], s.cells[i] })
+	s.exploreCells(ctx, b, o)
 
 	for round, started := 0, 0; o.Budget > 0 || round < o.Rounds; round++ {
 		before := started
 		for i, c := range s.cells {
 			due := func() bool {
-				return b.Err() == nil && (o.Budget == 0 || started == 0 || s.fits(c, time.Until(deadline), o)) && !s.broken(c)
+				return c.explore == 0 && b.Err() == nil && (o.Budget == 0 || started == 0 || s.fits(c, time.Until(deadline), o)) && !s.broken(c)
 			}
 			// No two trials of a suite share a seed, in any shard.
 			seed := o.Seed + int64((round*len(s.cells)+i)*s.shard.Of+s.shard.Index-1)
@@ -132,6 +137,7 @@ func (s *Suite) summarize(r *history.Result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.Suite = &history.Suite{Name: s.Name, Of: s.shard.Of, Shards: []int{s.shard.Index}, NotRun: slices.Clone(s.unavailable)}
+	r.Exploration = s.explored
 	reached := map[string]bool{}
 	for _, t := range r.Trials {
 		reached[t.Cell] = true
