@@ -120,7 +120,8 @@ func lockNotes(ix *index.Index) (notes []string) {
 // pathHint names where the applications contended, if that was not at their lock.
 func pathHint(ix *index.Index, lock *index.Queue) string {
 	for _, q := range ix.Queues {
-		if len(lock.Contenders) == 0 && slices.ContainsFunc(q.Contenders, func(z *index.Znode) bool { return isApplication(z.Maker) }) {
+		// A semaphore may keep a lock beside its leases, which is not the place to look.
+		if ix.Holders() == 1 && len(lock.Contenders) == 0 && slices.ContainsFunc(q.Contenders, func(z *index.Znode) bool { return isApplication(z.Maker) }) {
 			return fmt.Sprintf(" If the lock is %s, set path to that, with any chroot or namespace.", q.Name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/internal/wire"
@@ -28,9 +29,13 @@ func wantNoAlarm(t *testing.T, trial history.Trial, property string) {
 }
 
 func TestEachWorkloadSurvivesRandomFaults(t *testing.T) {
-	for _, w := range workloads.All() {
+	for i, w := range workloads.All() {
 		t.Run(w.Name, func(t *testing.T) {
-			wantNoAlarm(t, run(t, cluster.Local, "{seed: 1, duration: 5s, nemesis: all, workload: "+w.Name+"}"), w.Property)
+			runtime := cluster.Virtual // Real time is spent on the default workloads alone.
+			if i < len(recipe.Defaults()) {
+				runtime = cluster.Local
+			}
+			wantNoAlarm(t, run(t, runtime, "{seed: 1, duration: 5s, nemesis: all, workload: "+w.Name+"}"), w.Property)
 		})
 	}
 }

@@ -14,6 +14,10 @@ cells:
       workload: [lock, election, registry, config]
       server: [bundled, apache]
   - matrix:
+      workload: [rwlock, semaphore, barrier]
+      server: [bundled, apache]
+    nemesis: all
+  - matrix:
       workload: [lock, config]
     nemesis: [slow-disk, full-disk, power-loss, clock-jump]
   - matrix:
@@ -28,6 +32,12 @@ cells:
       workload: [lock, election, registry, config]
       server: [bundled, apache]
     nemesis: none
+  # kazoo's read-write lock is left to the scenario reader-deadlock.
+  - matrix:
+      client: [kazoo, curator]
+      workload: [semaphore, barrier]
+    nemesis: none
+  - {client: curator, workload: rwlock, nemesis: none}
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]

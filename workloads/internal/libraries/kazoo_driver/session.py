@@ -29,6 +29,7 @@ class Session:
         self.holders: int = init.get("holders", 1)
         self.options = choose(init.get("options") or {}, OPTIONS)
         self._timeout: float = init["timeout_ms"] / 1000
+        self.expiries = 0
         self._claims: Set[str] = set()
         self._mutex = threading.Lock()
         self._opened = threading.Event()
@@ -68,6 +69,7 @@ class Session:
             emit("lost", reason=reason)
 
     def _on_state(self, state: str) -> None:
+        self.expiries += state == KazooState.LOST
         if state == KazooState.CONNECTED:
             self._opened.set()
         else:
