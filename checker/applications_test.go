@@ -62,7 +62,21 @@ func init() {
 		"own-checks": {ofApplications("said that it failed", "lock", failing, func(h *Builder, a, _ *Client) {
 			h.Add(a.Name, history.Event{Kind: history.Alarm, Text: "FATAL: two of us"})
 		})},
-		"mutual-exclusion": {ofApplications("claim kept after its node was gone", "lock", claiming, pausedBesideASuccessor(history.Asked))},
+		"mutual-exclusion": {
+			ofApplications("claim kept after its node was gone", "lock", claiming, pausedBesideASuccessor(history.Asked)),
+			ofApplications("claim without a node", "lock", claiming, func(h *Builder, a, b *Client) {
+				queueUp(a)
+				h.Process("a", history.Killed)
+				a.Close(history.ByClient)
+				queueUp(b)
+				h.Idle(Timeout + Tick)
+				a.Expire()
+				b.Children(Path, false)
+				says(h, b, history.Claim, "")
+				h.Process("a", history.Started)
+				says(h, a.Connect("s1"), history.Claim, "")
+			}),
+		},
 		"progress": {
 			ofApplications("orphan node", "lock", claiming, func(_ *Builder, a, _ *Client) {
 				queueUp(a)

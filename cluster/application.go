@@ -26,11 +26,11 @@ type Application struct {
 }
 
 // Run has the shell run a command on a client's node, with the user and environment of its
-// program, and logs the output. No pause or kill of the node reaches the command. It fails
-// unless the command exits with 0.
-func (c *Cluster) Run(ctx context.Context, client, command string) error {
-	_, err := call(ctx, c.clients, "client", client, agent.Request{Verb: agent.Shell, Text: command})
-	return err
+// program, and logs the output. No pause or kill of the node reaches the command. It returns
+// how that ended, such as "exit status 0".
+func (c *Cluster) Run(ctx context.Context, client, command string) (outcome string, err error) {
+	reply, err := call(ctx, c.clients, "client", client, agent.Request{Verb: agent.Shell, Text: command})
+	return reply.Text, err
 }
 
 // Ask is Run for a question. What the command has printed when it exits, or when ctx ends,

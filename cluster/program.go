@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/google/shlex"
 
@@ -47,6 +46,9 @@ type Program struct {
 
 var assignment = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
 
+// inOwnFolder matches an executable that is not there until the node is, such as one that a setup builds.
+var inOwnFolder = regexp.MustCompile(`^(@dir|\$\{?ZK_DIR)`)
+
 // ParseCommand splits line as a shell would, but expands nothing, and returns it
 // as a program of the host. Leading NAME=value words set its environment.
 func ParseCommand(line string) (Program, error) {
@@ -58,7 +60,7 @@ func ParseCommand(line string) (Program, error) {
 	if first < 0 {
 		return Program{}, fmt.Errorf("the command %q names no program", line)
 	}
-	if _, err := findExecutable(words[first]); err != nil {
+	if _, err := findExecutable(words[first]); err != nil && !inOwnFolder.MatchString(words[first]) {
 		return Program{}, err
 	}
 	return Program{Command: words[first:], Env: slices.Clone(words[:first]), Host: true}, nil
@@ -117,7 +119,7 @@ func (p Program) forAgent(self []string) (resolved *agent.Program, err error) {
 	switch first := p.Command[0]; {
 	case first == Self:
 		resolved.Command, resolved.Own = slices.Concat(self, p.Command[1:]), true
-	case p.ofHost() && !strings.HasPrefix(first, "@dir"):
+	case p.ofHost() && !inOwnFolder.MatchString(first):
 		if resolved.Command[0], err = findExecutable(first); err != nil {
 			return nil, err
 		}

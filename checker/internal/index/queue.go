@@ -148,6 +148,11 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 		// An application's output may come a little late.
 		grant.Since = min(before.Until()-Grace, claim.Began)
 	}
+	for _, down := range node.Downs {
+		if down.To <= claim.Began {
+			grant.Since = max(grant.Since, down.To) // A program that was started again knows nothing of its old nodes.
+		}
+	}
 	grant.Contender, grant.Session = q.contenderFor(grant), node.SessionAt(claim.Began)
 	if repeats && grant.Contender == nil {
 		grant.Contender = before.Contender

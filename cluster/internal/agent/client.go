@@ -51,7 +51,7 @@ func (c *client) answer(ctx context.Context, request Request) (reply Reply, err 
 	case Reset:
 		reply.Number = int64(c.tap.Disconnect(request.Text))
 	case Shell:
-		err = c.program.runLogged(ctx, request.Text)
+		reply.Text, err = c.program.shell(ctx, request.Text, c.log, c.log)
 	case Ask:
 		err = c.program.askResource(ctx, request.Text)
 	case StallOnce:

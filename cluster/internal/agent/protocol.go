@@ -56,7 +56,7 @@ const (
 const (
 	// Input writes Text to the program as a line. It has no reply.
 	Input Verb = "input"
-	// Shell and Ask take a command in Text. Ask sends its output as a Line.
+	// Shell and Ask take a command in Text. Shell gives its outcome in Text, and Ask sends its output as a Line.
 	Shell Verb = "shell"
 	Ask   Verb = "ask"
 	// StallOnce takes On.

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,12 +13,8 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/process"
 )
 
-const (
-	// success is the outcome of a program that ended well.
-	success = "exit status 0"
-	// maxAnswer is how many lines of an answer are kept.
-	maxAnswer = 64
-)
+// maxAnswer is how many lines of an answer are kept.
+const maxAnswer = 64
 
 // shell runs a command as the program would be run, but beside it, where no pause or kill reaches.
 // It ends with ctx. stdout and stderr take its lines, and may be called at the same time.
@@ -41,15 +36,6 @@ func (s *supervisor) shell(ctx context.Context, command string, stdout, stderr f
 	readers.Wait()
 	group.Close()
 	return outcome, ctx.Err()
-}
-
-// runLogged runs a command that must succeed.
-func (s *supervisor) runLogged(ctx context.Context, command string) error {
-	outcome, err := s.shell(ctx, command, s.log, s.log)
-	if err == nil && outcome != success {
-		return errors.New(outcome)
-	}
-	return err
 }
 
 // askResource sends a command's output as one Line, so that it has its place among the node's events.

@@ -208,10 +208,12 @@ func (t *Trial) runOn(ctx context.Context, node, what, command string, within ti
 	}
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
-	err := t.cluster.Run(ctx, node, command)
+	outcome, err := t.cluster.Run(ctx, node, command)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("it had not ended after %v", within)
+	case err == nil && outcome != cleanExit:
+		err = errors.New(outcome)
 	case err == nil || errors.Is(err, context.Canceled):
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 // playFakeApplication opens a session and acts as its argument says. It expects no
 // error from a request, and makes no parents.
 func playFakeApplication() {
+	playFakeService()
 	if len(os.Args) != 3 || os.Args[1] != "fake-app" {
 		return
 	}
@@ -31,6 +32,11 @@ func playFakeApplication() {
 		}
 	}
 	switch os.Args[2] {
+	case "fails-later":
+		for reply := (wire.Reply{Err: wire.NoNode}); reply.Err == wire.NoNode; time.Sleep(10 * time.Millisecond) {
+			reply, _ = c.Do(ctx, wire.Request{Op: wire.OpExists, Path: "/go"})
+		}
+		fallthrough
 	case "fails":
 		fmt.Fprintln(os.Stderr, "last words")
 		os.Exit(1)
@@ -61,21 +67,22 @@ func fakeApplication(t *testing.T, behaviour string) string {
 	return fmt.Sprintf("{app: '%s fake-app %s', claims: took it}", self, behaviour)
 }
 
-func TestAnApplicationThatFailsNeverPasses(t *testing.T) {
+func TestAnExitIsJudgedByWhatCameBeforeIt(t *testing.T) {
 	for _, c := range []struct {
 		behaviour, steps string
 		kind             history.Kind
 		want             string
 	}{
 		{"fails", "sleep: 0.5T", history.Failure, "the application a failed (exit status 1) before any fault; its log ends:\nlast words"},
-		{"queues", "until: {holds: a}, disconnect: a, sleep: 0.5T", history.Doubt, "the application a failed (exit status 1) and was not judged from then on"},
-		{"ends", "sleep: 0.5T", "", ""},
+		{"queues", "until: {holds: a}, disconnect: a, sleep: 0.5T", history.Note, "a exited (exit status 1), which ended its claims"},
+		{"fails-later", "pause: {target: b, for: 10ms}, put: {path: /go, value: now}, sleep: 0.5T", history.Doubt, "the application a failed (exit status 1), though no fault was aimed at it"},
+		{"ends", "sleep: 0.5T", history.Note, "a exited (exit status 0)"},
 	} {
 		t.Run(c.behaviour, func(t *testing.T) {
 			t.Parallel()
-			_, _, events := runAndRead(t, cluster.Local, fmt.Sprintf("{servers: 1, clients: {a: %s}, steps: [%s]}", fakeApplication(t, c.behaviour), c.steps))
-			said := ofKind(events, history.Failure, history.Doubt)
-			if len(said) != min(len(c.want), 1) || len(said) == 1 && (said[0].Kind != c.kind || !strings.HasPrefix(said[0].Text, c.want)) {
+			_, _, events := runAndRead(t, cluster.Local, fmt.Sprintf("{servers: 1, clients: {a: %s, b: {}}, steps: [%s]}", fakeApplication(t, c.behaviour), c.steps))
+			said := ofKind(events, history.Failure, history.Doubt, history.Note)
+			if len(said) != 1 || said[0].Kind != c.kind || !strings.HasPrefix(said[0].Text, c.want) {
 				t.Errorf("got %+v", said)
 			}
 		})

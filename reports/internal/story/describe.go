@@ -34,9 +34,17 @@ func ofADriver(e trace.Event, words contract.Words) string {
 		return who + " is ready, on " + e.Text
 	case history.Invoke:
 		return join(who, "calls", e.Op, "on", e.Path, with("to", e.Mode), with("with", quoted(e.Value)))
+	case history.Alarm:
+		return join(who, "prints", quoted(e.Text))
 	case history.Claim:
+		if e.Cause == history.Asked {
+			return join("The resource of", who, "says yes when asked", bracket(e.Text))
+		}
 		return join(who, "says that it", holds, e.Path, with("to", e.Mode))
 	case history.Lost:
+		if e.Cause == history.Asked {
+			return join("The resource of", who, "no longer says yes", bracket(e.Text))
+		}
 		return join(who, "says that it may no longer", hold, cmp.Or(e.Path, "anything"), bracket(e.Cause))
 	case history.View:
 		return join(who, "now sees", e.Path, "as", trace.ViewOf(&e.Event), bracket(with("term", e.Token)), bracket(with("read on:", e.Cause)))
@@ -121,7 +129,7 @@ func ofTheHarness(e trace.Event) string {
 		return fmt.Sprintf("%s's final tree has %s, at zxid %#x", e.Server, format.Count(len(e.Tree), "znode"), e.Zxid)
 	case history.Unserved:
 		return fmt.Sprintf("%s has accepted no write in the %s since every fault was healed", e.Server, format.Length(time.Duration(e.Nanos)))
-	case history.Doubt, history.Failure:
+	case history.Note, history.Doubt, history.Failure:
 		return e.Text
 	}
 	return ""

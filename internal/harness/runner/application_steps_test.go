@@ -1,0 +1,276 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
+	"github.com/zkchaos/zkchaos/internal/wire"
+)
+
+// playFakeService is an application that polls. Its arguments are what it does, and for some a chroot.
+func playFakeService() {
+	if len(os.Args) < 3 || os.Args[1] != "fake-service" {
+		return
+	}
+	ctx, path := context.Background(), strings.Join(os.Args[3:], "")+os.Getenv("ZK_PATH")
+	open := func(timeout time.Duration) *wire.Client {
+		c, err := wire.Dial(ctx, os.Getenv("ZK_SERVERS"), wire.ConnectRequest{TimeoutMs: int32(timeout.Milliseconds()), Password: make([]byte, 16)})
+		if err != nil {
+			panic(err)
+		}
+		return c
+	}
+	c := open(time.Second)
+	do := func(request wire.Request) wire.Reply {
+		reply, err := c.Do(ctx, request)
+		if err != nil {
+			os.Exit(1)
+		}
+		return reply
+	}
+	look := func() string { return "value is " + string(do(wire.Request{Op: wire.OpGetData, Path: path}).Data) }
+	ping := func() string { do(wire.Request{Op: wire.OpExists, Path: "/"}); return "up" }
+	switch os.Args[2] {
+	case "writes":
+		do(wire.Request{Op: wire.OpSetData, Path: path, Data: []byte("by hand"), Version: wire.AnyVersion})
+		os.Exit(0)
+	case "reads-once":
+		fmt.Println(look())
+		look = ping
+	case "own-timeout":
+		c, look = open(1500*time.Millisecond), ping
+	case "queues-twice":
+		do(create(path+"/n-", wire.EphemeralSequential))
+		fallthrough
+	case "queues":
+		do(create(path+"/n-", wire.EphemeralSequential))
+		look = ping
+	case "greets":
+		listener, err := net.Listen("tcp", net.JoinHostPort(os.Getenv("ZK_HOST"), os.Getenv("ZK_PORT")))
+		if err != nil {
+			panic(err)
+		}
+		go func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				conn.Close()
+			}
+		}()
+		look = func() string { return ping() + ", value is " + strconv.Itoa(peersInReach()) }
+	}
+	for last := ""; ; time.Sleep(20 * time.Millisecond) {
+		if now := look(); now != last {
+			last = now
+			fmt.Println(now)
+		}
+	}
+}
+
+func peersInReach() (n int) {
+	for peer := range strings.SplitSeq(os.Getenv("ZK_PEERS"), ",") {
+		if conn, err := net.DialTimeout("tcp", peer, 200*time.Millisecond); err == nil {
+			conn.Close()
+			n++
+		}
+	}
+	return n
+}
+
+// outcome is a trial of applications, and a folder that its commands know as $OUT.
+type outcome struct {
+	history.Trial
+	events []history.Event
+	out    string
+}
+
+// runApplications runs a scenario in which SERVICE stands for playFakeService.
+func runApplications(t *testing.T, runtime, text string) (o outcome) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.out = t.TempDir()
+	text = strings.NewReplacer("SERVICE", self+" fake-service", "$OUT", o.out).Replace(text)
+	o.Trial, _, o.events = runAndRead(t, runtime, "servers: 1\nsession-timeout: 1s\n"+text)
+	return o
+}
+
+// trouble has the doubts and failures of the harness, which leaves out a machine that stalled.
+func (o outcome) trouble() string {
+	return strings.Join(names(ofKind(o.events, history.Doubt, history.Failure), func(e history.Event) string { return e.Text }), "\n")
+}
+
+func (o outcome) violates(property string) bool {
+	return checkOf(o.Trial, property).Verdict == history.Violation
+}
+
+func (o outcome) notes(text string) bool { return strings.Contains(strings.Join(o.Notes, "\n"), text) }
+
+func (o outcome) file(name string) string {
+	text, _ := os.ReadFile(filepath.Join(o.out, name))
+	return strings.TrimSpace(string(text))
+}
+
+func (o outcome) isGone(pidFile string) bool {
+	pid, err := strconv.Atoi(o.file(pidFile))
+	return err == nil && syscall.Kill(pid, 0) != nil
+}
+
+const showsValue = `shows: 'value is (?P<value>.*)'`
+
+// daemon forks twice, starts a session, and appends to the file beat for half a minute at most.
+const daemon = `(setsid sh -c "echo \$\$ >$OUT/pid; for i in \$(seq 1500); do echo >>$OUT/beat; sleep 0.02; done" &)`
+
+func TestApplications(t *testing.T) {
+	t.Parallel()
+	var running sync.WaitGroup // They mostly wait, so all run at once.
+	defer running.Wait()
+	for _, c := range []struct {
+		name, scenario string
+		trouble        string // what the harness must object to, if anything
+		holds          func(outcome) bool
+	}{
+		{"a view follows put and run", `
+workload: config
+clients: {a: {app: SERVICE follows, ` + showsValue + `}}
+steps: [put: {value: v1}, until: {sees: a, value: v1}, run: SERVICE writes, until: {sees: a, value: by hand}]`, "",
+			func(o outcome) bool {
+				return len(ofKind(o.events, history.View)) == 3 && !o.violates("view-convergence") && !o.violates("linearizability")
+			}},
+		{"a stale view is caught in a chroot", `
+workload: config
+clients: {a: {app: SERVICE reads-once /ns, ready: up, ` + showsValue + `}}
+steps: [put: {path: /ns/config/a, value: v1}]`, "",
+			func(o outcome) bool { return o.violates("view-convergence") && o.notes("a works under /ns") }},
+		{"a line that matches fails is a violation", `
+clients: {a: {app: SERVICE follows, fails: is bad}}
+steps: [put: {path: /locks/a, value: bad}, sleep: 0.5T]`, "",
+			func(o outcome) bool { return o.violates("own-checks") }},
+		{"a deleted node takes its claim with it", `
+path: /locks/a
+clients: {a: {app: SERVICE queues, claims: up}}
+steps: [until: {holds: a}, delete: {node-of: holder}, sleep: 2.5T]`, "",
+			func(o outcome) bool { return o.violates("mutual-exclusion") && o.notes("a queue of sequential nodes") }},
+		{"a delete takes the subtree, and needs one", `
+clients: {a: {app: SERVICE follows}}
+steps: [put: {path: /x/y/z, value: v}, delete: /x, delete: /x/y]`, `the step "delete: {path: /x/y}" could not run: there is no such node`, nil},
+		{"waiting behind its own node violates progress", `
+clients: {a: {app: SERVICE queues-twice, ready: up, claims: took it}}
+steps: [sleep: 0s]`, "",
+			func(o outcome) bool { return o.violates("progress") }},
+		{"steps wait for ready", `
+clients: {a: {app: "sh -c 'sleep 0.3; touch $OUT/up; exec SERVICE queues'", ready: up}}
+steps: [run: rm $OUT/up, kill: a, start: a, run: rm $OUT/up]`, "", nil},
+		{"the start has a bound", `
+start-timeout: 300ms
+clients: {a: {app: sleep 30, ready: up}}`, "within the start-timeout of 300ms", nil},
+		{"an exit is followed by a restart", `
+clients: {a: {app: SERVICE queues, ready: up, restart: 0s, setup: "echo once >>$OUT/setups"}}
+steps: [disconnect: a, sleep: 0.5T, until: {connected: a}]`, "",
+			func(o outcome) bool {
+				return o.notes("a exited (exit status 1), and was started again") && o.file("setups") == "once"
+			}},
+		{"T is that of the latest session", `
+clients: {a: {app: SERVICE own-timeout, ready: up}}
+steps: [until: {lost: a, within: 0.1T}]`, "within 150ms", nil},
+		{"the resource is asked through a pause", `
+clients: {a: {app: SERVICE queues, ask: {run: cat $ZK_DIR/role, every: 20ms, claims: ^primary$}}}
+steps:
+  - pause: a
+  - run: {client: a, command: echo primary >$ZK_DIR/role}
+  - until: {holds: a}
+  - run: {client: a, command: echo standby >$ZK_DIR/role}
+  - until: {lost: a}`, "",
+			func(o outcome) bool {
+				said := ofKind(o.events, history.Claim, history.Lost)
+				return said[0].Cause == history.Asked && said[len(said)-1].At != 0
+			}},
+		{"a command that fails is an error", `
+clients: {a: {app: SERVICE follows, teardown: "echo $ZK_CLIENT >$OUT/done; exit 4"}}
+steps: [run: "echo why; exit 3"]`, "(exit status 3); its log ends:\nwhy",
+			func(o outcome) bool {
+				return o.Verdict == history.Error && len(o.Reasons) == 2 && o.file("done") == "a"
+			}},
+		{"a daemon is paused and killed with its application", `
+clients: {a: {app: 'sh -c ''` + daemon + `; exec SERVICE queues''', ready: up}}
+steps:
+  - pause: {target: a, alone: true}
+  - run: rm -f $OUT/beat; until test -e $OUT/beat; do sleep 0.02; done
+  - pause: a
+  - run: rm $OUT/beat; sleep 0.2; test ! -e $OUT/beat
+  - kill: a
+  - run: "! kill -0 $(cat $OUT/pid)"`, "", nil},
+		{"the daemon of a setup outlives a kill but not the trial", `
+clients: {a: {app: SERVICE queues, setup: '` + daemon + ` >/dev/null 2>&1; until test -e $OUT/beat; do sleep 0.02; done'}}
+steps: [kill: a, run: kill -0 $(cat $OUT/pid)]`, "",
+			func(o outcome) bool { return o.isGone("pid") }},
+		{"local links between peers are not cut, and a note says so", `
+clients: {a: &a {app: SERVICE greets, ready: value is 2}, b: *a}
+steps: [isolate: {target: a, for: 0.3T}, sleep: 0.3T]`, "",
+			func(o outcome) bool { return o.notes("did not reach the links between applications") }},
+	} {
+		running.Go(func() {
+			t.Run(c.name, func(t *testing.T) {
+				o := runApplications(t, cluster.Local, c.scenario)
+				if got := o.trouble(); c.holds != nil && !c.holds(o) || !strings.Contains(got, c.trouble) || c.trouble == "" && got != "" {
+					t.Errorf("got %s %q %q with the notes %q and the checks %+v", o.Verdict, got, o.Reasons, o.Notes, o.Checks)
+				}
+			})
+		})
+	}
+}
+
+func TestDockerCutsTheLinksBetweenApplications(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, testenv.Docker)
+	o := runApplications(t, cluster.Docker, `
+clients: {a: &a {app: SERVICE greets, ready: value is 2, `+showsValue+`}, b: *a}
+steps: [cut: {from: a, to: b}, until: {sees: b, value: 1}, heal, until: {sees: b, value: 2}]`)
+	if o.trouble() != "" || len(o.Faults) != 1 || !o.Faults[0].Landed || o.notes("did not reach") {
+		t.Errorf("got %s %q with the faults %+v", o.Verdict, o.Reasons, o.Faults)
+	}
+}
+
+func TestAnApplicationHasItsUserFolderAndEnvironment(t *testing.T) {
+	t.Parallel()
+	inEachRuntime(t, func(t *testing.T, runtime string) {
+		want := "nobody"
+		if self, err := user.Current(); err == nil && self.Uid != "0" && runtime == cluster.Local {
+			want = self.Username
+		}
+		o := runApplications(t, runtime, `
+clients:
+  a:
+    user: nobody
+    env: {FILE: $ZK_DIR/who}
+    setup: id -un >$FILE
+    app: sh -c 'echo $(id -un) after $(cat $FILE) >/dev/stdout; exec sleep 30'
+    ready: after
+    claims: after
+steps: [sleep: 0s]`)
+		if !slices.ContainsFunc(ofKind(o.events, history.Claim), func(e history.Event) bool { return e.Text == want+" after "+want }) {
+			t.Errorf("got %q, and %+v", o.Reasons, ofKind(o.events, history.Claim))
+		}
+	})
+}
+
+func TestShowsMustSuitTheWorkload(t *testing.T) {
+	s := prepared(t, cluster.Local, "{workload: registry, clients: {a: {app: /bin/true, shows: '(?P<members>.*)'}}, steps: [sleep: 0s]}")
+	s.Workload = "config"
+	if _, err := Prepare(t.Context(), s); err == nil || !strings.Contains(err.Error(), "members go with workload: registry") {
+		t.Errorf("got %v", err)
+	}
+}
