@@ -89,6 +89,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 func TestACorrectLockPassesAndLeavesNoFiles(t *testing.T) {
+	testenv.Slow(t)
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	result, err := chaostest.Run(t.Context(), careful, chaostest.Options{Scenario: cutOffHolder})
@@ -110,6 +111,7 @@ func TestACorrectElectionPassesRandomLoadInDocker(t *testing.T) {
 }
 
 func TestABrokenElectionIsCaughtAndItsReportKept(t *testing.T) {
+	testenv.Slow(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	result, err := chaostest.Run(t.Context(), careless, chaostest.Options{Scenario: "workload: election\nseed: 7" + cutOffHolder})
 	wantError(t, err, "seed 7: violation", "single-leader: ", result.Report)

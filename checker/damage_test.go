@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func soundHistory() []byte {
@@ -55,6 +56,7 @@ func TestAHistoryAsEditorsSaveItGivesTheSameVerdict(t *testing.T) {
 }
 
 func TestATornHistoryNeverPassesAndRaisesNoAlarm(t *testing.T) {
+	testenv.Slow(t)
 	files := [][]byte{soundHistory()}
 	for _, legal := range unpromised {
 		files = append(files, legal.build().Bytes())

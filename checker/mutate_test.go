@@ -10,10 +10,12 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 // A fuzzer's bytes mostly break the JSON. This keeps it sound and confuses its meaning.
 func TestNoConfusionOfValuesTripsACheck(t *testing.T) {
+	testenv.Slow(t)
 	files := [][]byte{soundHistory()}
 	for _, crime := range crimes {
 		files = append(files, crime.build().Bytes())

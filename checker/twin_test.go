@@ -10,6 +10,7 @@ import (
 
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 // exchange is a request to one key, and its reply unless that was lost.
@@ -131,6 +132,7 @@ func falsify(random *rand.Rand, exchanges []exchange) {
 }
 
 func TestTheCheckerAgreesWithPlainPorcupine(t *testing.T) {
+	testenv.Slow(t)
 	const rounds = 3000
 	illegal := 0
 	for seed := range uint64(rounds) {

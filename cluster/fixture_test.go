@@ -51,6 +51,7 @@ func config(runtime string, servers int, puppets ...string) cluster.Config {
 // start starts a cluster and its clients' programs.
 func start(t *testing.T, config cluster.Config) *fixture {
 	t.Helper()
+	testenv.Slow(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, logDir: t.TempDir(), heard: map[string]int{}}

@@ -52,6 +52,7 @@ func runHarness(args []string) error {
 // frozenHarness runs runHarness in a process, and returns the ids of its client's family.
 func frozenHarness(t *testing.T, runtime string) (*exec.Cmd, []int) {
 	t.Helper()
+	testenv.Slow(t)
 	harness := exec.Command(os.Args[0], "__node", "harness", runtime)
 	harness.Stderr = os.Stderr
 	stdin, _ := harness.StdinPipe()

@@ -13,9 +13,11 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestClusterThatNeverForms(t *testing.T) {
+	testenv.Slow(t)
 	inBothRuntimes(t, func(t *testing.T, runtime string) {
 		c := config(runtime, 1)
 		c.Server = cluster.Program{Command: []string{"/bin/sh", "-c", `command -p grep tickTime "$0"; exit 7`}, Host: true}
@@ -39,6 +41,7 @@ func TestZooCfg(t *testing.T) {
 }
 
 func TestClustersSideBySide(t *testing.T) {
+	testenv.Slow(t)
 	var clusters errgroup.Group
 	for _, servers := range []int{1, 3, 5, 7} {
 		clusters.Go(func() error {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestTheLongestSchedulesCanBeReadBack(t *testing.T) {
+	testenv.Slow(t)
 	schedule := func(name string, share int) scenario.Scenario {
 		s := scenario.Scenario{
 			Runtime: "docker", Servers: scenario.MaxServers, Clients: []scenario.Client{{Name: strings.Repeat("c", 32)}},

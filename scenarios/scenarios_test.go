@@ -1,7 +1,6 @@
 package scenarios_test
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,30 +33,18 @@ func parse(t *testing.T, name string) scenario.Scenario {
 	return s
 }
 
-func run(t *testing.T, name string) (trial history.Trial, violated []string) {
+func run(t *testing.T, s scenario.Scenario, runtime string) (trial history.Trial, violated []string) {
 	t.Helper()
-	s := parse(t, name)
-	s.Runtime = cluster.Local
+	s.Runtime = runtime
 	s, err := runner.Prepare(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
-	trial, _ = runner.Run(t.Context(), s, filepath.Join(t.TempDir(), name), nil)
+	trial, _ = runner.Run(t.Context(), s, t.TempDir(), nil)
 	for _, check := range batch.Violations(trial) {
 		violated = append(violated, check.Property)
 	}
 	return trial, violated
-}
-
-// wantRemedy accepts a trial that a busy machine made inconclusive, if it still judged the property.
-func wantRemedy(t *testing.T, name, property string) history.Trial {
-	t.Helper()
-	trial, violated := run(t, name+"-fixed")
-	judged := slices.ContainsFunc(trial.Checks, func(c history.Check) bool { return c.Property == property && c.Evidence > 0 })
-	if len(violated) > 0 || !judged {
-		t.Errorf("the remedy is %s %q with the checks %+v", trial.Verdict, trial.Reasons, trial.Checks)
-	}
-	return trial
 }
 
 func TestEachScenarioParsesAndSaysWhatItShows(t *testing.T) {
@@ -72,25 +59,41 @@ func TestEachScenarioParsesAndSaysWhatItShows(t *testing.T) {
 	}
 }
 
-func TestABugShowsAndItsRemedyPasses(t *testing.T) {
-	for name, needs := range map[string][]testenv.Tool{"stuck-unlock": nil, "paused-holder": nil, "dead-watch": {testenv.Kazoo}} {
-		t.Run(name, func(t *testing.T) {
-			testenv.Need(t, needs...)
-			expect := parse(t, name).Expect
-			if trial, violated := run(t, name); !slices.Equal(violated, expect) {
-				t.Errorf("want %v violated, got %s %q with the checks %+v", expect, trial.Verdict, trial.Reasons, trial.Checks)
-			}
-			wantRemedy(t, name, expect[0])
-		})
+// wantExpected runs a scenario until it shows all that it expects, which a race inside a
+// library may take a few seeds to do. No trial may show anything else.
+func wantExpected(t *testing.T, name, runtime string) {
+	t.Helper()
+	s := parse(t, name)
+	for seed := range int64(8) {
+		trial, violated := run(t, s.Seeded(seed+1), runtime)
+		if slices.ContainsFunc(violated, func(property string) bool { return !slices.Contains(s.Expect, property) }) {
+			t.Fatalf("seed %d violates %v: %+v", seed+1, violated, trial.Checks)
+		}
+		if len(s.Expect) == 0 && trial.Verdict == history.Pass || len(s.Expect) > 0 &&
+			!slices.ContainsFunc(s.Expect, func(property string) bool { return !slices.Contains(violated, property) }) {
+			return
+		}
+		t.Logf("seed %d: %s %q %v", seed+1, trial.Verdict, trial.Reasons, violated)
+	}
+	t.Errorf("no trial showed %v", s.Expect)
+}
+
+func TestEachScenarioThatCanBeVirtualShowsWhatItExpects(t *testing.T) {
+	for _, name := range scenarios.Names() {
+		if s := parse(t, name).WithDefaults(); runner.CanBeVirtual(s) == nil {
+			t.Run(name, func(t *testing.T) { wantExpected(t, name, cluster.Virtual) })
+		}
 	}
 }
 
-// The race inside the library is lost in under four trials of ten, so this fails by chance less than once in a thousand.
-func TestThePhantomLockShowsWithinAFewTrials(t *testing.T) {
-	for range 8 {
-		if _, violated := run(t, "phantom-lock"); slices.Contains(violated, "mutual-exclusion") {
-			return
-		}
-	}
-	t.Error("it never showed: a trap's deliver and disconnect must reach the client as one event")
+// A trap's deliver and disconnect must reach a real process as one event.
+func TestThePhantomLockShowsInRealTime(t *testing.T) {
+	testenv.Slow(t)
+	wantExpected(t, "phantom-lock", cluster.Local)
+}
+
+func TestABugOfKazooShowsAndItsRemedyPasses(t *testing.T) {
+	testenv.Need(t, testenv.Kazoo)
+	wantExpected(t, "dead-watch", cluster.Local)
+	wantExpected(t, "dead-watch-fixed", cluster.Local)
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/server"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
@@ -70,6 +71,7 @@ type ensemble struct {
 }
 
 func startServer(t *testing.T) ensemble {
+	testenv.Slow(t)
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	free.Close()
 	dir := t.TempDir()

@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/suite"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestEveryExampleOfTheScenarioReferencePasses(t *testing.T) {
+	testenv.Slow(t)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/scenarios.md"), -1)
 	if len(examples) == 0 {
 		t.Fatal("the page has no examples")
@@ -40,6 +42,7 @@ func TestEveryCommandHasExamplesAndIsDocumentedWithItsFlags(t *testing.T) {
 }
 
 func TestTheTutorialsScenariosEndAsItSays(t *testing.T) {
+	testenv.Slow(t)
 	page := read(t, "../../docs/reproducing.md")
 	examples := regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```.*?zkchaos run \\S+ +# exits (\\d)").FindAllStringSubmatch(page, -1)
 	if len(examples) == 0 || len(examples) != strings.Count(page, "```yaml") {

@@ -13,9 +13,11 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestCtrlCKeepsWhatFinishedAndLeavesNothing(t *testing.T) {
+	testenv.Slow(t)
 	quick := write(t, "quick.yaml", "clients: 1\nsteps: [acquire: c1, until: {holds: c1}]")
 	endless := write(t, "endless.yaml", "clients: 1\nsteps: [pause: c1, sleep: 1h]")
 	out, scratch := t.TempDir(), t.TempDir()

@@ -9,9 +9,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestSIGKILLLeavesNoProcessAndCleanTakesTheRest(t *testing.T) {
+	testenv.Slow(t)
 	endless := write(t, "endless.yaml", "clients: 1\nsteps: [pause: all, sleep: 1h]")
 	out, scratch := t.TempDir(), t.TempDir()
 	env := append(os.Environ(), "TMPDIR="+scratch, "DOCKER_HOST=unix://"+filepath.Join(scratch, "no-engine"))

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	testenv.Slow(t)
 	// Trials keep time, so scripts take turns.
 	var turn sync.Mutex
 	testscript.Run(t, testscript.Params{

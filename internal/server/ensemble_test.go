@@ -139,6 +139,7 @@ func prepare(t testing.TB, s setup) ensemble {
 
 // launch starts an ensemble and waits until every server serves.
 func launch(t testing.TB, s setup) ensemble {
+	testenv.Slow(t)
 	e := prepare(t, s)
 	e.start()
 	return e

@@ -29,10 +29,11 @@ func tool(remedy, command string, args ...string) Tool {
 	return Tool{remedy, sync.OnceValue(func() bool { return exec.Command(command, args...).Run() == nil })}
 }
 
-// Need skips the test if a tool is missing. With ZKCHAOS_REQUIRE_ALL set, as in
+// Need skips the test if a tool is missing, and under -short. With ZKCHAOS_REQUIRE_ALL set, as in
 // this project's CI, it fails the test instead.
 func Need(t testing.TB, tools ...Tool) {
 	t.Helper()
+	Slow(t)
 	for _, tool := range tools {
 		if tool.present() {
 			continue

@@ -45,6 +45,7 @@ type Server struct {
 // Start launches size servers, s1 and up, until the test ends. They may not serve yet.
 func Start(t testing.TB, kind Kind, size int) []Server {
 	t.Helper()
+	testenv.Slow(t)
 	if kind == Apache {
 		testenv.Need(t, testenv.Apache)
 	}

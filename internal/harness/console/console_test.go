@@ -51,6 +51,7 @@ type person struct {
 }
 
 func sitDown(ctx context.Context, t *testing.T, runtime string) *person {
+	testenv.Slow(t)
 	keys, tty, err := pty.Open()
 	p := &person{T: t, keys: must(keys, err), tty: tty, ended: make(chan error, 1)}
 	ctx, cancel := context.WithCancel(ctx)
@@ -183,6 +184,7 @@ func TestEachWayOfLeavingRestoresTheTerminal(t *testing.T) {
 }
 
 func pipeIn(t *testing.T, script string) (trial history.Trial, dir string) {
+	testenv.Slow(t)
 	dir, s := t.TempDir(), small("local")
 	trial, _ = runner.Judge(t.Context(), s, dir, Run(t.Context(), s, dir, strings.NewReader(script), io.Discard))
 	return trial, dir

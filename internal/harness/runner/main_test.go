@@ -37,6 +37,9 @@ func inEachRuntime(t *testing.T, test func(t *testing.T, runtime string)) {
 
 func prepared(t *testing.T, runtime, text string) scenario.Scenario {
 	t.Helper()
+	if runtime != cluster.Virtual {
+		testenv.Slow(t)
+	}
 	s, err := scenario.Parse("test.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)

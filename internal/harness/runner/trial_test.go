@@ -13,7 +13,6 @@ import (
 
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/internal/wire"
@@ -29,13 +28,9 @@ func wantNoAlarm(t *testing.T, trial history.Trial, property string) {
 }
 
 func TestEachWorkloadSurvivesRandomFaults(t *testing.T) {
-	for i, w := range workloads.All() {
+	for _, w := range workloads.All() {
 		t.Run(w.Name, func(t *testing.T) {
-			runtime := cluster.Virtual // Real time is spent on the default workloads alone.
-			if i < len(recipe.Defaults()) {
-				runtime = cluster.Local
-			}
-			wantNoAlarm(t, run(t, runtime, "{seed: 1, duration: 5s, nemesis: all, workload: "+w.Name+"}"), w.Property)
+			wantNoAlarm(t, run(t, cluster.Virtual, "{seed: 1, duration: 5s, nemesis: all, workload: "+w.Name+"}"), w.Property)
 		})
 	}
 }
@@ -48,7 +43,7 @@ func TestApacheRunsInEachRuntime(t *testing.T) {
 }
 
 func TestAFrozenHolderIsExposedAndFencedOff(t *testing.T) {
-	trial := run(t, cluster.Local, `
+	trial := run(t, cluster.Virtual, `
 clients: {a: {}, b: {}}
 steps:
   - acquire: {client: a, work: 0.5T}
@@ -68,14 +63,14 @@ steps:
 }
 
 func TestANamedNemesisLandsThoughTheStepsEndAtOnce(t *testing.T) {
-	trial := run(t, cluster.Local, "{servers: 1, clients: 1, nemesis: expire, steps: [load, expire: {client: c1, by: silence, nemesis: expire}]}")
+	trial := run(t, cluster.Virtual, "{servers: 1, clients: 1, nemesis: expire, steps: [load, expire: {client: c1, by: silence, nemesis: expire}]}")
 	if len(trial.Faults) != 1 || !trial.Faults[0].Landed {
 		t.Errorf("got the faults %+v", trial.Faults)
 	}
 }
 
 func TestStepsMeanWhatTheySay(t *testing.T) {
-	trial := run(t, cluster.Local, `
+	trial := run(t, cluster.Virtual, `
 workload: config
 servers: 1
 clients: [a, b]
@@ -114,7 +109,7 @@ func TestAScenarioThatDidNotHappenIsInconclusive(t *testing.T) {
 		"was not met": "until: {holds: b, within: 0.1T}",
 		"trap":        "trap: {client: b, reply: setACL, then: [drop]}",
 	} {
-		trial := run(t, cluster.Local, "{servers: 1, clients: {a: {}, b: {}}, steps: [acquire: a, until: {holds: a}, "+step+"]}")
+		trial := run(t, cluster.Virtual, "{servers: 1, clients: {a: {}, b: {}}, steps: [acquire: a, until: {holds: a}, "+step+"]}")
 		if trial.Verdict != history.Inconclusive || !strings.Contains(strings.Join(trial.Reasons, "\n"), reason) {
 			t.Errorf("%s: got %s %q", step, trial.Verdict, trial.Reasons)
 		}
@@ -195,12 +190,12 @@ func TestAClusterThatNeverFormsIsAnError(t *testing.T) {
 
 func TestASavedScenarioPreparesToItself(t *testing.T) {
 	dir := t.TempDir()
-	Run(t.Context(), prepared(t, cluster.Local, "{seed: 9, servers: 1, duration: 1s, nemesis: trap}"), dir, nil)
+	Run(t.Context(), prepared(t, cluster.Virtual, "{seed: 9, servers: 1, duration: 1s, nemesis: trap}"), dir, nil)
 	saved, err := os.ReadFile(filepath.Join(dir, ScenarioFile))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again := scenario.Marshal(prepared(t, cluster.Local, string(saved))); string(again) != string(saved) {
+	if again := scenario.Marshal(prepared(t, cluster.Virtual, string(saved))); string(again) != string(saved) {
 		t.Errorf("saved:\n%s\nreplayed:\n%s", saved, again)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -26,6 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestRealTrialsCatchABugUnlessItsCheckIsBlind(t *testing.T) {
+	testenv.Slow(t)
 	all := runner.Bugs()
 	bug := all[slices.IndexFunc(all, func(b bugs.Bug) bool { return b.Name == "doubled-notification" })]
 	hunt := func(run batch.RunFunc) history.Result {

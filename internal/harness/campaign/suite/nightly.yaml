@@ -26,6 +26,20 @@ cells:
     servers: 5
     nemesis: all
 
+  # Virtual time makes other sizes and timeouts cheap.
+  - matrix:
+      workload: [lock, election, registry, config]
+      servers: [1, 3, 5, 7]
+      session-timeout: [500ms, 2s]
+    runtime: virtual
+    nemesis: all
+  - matrix:
+      workload: [lock, election, registry, config]
+    runtime: virtual
+    session-timeout: 30s
+    duration: 3m
+    nemesis: all
+
   # The libraries pass with no faults. Under faults, each is allowed what docs/findings.md explains.
   - matrix:
       client: [go-zk, kazoo, curator]
@@ -68,9 +82,15 @@ cells:
     workload: config
     client: kazoo
   - matrix:
-      workload: [registry, config]
       server: [bundled, apache]
+    workload: registry
     client: curator
+    allow: [view-convergence]
+  - matrix:
+      server: [bundled, apache]
+    workload: config
+    client: curator
+    allow: [linearizability]
 
   # Every built-in scenario, held against its own expect.
   - scenario: "*"

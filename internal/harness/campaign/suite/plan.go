@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
@@ -100,6 +101,11 @@ func onlyTheBugMisfits(ctx context.Context, planner *batch.Planner, s scenario.S
 func (s *Suite) apply(flag batch.Axis) error {
 	var picked, overridden []cell
 	for _, c := range s.cells {
+		// A cell that asks for virtual time may be far too long for any other.
+		if flag.Key == "runtime" && c.scenario.Runtime == cluster.Virtual {
+			overridden = append(overridden, c)
+			continue
+		}
 		jobs, err := batch.Expand(c.scenario, []batch.Axis{flag})
 		if err != nil {
 			return err

@@ -139,3 +139,10 @@ func TestParseShard(t *testing.T) {
 		}
 	}
 }
+
+func TestAVirtualCellStaysVirtual(t *testing.T) {
+	s := mustPlan(t, "cells: [{runtime: virtual, nemesis: pause}, {nemesis: kill}]", whole)
+	if got := []string{s.cells[0].scenario.Runtime, s.cells[1].scenario.Runtime}; got[0] != "virtual" || got[1] != "local" {
+		t.Errorf("under --runtime local the cells run on %v", got)
+	}
+}
