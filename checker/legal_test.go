@@ -173,6 +173,15 @@ var unpromised = []struct {
 		a.Get(Path, false)
 		a.Close(history.ByServer).Reconnect("s1")
 	}}},
+	{"progress", 0, story{"a restarted client owes nothing to its old session", "registry", func(h *Builder, a, b, _ *Client) {
+		register(a)
+		h.Process("a", history.Killed)
+		h.Process("a", history.Started)
+		a.Close(history.ByClient)
+		h.Idle(Timeout + Tick)
+		a.Expire()
+		b.Children(Path, false)
+	}}},
 	{"fencing", 0, story{"a stale holder writes before its successor reads", "lock", func(h *Builder, _, _, _ *Client) {
 		h.Counter(history.CounterRead, "a", "1", 0, history.OK)
 		h.Counter(history.CounterWrite, "a", "1", 1, history.OK)

@@ -15,7 +15,8 @@ func checkSessionKept(session *index.Session, r *report) {
 			r.count(conn.Closed)
 		}
 	}
-	if last == nil || session.Close != nil || session.Ended.Latest == index.Never {
+	// A program that was started again at once may run before its old connection is seen to close.
+	if last == nil || session.Close != nil || session.Ended.Latest == index.Never || session.Node.Died(last.Opened, min(last.Closed, session.Ended.Latest)) {
 		return
 	}
 	// The silence after the last frame of the session's last connection.
