@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
 // conclude takes a trial from its last step to its final state. Each phase ends
@@ -28,7 +29,7 @@ func (t *Trial) conclude() error {
 		t.awaitClients(T+steadyTime, (*client).steady)
 		t.enter(history.PhaseDraining)
 		t.eachClient((*client).giveUp)
-		deadline := time.Now().Add(drainTime(T))
+		deadline := time.Now().Add(drainTime(T) + t.scriptedWork())
 		if err := t.drain(time.Until(deadline)); err != nil {
 			return err
 		}
@@ -50,6 +51,17 @@ func (t *Trial) conclude() error {
 
 // drainTime is how long open calls get once all is healed.
 func drainTime(timeout time.Duration) time.Duration { return 4*timeout + 2*time.Second }
+
+// scriptedWork is the most time for which the steps have clients keep their locks to work.
+// Waiters are not to blame for it.
+func (t *Trial) scriptedWork() (total time.Duration) {
+	eachStep(t.scenario.Steps, func(step scenario.Step) {
+		if step.Work != nil {
+			total += step.Work.At(t.timeout()) * time.Duration(max(1, len(script{Scenario: t.scenario}.drivers(step))))
+		}
+	})
+	return total
+}
 
 // steadyTime outlasts the grace that the checker gives a client after a reconnect or a
 // pause. A release or a last call that came sooner would be excused whatever it showed.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func checkScript(s scenario.Scenario) error {
 	sc := script{Scenario: s, layout: layoutOf(s)}
 	eachStep(s.Steps, func(step scenario.Step) { sc.steps = append(sc.steps, step) })
 	sc.recipe, _ = recipe.Named(s.Workload)
-	return cmp.Or(sc.checkSharing(), sc.checkShows(), sc.checkParents(), sc.checkProviders(), sc.checkWork())
+	return cmp.Or(sc.checkSharing(), sc.checkShows(), sc.checkProviders(), sc.checkWork())
 }
 
 func (s script) pathOf(step scenario.Step) string { return cmp.Or(step.Path, s.layout.paths[0]) }
@@ -72,118 +71,110 @@ func recipesThat(fit func(contract.Contract) bool) string {
 	return strings.Join(names(fitting, func(c contract.Contract) string { return c.Name }), " or ")
 }
 
-// checkParents keeps the children of a lock or a service to its own contenders or providers.
-func (s script) checkParents() error {
-	makesChildren := []string{history.Acquire, history.Register}
-	parents := map[string]string{}
-	if op := s.recipe.Operations[0]; slices.Contains(makesChildren, op) {
-		for _, p := range s.layout.paths {
-			parents[p] = op
-		}
-	}
-	for _, step := range s.steps {
-		if op, p := string(step.Verb), s.pathOf(step); slices.Contains(makesChildren, op) {
-			if other := cmp.Or(parents[p], op); other != op {
-				return s.AtStep(step, fmt.Errorf("%s cannot take both %s and %s, whose nodes would be mixed up: give one a path of its own", p, other, op))
-			}
-			parents[p] = op
-		}
-	}
-	for _, p := range s.layout.named {
-		for above := path.Dir(p); above != "/"; above = path.Dir(above) {
-			if op := parents[above]; op != "" {
-				err := fmt.Errorf("the path %s lies under %s, whose children are the nodes that %s makes: put the two side by side", p, above, op)
-				if i := slices.IndexFunc(s.steps, func(step scenario.Step) bool { return step.Path == p || step.Path == above }); i >= 0 {
-					return s.AtStep(s.steps[i], err)
-				}
-				return s.AtKey("path", err)
-			}
-		}
-	}
-	return nil
+// providerUse is a client's use of a provider's name, with what to blame for it.
+type providerUse struct {
+	service, name, client string
+	blame                 func(error) error
 }
 
-// providers has the client that owns each provider's node.
-type providers map[string]string
-
-func (p providers) checkFree(service, name, client string) error {
-	if owner := cmp.Or(p[service+"/"+name], client); owner != client {
-		return fmt.Errorf("both %s and %s use the provider's name %q in %s, but its node can belong to only one session: rename one", owner, client, name, service)
-	}
-	return nil
-}
-
-func (p providers) take(services, names []string, client string) error {
-	for _, service := range services {
-		for _, name := range names {
-			if err := p.checkFree(service, name, client); err != nil {
-				return err
-			}
-			p[service+"/"+name] = client
-		}
-	}
-	return nil
-}
-
-// checkProviders refuses two clients that would list one name at the same time.
-func (s script) checkProviders() error {
-	owners := providers{}
+// lastingProviders returns the uses of a name that nothing ends before the trial does.
+func (s script) lastingProviders() (uses []providerUse) {
 	if s.recipe.Providers != nil {
 		loaded := len(s.steps) == 0 || slices.ContainsFunc(s.steps, func(step scenario.Step) bool { return step.Verb == scenario.Load })
 		for _, client := range s.drivers(scenario.Step{Targets: []string{scenario.RoleClients}}) {
-			if err := owners.take(s.layout.paths, s.recipe.Providers(client, loaded), client); err != nil {
-				return s.AtKey("clients", err)
+			for _, service := range s.layout.paths {
+				for _, name := range s.recipe.Providers(client, loaded) {
+					uses = append(uses, providerUse{service, name, client, func(err error) error { return s.AtKey("clients", err) }})
+				}
 			}
 		}
 	}
-	for _, step := range s.steps {
+	type key struct{ service, name string }
+	scripted := map[string]map[key]int{} // by client, the step that registered each
+	for i, step := range s.steps {
 		for _, client := range s.drivers(step) {
-			var err error
-			switch service, name := s.pathOf(step), cmp.Or(step.Value, client); step.Verb {
+			switch k := (key{s.pathOf(step), cmp.Or(step.Value, client)}); step.Verb {
 			case scenario.Register:
-				err = owners.take([]string{service}, []string{name}, client)
+				if scripted[client] == nil {
+					scripted[client] = map[key]int{}
+				}
+				scripted[client][k] = i
 			case scenario.Deregister, scenario.Stop:
-				err = owners.checkFree(service, name, client)
-				delete(owners, service+"/"+name)
+				delete(scripted[client], k)
 			case scenario.Kill, scenario.Restart:
-				maps.DeleteFunc(owners, func(_, owner string) bool { return owner == client })
-			}
-			if err != nil {
-				return s.AtStep(step, err)
+				delete(scripted, client)
 			}
 		}
+	}
+	for i, step := range s.steps {
+		for _, client := range s.drivers(step) {
+			k := key{s.pathOf(step), cmp.Or(step.Value, client)}
+			if at, lasts := scripted[client][k]; lasts && at == i {
+				uses = append(uses, providerUse{k.service, k.name, client, func(err error) error { return s.AtStep(step, err) }})
+			}
+		}
+	}
+	return uses
+}
+
+// checkProviders refuses a provider whose node would never come free. One may wait for
+// a name that another client gives up later.
+func (s script) checkProviders() error {
+	owners, created := map[string]string{}, map[string]bool{}
+	for _, p := range s.layout.named {
+		for ; p != "/"; p = path.Dir(p) {
+			created[p] = true
+		}
+	}
+	for _, u := range s.lastingProviders() {
+		node := path.Join(u.service, u.name)
+		if created[node] {
+			return u.blame(fmt.Errorf("%s cannot register %q in %s, since %s is a path of the trial: rename one", u.client, u.name, u.service, node))
+		}
+		if owner := cmp.Or(owners[node], u.client); owner != u.client {
+			return u.blame(fmt.Errorf("both %s and %s use the provider's name %q in %s, but its node can belong to only one session: rename one",
+				owner, u.client, u.name, u.service))
+		}
+		owners[node] = u.client
 	}
 	return nil
 }
 
-// checkWork refuses work that would keep a lock from its waiters past the end of the trial.
+// checkWork refuses work that would go on long after the last step. Where it cannot tell,
+// it takes the steps to be slow and the work to be short, since the trial waits for the work.
 func (s script) checkWork() error {
+	if slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return strings.HasPrefix(use(s.Scenario, c), "exec:") }) {
+		return nil // Such a driver may ignore work.
+	}
 	var now, end time.Duration
 	busyUntil, last := map[string]time.Duration{}, map[string]scenario.Step{}
 	for _, step := range s.steps {
 		switch p := s.pathOf(step); {
-		case step.Work != nil:
-			busyUntil[p] = max(busyUntil[p], now) + step.Work.At(s.SessionTimeout)*time.Duration(max(1, len(s.drivers(step))))
+		case step.Work != nil && step.Wait == nil:
+			busyUntil[p] = max(busyUntil[p], now) + step.Work.At(s.SessionTimeout)*time.Duration(len(s.drivers(step)))
 			last[p] = step
 		case step.Verb == scenario.Sleep:
 			now += step.For.At(s.SessionTimeout)
-		case step.Condition == scenario.Holds && !slices.Equal(step.Targets, last[p].Targets) && !slices.Contains(step.Targets, scenario.RoleHolder):
-			// A wait for the next holder lasts for as long as the work does, if it may.
-			now = max(now, min(busyUntil[p], now+waitOf(step, s.SessionTimeout)))
-		case step.Verb.IsFault():
+		case step.Verb == scenario.Until:
+			awaitsWorker := step.Condition == scenario.Holds && (slices.Equal(step.Targets, last[p].Targets) || slices.Contains(step.Targets, scenario.RoleHolder))
+			if !awaitsWorker {
+				now += waitOf(step, s.SessionTimeout)
+			}
+		case step.Verb.IsFault() || step.Verb == scenario.Stop:
 			end = max(end, now+step.For.At(s.SessionTimeout))
 			// Long work may be there to be cut short.
-			endsSession := step.Verb == scenario.Kill || step.Verb == scenario.Restart || step.Verb == scenario.Expire
-			if endsSession && (len(s.drivers(step)) > 0 || slices.Contains(step.Targets, scenario.RoleHolder)) {
+			endsSession := slices.Contains([]scenario.Verb{scenario.Kill, scenario.Restart, scenario.Expire, scenario.Stop}, step.Verb)
+			if endsSession && (len(step.Targets) == 0 || len(s.drivers(step)) > 0 || slices.Contains(step.Targets, scenario.RoleHolder)) {
 				clear(busyUntil)
 			}
 		}
 	}
-	end = max(end, now) + drainTime(s.SessionTimeout)
+	// This is more than all the phases after the last step take together.
+	limit := 3 * drainTime(s.SessionTimeout)
 	for _, p := range s.layout.named {
-		if over := busyUntil[p] - end; over > 0 {
-			return s.AtStep(last[p], fmt.Errorf("the work on %s is %v too long for the trial, which waits %v for it after the last step: shorten it, or end with a sleep",
-				p, over, drainTime(s.SessionTimeout)))
+		if over := busyUntil[p] - max(end, now) - limit; over > 0 {
+			return s.AtStep(last[p], fmt.Errorf("the work on %s is %v too long for the trial, which allows it %v after the last step: shorten it, or end with a sleep",
+				p, over, limit))
 		}
 	}
 	return nil
