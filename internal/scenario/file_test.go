@@ -47,6 +47,23 @@ func TestFormat1StillOpens(t *testing.T) {
 	}
 }
 
+func TestFormat1TakesWhatStrictYAMLDoesNot(t *testing.T) {
+	for typed, clean := range map[string]string{
+		"about: é\nsteps: [{pause: {target:c1, for:2s}}]":       "about: é\nsteps: [{pause: {target: c1, for: 2s}}]",
+		"{about: é, steps:[{pause:{target:[c1,c2]}}]}":          "{about: é, steps: [{pause: {target: [c1, c2]}}]}",
+		`steps: [set: {value:"a: b, c:d", client:c1}]`:          `steps: [set: {value: "a: b, c:d", client: c1}]`,
+		"clients: {a: {use:exec:./x}}":                          "clients: {a: {use: 'exec:./x'}}",
+		`{"about": "\ud83d\ude00 \uD83D\uDE00 \\ud83d\\ude00"}`: `about: 😀 😀 \ud83d\ude00`,
+	} {
+		if diff := cmp.Diff(mustParse(t, clean), mustParse(t, typed), ignorePlaces); diff != "" {
+			t.Errorf("%s: %s", typed, diff)
+		}
+	}
+	if s, err := Parse("f.yaml", []byte(`steps: [set: {client: c1, value:"a:[b]"}]`)); err == nil && s.Steps[0].Value != "a:[b]" {
+		t.Errorf("a value was changed to %q", s.Steps[0].Value)
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := fixture(t)
 	wide := []byte{0xff, 0xfe}

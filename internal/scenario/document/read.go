@@ -118,26 +118,45 @@ func cut(text []byte) (parts [][]byte, err error) {
 }
 
 func (b *builder) parse(text []byte) (*Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	docs, err := parseAll(text)
+	// Each migration costs a whole parse, so together they get as many bytes as one file.
+	for parsed := 2 * len(text); parsed <= MaxBytes; parsed += len(text) {
+		migrated := migrate(text, docs, err)
+		if migrated == nil {
+			break
+		}
+		text = migrated
+		docs, err = parseAll(text)
+	}
+	if err != nil {
+		return nil, b.syntaxError(text, err)
+	}
 	root := &Node{}
+	for _, body := range docs {
+		n, err := b.build(body, 0)
+		switch {
+		case err != nil:
+			return nil, err
+		case n.Kind != Empty && root.Kind != Empty:
+			return nil, Errorf(n.Line, "a second YAML document begins here; give each a file of its own")
+		case n.Kind != Empty:
+			root = n
+		}
+	}
+	return root, nil
+}
+
+// parseAll returns the body of each document in text.
+func parseAll(text []byte) (bodies []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-			return root, nil
+			return bodies, nil
 		} else if err != nil {
-			return nil, b.syntaxError(text, err)
+			return nil, err
 		}
-		for _, body := range doc.Content {
-			n, err := b.build(body, 0)
-			switch {
-			case err != nil:
-				return nil, err
-			case n.Kind != Empty && root.Kind != Empty:
-				return nil, Errorf(n.Line, "a second YAML document begins here; give each a file of its own")
-			case n.Kind != Empty:
-				root = n
-			}
-		}
+		bodies = append(bodies, doc.Content...)
 	}
 }
 
