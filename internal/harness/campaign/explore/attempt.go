@@ -158,7 +158,7 @@ func (e *Explorer) noteLanes(a *attempt, trial history.Trial, traces []trace) (s
 			}
 			suspects = append(suspects, e.suspect(a, causes, t.layOut([]plan{l.plan}).Seeded(a.Seed))...)
 		case a.watches() && seen.refused:
-			e.noteRefusal(a, l)
+			e.noteRefusal(t, l, seen)
 			continue
 		case !clear:
 			t.due = append(t.due, []plan{l.plan})
@@ -205,16 +205,16 @@ func (t *target) retry(p plan) {
 	}
 }
 
-// noteRefusal leaves out a script that the driver does not support. But if that is the first, which every
-// driver of the workload supports, the driver may know only the path that it was started with.
-func (e *Explorer) noteRefusal(a *attempt, l lane) {
-	t := a.target
-	if l.script == t.scripts[0] && t.base.Path == "" && l.path != t.recipe.Paths[0] || a.Path != t.base.Path {
-		t.base.Path, t.paths = t.recipe.Paths[0], t.recipe.Paths[:1]
-		t.due = append(t.due, []plan{l.plan})
+// noteRefusal leaves out a script that the driver does not support. But a driver that refused
+// all of it may know only the path that it was started with.
+func (e *Explorer) noteRefusal(t *target, l lane, seen trace) {
+	if first := t.recipe.Paths[0]; !seen.served && l.path != first && t.job.Scenario.Path == "" {
+		t.base.Path, t.paths = first, []string{first}
+		t.due = slices.Collect(slices.Chunk(append(slices.Concat(t.due...), l.plan), 1))
 		return
 	}
 	if t.watching--; l.script == t.scripts[0] {
 		e.note(fmt.Sprintf("%s was not explored, since the driver does not support the workload", t.name))
+		t.due = nil
 	}
 }

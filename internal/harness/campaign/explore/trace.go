@@ -18,8 +18,8 @@ type trace struct {
 	frames []frame
 	// caught has the place in frames of each trap that fired.
 	caught []int
-	// refused is set if a driver did not support one of the lane's operations.
-	refused bool
+	// refused is set if a driver did not support one of the lane's operations, and served if one did.
+	refused, served bool
 	// sessions counts those that the subject was granted.
 	sessions int
 	// signature stands for the sequence of frames and answers from the first fault on.
@@ -72,11 +72,14 @@ func readTraces(file string, l layout) ([]trace, error) {
 			if e.Node == own.client {
 				events[i] = append(events[i], e)
 			}
-			traces[i].refused = traces[i].refused || e.Outcome == history.Unsupported && e.Path == own.path
+			if e.Kind == history.Return && e.Path == own.path {
+				traces[i].refused = traces[i].refused || e.Outcome == history.Unsupported
+				traces[i].served = traces[i].served || e.Outcome != history.Unsupported
+			}
 		}
 	}
 	root := reader.Header.Root
-	if l.Clients[0].App != "" && l.Path == "" {
+	if l.Clients[0].App != "" {
 		root = ""
 	}
 	for i, own := range l.lanes {

@@ -1,0 +1,229 @@
+package explore
+
+import (
+	"context"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/contract"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch/batchtest"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
+	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/recipe"
+	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/reports"
+)
+
+func TestMain(m *testing.M) {
+	worker.Main()
+	m.Run()
+}
+
+func explorer(t *testing.T, text string, o Options) *Explorer {
+	t.Helper()
+	s, err := scenario.Parse("test.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	jobs, err := Plan(t.Context(), new(batch.Planner), []scenario.Scenario{s}, nil, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b, err := batch.Open(t.TempDir(), 1, io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.Parallel = 1
+	e := New(b, jobs, o)
+	b.Summarize = e.Summarize
+	return e
+}
+
+// only leaves an explorer one small script, and no combinations.
+func only(e *Explorer, text contract.Script) *Explorer {
+	target, s := e.targets[0], readScript(text)
+	target.scripts, target.due, target.watching, target.combinations = []*script{s}, [][]plan{{{script: s}}}, 1, nil
+	return e
+}
+
+func finish(t *testing.T, e *Explorer) history.Result {
+	t.Helper()
+	e.Run(t.Context())
+	return batchtest.Finish(t.Context(), t, e.batch)
+}
+
+// amend has each trial run in virtual time, and then changed.
+func amend(e *Explorer, change func(s scenario.Scenario, dir string, trial *history.Trial)) {
+	e.batch.Run = func(ctx context.Context, s scenario.Scenario, dir string, _ func(runner.Progress)) (history.Trial, *checker.Judgement) {
+		s.Runtime = cluster.Virtual
+		trial, _ := batch.RunTrial(ctx, s, dir, func(runner.Progress) {})
+		change(s, dir, &trial)
+		return trial, nil
+	}
+}
+
+var holding = contract.Script{{Steps: "acquire: a", After: "holding"}}
+
+func TestABugIsFoundWithNoStepsAndShrunkToAScenarioThatShowsIt(t *testing.T) {
+	e := explorer(t, "bug: blind-retry", Options{FailFast: true})
+	r := finish(t, e)
+	if r.Verdict != history.Violation || len(r.Exploration.Findings) != 1 || r.Exploration.Findings[0].Shrunk == nil {
+		t.Fatalf("%s, with %+v", r.Verdict, r.Exploration.Findings)
+	}
+	if !slices.ContainsFunc(r.Exploration.Maps[0].Points, func(p history.Point) bool {
+		return p.Frame == "create reply" && slices.ContainsFunc(faultNames(), func(f string) bool { return p.Faults[f] == history.Failed })
+	}) {
+		t.Error("no fault failed at the reply to a create")
+	}
+	s, err := batch.Load(filepath.Join(e.batch.Dir, r.Exploration.Findings[0].Shrunk.File))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for bug, violates := range map[string]bool{"blind-retry": true, "": false} {
+		s.Bug = bug
+		if trial, _ := batch.RunTrial(t.Context(), s.WithDefaults(), t.TempDir(), nil); (trial.Verdict == history.Violation) != violates {
+			t.Errorf("with the bug %q: %s %v", bug, trial.Verdict, trial.Reasons)
+		}
+	}
+	var out strings.Builder
+	reports.Print(&out, r, e.batch.Dir)
+	if text := out.String(); !strings.Contains(text, "1 finding, at") || strings.Count(text, "Shrunk to") != 1 || !strings.Contains(text, "first in the queue") {
+		t.Errorf("the terminal shows:\n%s", text)
+	}
+}
+
+func TestACorrectClientPassesEachFaultAtEachPointOfItsWorkAndItsRecovery(t *testing.T) {
+	e := only(explorer(t, "workload: config", Options{}), contract.Script{{Steps: "watch: a"}, {Steps: "set: b", During: "reading again"}, {Steps: "set: b"}})
+	r := finish(t, e)
+	var first, deeper []string
+	for _, p := range r.Exploration.Maps[0].Points {
+		for fault, coverage := range p.Faults {
+			// Whether a frame of recovery comes again can rest on a race.
+			if coverage == history.Failed || coverage == history.NotReached && p.After == "" {
+				t.Errorf("%s at %+v: %s", fault, p, coverage)
+			}
+		}
+		if p.After == "" {
+			first = append(first, p.Frame)
+		} else if p.Faults[lost.name] == history.Passed {
+			deeper = append(deeper, p.After)
+		}
+	}
+	if want := []string{"changed notification", "getData request", "getData reply"}; r.Verdict != history.Pass || !slices.Equal(first, want) {
+		t.Errorf("%s at %v, want a pass at %v", r.Verdict, first, want)
+	}
+	if !slices.Contains(deeper, afterExpiry) || !slices.Contains(deeper, afterReconnect) {
+		t.Errorf("recovery was swept only after %v", deeper)
+	}
+	if folders, _ := filepath.Glob(filepath.Join(e.batch.Dir, "*", runner.HistoryFile)); len(folders) != 1 || r.Exploration.Trials < 10 {
+		t.Errorf("%d trials left %v", r.Exploration.Trials, folders)
+	}
+}
+
+func TestAViolationAtAShortenedTimeoutCountsOnlyIfItShowsAtTheUsersOwn(t *testing.T) {
+	for showsUpTo, want := range map[time.Duration]history.Verdict{time.Second: history.Pass, 2 * time.Second: history.Violation} {
+		e := only(explorer(t, "runtime: local", Options{NoShrink: true, FailFast: true}), holding)
+		struck := 0
+		amend(e, func(s scenario.Scenario, _ string, trial *history.Trial) {
+			if text := string(scenario.Marshal(s)); strings.Contains(text, "trap") && s.SessionTimeout <= showsUpTo {
+				trial.Verdict, trial.Checks = history.Violation, batchtest.Violating("progress").Checks
+				trial.Checks[0].Findings[0].Client = subject
+			} else if struck++; struck > 6 {
+				e.stop()
+			}
+		})
+		r := finish(t, e)
+		noted := len(r.Exploration.Notes) == 1 && batch.Exists(filepath.Join(e.batch.Dir, "unconfirmed-1.yaml"))
+		if r.Verdict != want || noted != (want == history.Pass) || (e.targets[0].timeout > shortestTimeout) != noted {
+			t.Errorf("up to %v: %s at %v, with the notes %q", showsUpTo, r.Verdict, e.targets[0].timeout, r.Exploration.Notes)
+		}
+	}
+}
+
+func TestASearchThatJudgesNoFaultIsNoPass(t *testing.T) {
+	for _, verdict := range []history.Verdict{history.Inconclusive, history.Error} {
+		e := only(explorer(t, "{}", Options{}), holding)
+		amend(e, func(s scenario.Scenario, _ string, trial *history.Trial) {
+			if strings.Contains(string(scenario.Marshal(s)), "trap") {
+				trial.Verdict = verdict
+			}
+		})
+		if r := finish(t, e); r.Verdict != verdict {
+			t.Errorf("trials that were all %s gave %s", verdict, r.Verdict)
+		}
+	}
+}
+
+func TestADriverThatKnowsOnePathIsExploredOnThat(t *testing.T) {
+	e := only(explorer(t, "workload: config", Options{}), contract.Script{{Steps: "set: a", During: "writing"}})
+	amend(e, func(s scenario.Scenario, dir string, trial *history.Trial) {
+		if file := filepath.Join(dir, runner.HistoryFile); s.Path == "" {
+			text, _ := os.ReadFile(file)
+			if err := os.WriteFile(file, []byte(strings.ReplaceAll(string(text), `"outcome":"ok"`, `"outcome":"unsupported"`)), 0o644); err != nil {
+				t.Error(err)
+			}
+			trial.Verdict = history.Inconclusive
+		} else if e.trials > 2 {
+			e.stop()
+		}
+	})
+	if r := finish(t, e); r.Verdict != history.Pass || e.targets[0].base.Path != "/config/a" {
+		t.Errorf("%s on %q: %v", r.Verdict, e.targets[0].base.Path, r.Exploration.Notes)
+	}
+}
+
+func TestEveryScriptFaultAndCombinationIsAScenarioThatRunTakes(t *testing.T) {
+	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}"}
+	for _, name := range recipe.Names() {
+		texts = append(texts, "workload: "+name)
+	}
+	for _, text := range texts {
+		target := explorer(t, text, Options{}).targets[0]
+		var all []scenario.Scenario
+		for _, s := range target.scripts {
+			for _, f := range faults {
+				all = append(all, target.layOut([]plan{{script: s, traps: []trap{{frame{stepsOf(0), history.Reply, "create", 2}, f}}}}).Scenario)
+			}
+		}
+		for _, c := range target.combinations {
+			for variant := range c.turns() {
+				all = append(all, target.combine(c, variant, rand.New(rand.NewPCG(1, 1))))
+			}
+		}
+		if len(target.scripts) == 0 {
+			t.Errorf("%s has no scripts", text)
+		}
+		for _, s := range all {
+			read, err := scenario.Parse("", scenario.Marshal(s))
+			if err == nil {
+				_, err = runner.Prepare(t.Context(), read)
+			}
+			if err != nil {
+				t.Fatalf("%v in\n%s", err, scenario.Marshal(s))
+			}
+		}
+	}
+}
+
+func TestOnlyANewSequenceOfFramesLeadsToOneMoreFault(t *testing.T) {
+	target, dice := explorer(t, "{}", Options{}).targets[0], rand.New(rand.NewPCG(1, 1))
+	struck, retry := frame{0, history.Reply, "create", 1}, frame{0, history.Reply, "getChildren", 1}
+	p := plan{script: readScript(contract.Script{{Steps: "acquire: a"}}), traps: []trap{{struck, lost}}}
+	for _, signature := range []uint64{1, 1, 2} {
+		target.noteLead(p, trace{frames: []frame{struck, retry}, caught: []int{0}, signature: signature}, dice)
+	}
+	plans := target.takeLeads(dice)
+	if len(target.leads) != 2 || len(plans) == 0 || len(plans[0].traps) != 2 || plans[0].traps[1].at != retry {
+		t.Errorf("%d leads gave %+v", len(target.leads), plans)
+	}
+}
