@@ -31,6 +31,7 @@ func TestTap(t *testing.T) {
 			"delivers then cuts":       deliversThenCuts,
 			"delivers a request":       deliversARequestThenCuts,
 			"drops then refuses":       dropsThenRefuses,
+			"skips frames":             skipsFramesThatAnotherTrapCaught,
 			"fires traps in turn":      firesTrapsInTurn,
 			"traps a notification":     trapsANotification,
 			"holds the server's close": holdsTheServersClose,

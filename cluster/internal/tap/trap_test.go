@@ -83,6 +83,21 @@ func firesTrapsInTurn(f *fixture) {
 	f.answered(call, true)
 }
 
+func skipsFramesThatAnotherTrapCaught(f *fixture) {
+	client := f.client()
+	first, _ := f.arm(history.Request, "exists")
+	third, err := f.Arm(tap.Trap{Frame: history.Request, Op: "exists", Skip: 2}, func(string) {})
+	et.Must(f, err)
+	defer third.Finish()
+	client.Send(exists(f.root))
+	f.expect("request exists held")
+	first.Finish()
+	f.expect("settle delivered request", "reply exists delivered")
+	f.do(client, exists(f.root))
+	client.Send(exists(f.root))
+	f.expect("request exists delivered", "reply exists delivered", "request exists held")
+}
+
 func trapsANotification(f *fixture) {
 	client := f.client()
 	trap, fired := f.arm(history.Notification, history.Created)

@@ -26,6 +26,8 @@ type fault struct {
 	delivers bool
 	// restarts marks one after which the subject must be told again what it was doing.
 	restarts bool
+	// lingers marks one that can leave a session behind, whose end is still to come.
+	lingers bool
 	// onServers is felt by every client.
 	onServers bool
 }
@@ -50,9 +52,9 @@ var faults = []*fault{
 	{name: "silence", actions: "{isolate: {client: a, for: 1.5T+700ms}}, deliver", rivalsAct: true, weight: 4, deep: true},
 	{name: "pause", actions: "{pause: {client: a, for: 1.6T}}, deliver", rivalsAct: true, leaves: afterPause, weight: 5},
 	{name: "hung server", actions: "drop, disconnect, {stall-once: {client: a, for: 1.5T}}", weight: 8},
-	{name: "crash", actions: "deliver, {restart: a}", restarts: true, weight: 7},
+	{name: "crash", actions: "deliver, {restart: a}", restarts: true, lingers: true, weight: 7},
 	{name: "new leader", actions: "deliver, {kill: {server: leader, for: 0.5T}}", onServers: true, weight: 8},
-	{name: "outage", actions: "deliver, {kill: {server: servers, for: 1.25T}}", rivalsAct: true, onServers: true, weight: 7},
+	{name: "outage", actions: "deliver, {kill: {server: servers, for: 1.25T}}", rivalsAct: true, lingers: true, onServers: true, weight: 7},
 }
 
 func actions(list string) []scenario.Step {

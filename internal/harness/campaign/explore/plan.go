@@ -46,8 +46,8 @@ func (p plan) alone() bool {
 	return p.script.alone || slices.ContainsFunc(p.traps, func(t trap) bool { return t.fault.onServers })
 }
 
-// label marks a fault that may miss. A trap that misses leaves its own point not reached, and no other.
-const label = "explore"
+// mayMiss labels a fault as drawn. A trap that misses then leaves its own point not reached, and no other.
+func mayMiss(step *scenario.Step) { step.Nemesis = string(step.Verb) }
 
 var (
 	awaitPing  = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 0.4}}
@@ -55,7 +55,7 @@ var (
 	// dwell outlasts a ping and the checker's grace, so that what a fault left wrong is
 	// judged before the next operation mends it.
 	dwell = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 0.5, Fixed: 600 * time.Millisecond}}
-	// dwellPastExpiry also outlasts the session of a process that was killed.
+	// dwellPastExpiry also outlasts a session that was left behind.
 	dwellPastExpiry = scenario.Step{Verb: scenario.Sleep, For: scenario.Span{Timeouts: 1.5, Fixed: 600 * time.Millisecond}}
 )
 
@@ -128,7 +128,7 @@ func (t *target) layOut(plans []plan) layout {
 		l.lanes, l.Clients = append(l.lanes, own), append(l.Clients, named(t.subject, own.client))
 		sheets, slots = append(sheets, p.steps([]string{t.recipe.Operations[0], history.Watch})), max(slots, p.script.slots())
 		for _, trap := range p.traps {
-			if _, has := dwells[trap.at.slot]; trap.fault.restarts {
+			if _, has := dwells[trap.at.slot]; trap.fault.lingers {
 				dwells[trap.at.slot] = dwellPastExpiry
 			} else if !has {
 				dwells[trap.at.slot] = dwell
@@ -180,7 +180,7 @@ func (t *target) inLane(script []scenario.Step, l lane) (steps []scenario.Step) 
 			step.Path = l.path
 		}
 		if aimed && (step.Verb == scenario.Trap || step.Verb.IsFault() && !step.For.IsZero()) {
-			step.Nemesis = label
+			mayMiss(&step)
 		}
 		step.Then = t.inLane(step.Then, l)
 		steps = append(steps, step)

@@ -143,7 +143,7 @@ func onClients(steps []scenario.Step, clients map[string]string) []scenario.Step
 			step.Targets[j] = cmp.Or(clients[name], name)
 		}
 		if step.Verb.IsFault() && len(step.Targets) > 0 {
-			step.Nemesis = label
+			mayMiss(step)
 		}
 		step.Then = onClients(step.Then, clients)
 	}

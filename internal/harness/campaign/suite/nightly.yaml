@@ -92,6 +92,25 @@ cells:
     client: curator
     allow: [linearizability]
 
+  # Each fault at each frame, and combinations against the servers.
+  - matrix:
+      workload: [lock, election, registry, config]
+    explore: 45s
+  - matrix:
+      workload: [lock, config]
+    server: apache
+    explore: 2m
+  - matrix:
+      workload: [lock, election]
+    client: go-zk
+    explore: 30s
+    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress]
+  - matrix:
+      workload: [registry, config]
+    client: go-zk
+    explore: 30s
+    allow: [view-convergence, progress]
+
   # Every built-in scenario, held against its own expect.
   - scenario: "*"
     matrix:

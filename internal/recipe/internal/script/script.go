@@ -62,6 +62,16 @@ func Queue(options string) []contract.Script {
 			{Steps: "release: b"},
 			{Steps: "release: a"},
 		},
+		// An outage can leave a client a new session while the servers keep its old one.
+		{
+			{Steps: a},
+			{Steps: b},
+			{Steps: "kill: {server: servers, for: 1.25T}; sleep: 1.3T"},
+			{Steps: a, During: "asking again after an outage"},
+			{Steps: "sleep: 1.5T+600ms"},
+			{Steps: "release: [a, b]"},
+			{Steps: "release: a"},
+		},
 	}
 }
 
