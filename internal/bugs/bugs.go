@@ -2,7 +2,14 @@
 // the bundled server each list their own.
 package bugs
 
-import "github.com/zkchaos/zkchaos/history"
+import (
+	"embed"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+//go:embed scripts/*.yaml
+var scripts embed.FS
 
 // Bug is a defect that can be planted.
 type Bug struct {
@@ -15,6 +22,13 @@ type Bug struct {
 	Property string
 	// Side is Client or Server.
 	Side string
+}
+
+// Script returns the scenario that shows the bug, if it has one. Its link is the
+// public report that the bug is drawn from. It names no bug, and as it stands it passes.
+func Script(name string) (text []byte, found bool) {
+	text, err := scripts.ReadFile("scripts/" + name + ".yaml")
+	return text, err == nil
 }
 
 // The sides on which a bug is planted, as a finding blames them.

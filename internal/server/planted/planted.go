@@ -22,4 +22,13 @@ const (
 	IgnoredSetWatches   Bug = "ignored-set-watches"
 	AcceptsClientAhead  Bug = "accepts-client-ahead"
 	DivergingReplica    Bug = "diverging-replica"
+	StalePzxid          Bug = "stale-pzxid"
+	ReadsDoNotTouch     Bug = "reads-do-not-touch"
+	SilentNewSession    Bug = "silent-new-session"
+	CloseDropsReads     Bug = "close-drops-reads"
+	SnapshotLosesOwners Bug = "snapshot-loses-owners"
+	UnsavedSnapshot     Bug = "unsaved-snapshot"
+	UnsavedDiff         Bug = "unsaved-diff"
+	UnsavedTruncation   Bug = "unsaved-truncation"
+	SkippedProposal     Bug = "skipped-proposal"
 )

@@ -25,6 +25,7 @@ func (r *Replica) apply(entry zab.Entry) {
 		}
 	case kindClose:
 		r.announce(r.tree.CloseSession(e.session, r.zxid))
+		r.afterClose()
 		if origin != nil {
 			origin.complete(&wire.Reply{})
 		}
@@ -71,7 +72,7 @@ func (r *Replica) takeAnswer(data []byte) {
 		c.complete(&wire.Reply{Err: e.refusal, Path: string(e.body)})
 	case e.refusal == wire.OK:
 		c.welcome()
-	default:
+	case !c.replacesSession():
 		c.refuse()
 	}
 }

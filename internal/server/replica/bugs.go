@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"github.com/zkchaos/zkchaos/internal/server/planted"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
@@ -63,4 +65,28 @@ func (r *Replica) attachesUnchecked(hello *wire.ConnectRequest) bool {
 // applies reports whether a committed write, which came in at origin if that is not nil, reaches the tree.
 func (r *Replica) applies(origin *Conn) bool {
 	return r.env.Bug != planted.DivergingReplica || origin != nil || r.tracker != nil || !r.slips(writesPerSlip)
+}
+
+// keepsAlive reports whether a request restarts its session's timer.
+func (r *Replica) keepsAlive(op wire.Op) bool {
+	return r.env.Bug != planted.ReadsDoNotTouch || r.tracker != nil || op.IsWrite()
+}
+
+// replacesSession reports whether a client whose session is gone is being given another.
+func (c *Conn) replacesSession() bool {
+	if c.r.env.Bug != planted.SilentNewSession {
+		return false
+	}
+	delete(c.r.bySession, c.caller.Session)
+	c.openSession()
+	return true
+}
+
+// afterClose follows the end of any session.
+func (r *Replica) afterClose() {
+	if r.env.Bug == planted.CloseDropsReads {
+		for _, c := range r.conns {
+			c.queue = slices.DeleteFunc(c.queue, func(q queued) bool { return q.local != nil })
+		}
+	}
 }

@@ -133,13 +133,17 @@ func (c *Conn) greet(payload []byte) {
 		r.env.Log.Info("refusing a client that has seen a later zxid", "client", c.remote, "seen", hex(hello.LastZxid), "zxid", hex(r.zxid))
 		c.Close()
 	case hello.Session == 0:
-		r.lastSession++
-		c.bind(r.lastSession)
-		c.forward(kindOpen, r.randomBytes(wire.PasswordSize))
+		c.openSession()
 	default:
 		c.bind(hello.Session)
 		c.forward(kindAttach, hello.Password)
 	}
+}
+
+func (c *Conn) openSession() {
+	c.r.lastSession++
+	c.bind(c.r.lastSession)
+	c.forward(kindOpen, c.r.randomBytes(wire.PasswordSize))
 }
 
 // bind makes c its session's one connection to this server.

@@ -29,7 +29,9 @@ func (c *Conn) request(payload []byte) {
 		c.Close()
 		return
 	}
-	c.r.touch(c, q.since)
+	if c.r.keepsAlive(q.op) {
+		c.r.touch(c, q.since)
+	}
 	switch op := q.op; {
 	case op == wire.OpCloseSession:
 		c.state = ending

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/server"
 	"github.com/zkchaos/zkchaos/internal/server/planted"
 	"github.com/zkchaos/zkchaos/internal/server/sim"
@@ -61,7 +62,7 @@ func TestSeedReplaysExactly(t *testing.T) {
 	}
 }
 
-func TestEveryPlantedBugIsCaught(t *testing.T) {
+func TestEveryUnscriptedBugIsCaught(t *testing.T) {
 	breaks := map[planted.Bug]string{
 		planted.AckBeforeQuorum: "agreement", planted.AckBeforeSync: "agreement", planted.DeposedLeader: "agreement",
 		planted.NoTruncation: "agreement", planted.DivergingReplica: "agreement",
@@ -71,6 +72,9 @@ func TestEveryPlantedBugIsCaught(t *testing.T) {
 		planted.LateNotification: "watch", planted.IgnoredSetWatches: "watch",
 	}
 	for _, described := range server.Bugs() {
+		if _, scripted := bugs.Script(described.Name); scripted {
+			continue // The selftest runs its script.
+		}
 		t.Run(described.Name, func(t *testing.T) {
 			bug := planted.Bug(described.Name)
 			var broken []string

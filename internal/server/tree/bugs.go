@@ -25,3 +25,20 @@ func (t *Tree) dyingWith(s *Session) []string {
 	}
 	return s.Ephemerals()
 }
+
+// pzxidAfterClose is what n's parent records when n goes with its session at zxid.
+func (t *Tree) pzxidAfterClose(n *node, zxid int64) int64 {
+	if t.bug == planted.StalePzxid {
+		return n.parent.pzxid
+	}
+	return zxid
+}
+
+// afterRestore has the last word on a tree that was read from a snapshot.
+func (t *Tree) afterRestore() {
+	if t.bug == planted.SnapshotLosesOwners {
+		for _, s := range t.sessions {
+			clear(s.ephemerals)
+		}
+	}
+}

@@ -51,6 +51,7 @@ func Restore(snapshot []byte, bug planted.Bug) (*Tree, error) {
 	if d.Err() != nil || t.nodes[ConfigPath] == nil {
 		return nil, wire.ErrMalformed
 	}
+	t.afterRestore()
 	return t, nil
 }
 

@@ -172,7 +172,7 @@ func (t *Tree) CloseSession(id, zxid int64) []Change {
 	t.changes = t.changes[:0]
 	if s := t.sessions[id]; s != nil {
 		for _, path := range t.dyingWith(s) {
-			t.remove(t.nodes[path], zxid)
+			t.remove(t.nodes[path], t.pzxidAfterClose(t.nodes[path], zxid))
 		}
 		delete(t.sessions, id)
 	}

@@ -29,3 +29,34 @@ func (l *learner) truncationPoint(diff *Message) Zxid {
 	}
 	return diff.Zxid
 }
+
+func (l *learner) saveTruncation(keep Zxid) {
+	if l.cfg.Bug != planted.UnsavedTruncation {
+		l.disk.Truncate(keep)
+	}
+}
+
+func (l *learner) saveSnapshot(snapshot []byte) {
+	if l.cfg.Bug != planted.UnsavedSnapshot {
+		l.checkpoint(snapshot)
+	}
+}
+
+// appendMissed takes the entries of a diff.
+func (l *learner) appendMissed(entries []Entry) {
+	if l.cfg.Bug == planted.UnsavedDiff {
+		l.log.entries = append(l.log.entries, entries...)
+		return
+	}
+	l.append(entries...)
+}
+
+// afterLeaving follows the end of a learner's link.
+func (l *learner) afterLeaving() {
+	if l.cfg.Bug == planted.SkippedProposal && l.serving {
+		open := l.log.unapplied()
+		for i := range open {
+			open[i].Data = nil
+		}
+	}
+}

@@ -100,9 +100,9 @@ func (l *learner) takeDiff(m *Message) {
 	if keep := l.truncationPoint(m); keep < l.log.last() {
 		how = "truncation"
 		l.log.truncate(keep)
-		l.disk.Truncate(keep)
+		l.saveTruncation(keep)
 	}
-	l.append(m.Entries...)
+	l.appendMissed(m.Entries)
 	l.caughtUp(how)
 }
 
@@ -111,7 +111,7 @@ func (l *learner) takeSnapshot(m *Message) {
 		l.giveUp("its snapshot cannot be read: " + err.Error())
 		return
 	}
-	l.checkpoint(m.Data)
+	l.saveSnapshot(m.Data)
 	l.caughtUp("snapshot")
 }
 
@@ -145,4 +145,7 @@ func (l *learner) closed(link Link) {
 	}
 }
 
-func (l *learner) leave() { l.link.Close() }
+func (l *learner) leave() {
+	l.link.Close()
+	l.afterLeaving()
+}

@@ -44,6 +44,27 @@ var bugs = map[string]func(*seams){
 	"watch-not-reset": func(s *seams) { s.reload = reloadWithoutWatch },
 	"read-then-watch": func(s *seams) { s.reload = readThenWatch },
 	"no-reread":       func(s *seams) { s.reload = keepViewAcrossLinks },
+
+	"abandoned-wait":         func(s *seams) { s.giveUp = func(context.Context, *ticket) error { return nil } },
+	"best-effort-cleanup":    func(s *seams) { s.giveUp = withdrawOnce },
+	"release-once":           func(s *seams) { s.unlock = unlockOnce },
+	"lost-skips-delete":      func(s *seams) { s.unlock = unlockUnlessLost },
+	"missed-predecessor":     func(s *seams) { s.waitBehind = waitThoughGone },
+	"deaf-waiter":            func(s *seams) { s.waitBehind = waitForDeletionOnly },
+	"search-once":            func(s *seams) { s.findTicket = findOnce },
+	"grant-without-node":     func(s *seams) { s.takeTurn = advanceOnOldNode },
+	"reenters-lost-lock":     func(s *seams) { s.reenters = reenterByCount },
+	"first-session-listener": func(s *seams) { s.lossSignal = signalFirstSessionOnly() },
+
+	"deregister-once":    func(s *seams) { s.unlist = unlistOnce },
+	"phantom-provider":   func(s *seams) { s.unlist = unlistUntilNextSession() },
+	"waits-for-own-node": func(s *seams) { s.list = awaitAnyExisting },
+
+	"retried-set":          func(s *seams) { s.write = setUntilAnswered },
+	"lost-set-fails":       func(s *seams) { s.write = takeLossForFailure },
+	"watch-dies-on-error":  func(s *seams) { s.reload = stopAtFailedReload },
+	"watch-dies-on-expiry": func(s *seams) { s.follow = followFirstSessionOnly() },
+	"leader-gone-error":    func(s *seams) { s.reload = stopAtVanishedLeader },
 }
 
 // BugNames returns the bugs that Open can plant, sorted.

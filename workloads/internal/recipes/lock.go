@@ -35,7 +35,7 @@ func (l *lock) Acquire(ctx context.Context, wait time.Duration) (driver.Grant, e
 	t := newTicket(l.client, l.path, l.reads, wait)
 	grant, err := t.awaitTurn(ctx)
 	if err != nil {
-		if err := t.withdraw(ctx); err != nil {
+		if err := l.giveUp(ctx, t); err != nil {
 			return driver.Grant{}, err
 		}
 		return driver.Grant{}, driver.Failed(err)
@@ -59,7 +59,7 @@ func (l *lock) Release(ctx context.Context) error {
 
 func (l *lock) leave(ctx context.Context) error {
 	l.depth = 0
-	return l.ticket.withdraw(ctx)
+	return l.unlock(ctx, l)
 }
 
 func (l *lock) stillHeld() bool {

@@ -3,12 +3,13 @@
 //
 // Each recipe works on one [session.Link] at a time and starts over on the next,
 // trusting nothing that it did not see confirmed. The few decisions that a
-// planted bug gets wrong are gathered in seams; bugs.go has the wrong ones.
+// planted bug gets wrong are gathered in seams; the bugs files have the wrong ones.
 package recipes
 
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/go-zookeeper/zk"
 
@@ -25,6 +26,7 @@ type client struct {
 	name    string
 	holders int
 	read    znode.Reader
+	closed  chan struct{}
 }
 
 // seams are the decisions that a bug or an option may replace.
@@ -36,6 +38,9 @@ type seams struct {
 	blockers   func(t *ticket, ahead []string) []string
 	waitBehind func(t *ticket, link *session.Link, ahead []string) (turn bool, err error)
 	lossSignal func(*session.Link) <-chan struct{}
+	takeTurn   func(*ticket, *session.Link) (turn bool, err error)
+	giveUp     func(context.Context, *ticket) error
+	unlock     func(context.Context, *lock) error
 
 	opens   func(b *barrier, children []string) bool
 	emptied func(children []string) bool
@@ -43,7 +48,10 @@ type seams struct {
 	list       func(link *session.Link, node string) (mine bool, changed <-chan zk.Event, err error)
 	keepListed func(context.Context, *provider) error
 	stop       func(ctx context.Context, r *registry, path, name string) error
+	unlist     func(ctx context.Context, r *registry, node string) error
 
+	write  func(ctx context.Context, s store, path, value string, version int32) (int32, error)
+	follow func(s *subscriber, link *session.Link, cause string) error
 	reload func(s *subscriber, link *session.Link, cause string) (<-chan zk.Event, error)
 }
 
@@ -58,16 +66,22 @@ func soundSeams() seams {
 		lossSignal: func(link *session.Link) <-chan struct{} { return link.Down },
 		opens:      (*barrier).full,
 		emptied:    noParties,
+		takeTurn:   (*ticket).advance,
+		giveUp:     func(ctx context.Context, t *ticket) error { return t.withdraw(ctx) },
+		unlock:     func(ctx context.Context, l *lock) error { return l.ticket.withdraw(ctx) },
 		list:       list,
 		keepListed: keepListed,
 		stop:       unlistThenStop,
+		unlist:     unlist,
+		write:      setOnce,
+		follow:     (*subscriber).follow,
 		reload:     (*subscriber).reload,
 	}
 }
 
 // Open connects the reference client, with the named bug planted unless that is "".
 func Open(config driver.Config, bug string) (driver.Client, error) {
-	c := &client{seams: soundSeams(), machine: config.Machine, name: config.Name, holders: max(config.Holders, 1), read: znode.ReaderFor(config.Workload)}
+	c := &client{seams: soundSeams(), machine: config.Machine, name: config.Name, holders: max(config.Holders, 1), read: znode.ReaderFor(config.Workload), closed: make(chan struct{})}
 	if err := c.choose(config); err != nil {
 		return driver.Client{}, err
 	}
@@ -91,7 +105,10 @@ func Open(config driver.Config, bug string) (driver.Client, error) {
 		Registry:    &registry{client: c, providers: map[string]*provider{}},
 		Store:       store{c},
 		Watch:       c.subscribe,
-		Close:       c.Close,
+		Close: sync.OnceFunc(func() {
+			close(c.closed)
+			c.Close()
+		}),
 	}, nil
 }
 

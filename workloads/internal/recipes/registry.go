@@ -57,9 +57,13 @@ func (r *registry) Register(ctx context.Context, path, name string) error {
 func (r *registry) Deregister(ctx context.Context, path, name string) error {
 	node := path + "/" + name
 	r.dismiss(node)
-	return certain(r.Retry(ctx, func(link *session.Link) error {
+	return certain(r.unlist(ctx, r, node))
+}
+
+func unlist(ctx context.Context, r *registry, node string) error {
+	return r.Retry(ctx, func(link *session.Link) error {
 		return znode.Unless(zk.ErrNoNode, link.Delete(node, -1))
-	}))
+	})
 }
 
 // Stop ends a provider's service.

@@ -13,9 +13,14 @@ import (
 // store reads and writes config keys.
 type store struct{ *client }
 
-// Set writes once. Sent again after a lost reply, a plain write could undo a later
-// one, and a conditional write would be refused because of its own first attempt.
+// Set writes value, if the key is at version.
 func (s store) Set(ctx context.Context, path, value string, version int32) (int32, error) {
+	return s.write(ctx, s, path, value, version)
+}
+
+// setOnce writes once. Sent again after a lost reply, a plain write could undo a later
+// one, and a conditional write would be refused because of its own first attempt.
+func setOnce(ctx context.Context, s store, path, value string, version int32) (int32, error) {
 	sent := false
 	_, err := s.Try(ctx, func(link *session.Link) error {
 		sent = true

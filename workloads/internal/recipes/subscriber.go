@@ -28,7 +28,7 @@ func (c *client) subscribe(ctx context.Context, path string, see func(driver.Vie
 		cause = history.ViewReconnect
 		see(v)
 	}}
-	return certain(c.Retry(ctx, func(link *session.Link) error { return s.follow(link, cause) }))
+	return certain(c.Retry(ctx, func(link *session.Link) error { return c.follow(s, link, cause) }))
 }
 
 // follow reloads at once, and then at every notification, until the link goes down.

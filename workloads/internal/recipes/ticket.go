@@ -43,7 +43,7 @@ func (t *ticket) awaitTurn(ctx context.Context) (grant driver.Grant, err error) 
 	var gaveUp error
 	err = t.client.Retry(ctx, func(link *session.Link) error {
 		for {
-			turn, err := t.advance(link)
+			turn, err := t.client.takeTurn(t, link)
 			switch {
 			case errors.Is(err, driver.ErrGaveUp):
 				gaveUp = err

@@ -1,4 +1,4 @@
-// Package selftest proves that the checks can fail: random trials must catch each
+// Package selftest proves that the checks can fail: random or scripted trials must catch each
 // planted bug, and the same trials without the bug must pass.
 package selftest
 
@@ -58,8 +58,18 @@ func (q *quarry) attempts() int64 {
 }
 
 // Add plants a bug in base, which has its seed. Bugs that need the same workload and
-// nemeses then try the same scenarios, and so share their twins.
+// nemeses then try the same scenarios, and so share their twins. A bug's script takes
+// the place of base, but for the runtime, the seed and the timing.
 func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenario.Scenario, bug bugs.Bug) error {
+	if text, scripted := bugs.Script(bug.Name); scripted {
+		script, err := scenario.Parse(bug.Name+".yaml", text)
+		if err != nil {
+			return err
+		}
+		script.Runtime, script.Seed, script.ZeroSeed = base.Runtime, base.Seed, base.ZeroSeed
+		script.SessionTimeout, script.Tick = base.SessionTimeout, base.Tick
+		base = script
+	}
 	base.Name, base.Bug, base.Expect = bug.Name, bug.Name, []string{bug.Property}
 	s, err := planner.Resolve(ctx, base)
 	st.quarries = append(st.quarries, &quarry{bug: bug, scenario: s})
