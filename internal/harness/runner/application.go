@@ -58,9 +58,6 @@ func (c *client) startApplication(ctx context.Context) error {
 	if err := c.launch(ctx); err != nil {
 		return err
 	}
-	if c.spec.Ask.Run != "" {
-		t.background.Go(c.keepAsking)
-	}
 	var now life
 	await(ctx, t.startTimeout(), func() bool { now = c.now(); return now.exit != "" || now.ready })
 	missing := "had a session"
@@ -71,6 +68,9 @@ func (c *client) startApplication(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case now.ready:
+		if c.spec.Ask.Run != "" {
+			t.background.Go(c.keepAsking)
+		}
 		return nil
 	case now.exit != "":
 		return t.withLog(c.name, "%s ended (%s) before it %s", c.name, now.exit, missing)
