@@ -33,14 +33,14 @@ type Selftest struct {
 	// Hunts is how often each bug is hunted.
 	Hunts int
 
-	quarries []*quarry
+	tallies []*bugTally
 
 	mu    sync.Mutex
 	twins map[string]*twin // by the scenario's text
 }
 
-// quarry is one bug, and what its hunts have found so far.
-type quarry struct {
+// bugTally is one bug, and what its hunts have found so far.
+type bugTally struct {
 	bug      bugs.Bug
 	scenario scenario.Scenario
 
@@ -50,8 +50,8 @@ type quarry struct {
 	twins  []history.Trial
 }
 
-func (q *quarry) attempts() int64 {
-	if q.scenario.Runtime == cluster.Virtual {
+func (tally *bugTally) attempts() int64 {
+	if tally.scenario.Runtime == cluster.Virtual {
 		return VirtualAttempts
 	}
 	return Attempts
@@ -72,7 +72,7 @@ func (st *Selftest) Add(ctx context.Context, planner *batch.Planner, base scenar
 	}
 	base.Name, base.Bug, base.Expect = bug.Name, bug.Name, []string{bug.Property}
 	s, err := planner.Resolve(ctx, base)
-	st.quarries = append(st.quarries, &quarry{bug: bug, scenario: s})
+	st.tallies = append(st.tallies, &bugTally{bug: bug, scenario: s})
 	return err
 }
 
@@ -82,23 +82,23 @@ func (st *Selftest) Run(ctx context.Context, b *batch.Batch) {
 	b.Summarize = st.summarize
 	var hunts sync.WaitGroup
 	for hunt := range int64(st.Hunts) {
-		for _, q := range st.quarries {
-			hunts.Go(func() { st.hunt(ctx, b, q, q.scenario.Seed+hunt*q.attempts()) })
+		for _, tally := range st.tallies {
+			hunts.Go(func() { st.hunt(ctx, b, tally, tally.scenario.Seed+hunt*tally.attempts()) })
 		}
 	}
 	hunts.Wait()
 }
 
-func (st *Selftest) hunt(ctx context.Context, b *batch.Batch, q *quarry, seed int64) {
+func (st *Selftest) hunt(ctx context.Context, b *batch.Batch, tally *bugTally, seed int64) {
 	var spent time.Duration
-	for attempt := range q.attempts() {
-		s := q.scenario.Seeded(seed + attempt)
+	for attempt := range tally.attempts() {
+		s := tally.scenario.Seeded(seed + attempt)
 		trial, finished := try(ctx, b, s)
 		if !finished {
 			return
 		}
-		st.update(func() { q.trials = append(q.trials, trial) })
-		check, caught := batch.Violation(trial, q.bug.Property)
+		st.update(func() { tally.trials = append(tally.trials, trial) })
+		check, caught := batch.Violation(trial, tally.bug.Property)
 		if !caught {
 			spent += s.Duration
 			continue
@@ -107,13 +107,13 @@ func (st *Selftest) hunt(ctx context.Context, b *batch.Batch, q *quarry, seed in
 		if at, err := batch.MomentOf(filepath.Join(b.Dir, trial.Dir, runner.HistoryFile), check); err == nil {
 			took = at.Elapsed
 		}
-		st.update(func() { q.hunts, q.times = q.hunts+1, append(q.times, spent+took) })
+		st.update(func() { tally.hunts, tally.times = tally.hunts+1, append(tally.times, spent+took) })
 		if twin := st.twinOf(ctx, b, s); twin.Verdict != "" {
-			st.update(func() { q.twins = append(q.twins, twin) })
+			st.update(func() { tally.twins = append(tally.twins, twin) })
 		}
 		return
 	}
-	st.update(func() { q.hunts++ })
+	st.update(func() { tally.hunts++ })
 }
 
 func (st *Selftest) update(change func()) {

@@ -21,20 +21,20 @@ func (st *Selftest) summarize(r *history.Result) {
 	var medians []time.Duration
 	var catchers []string
 	complete := true
-	for _, q := range st.quarries {
-		row := q.row()
+	for _, tally := range st.tallies {
+		row := tally.row()
 		r.Selftest.Bugs, catchers = append(r.Selftest.Bugs, row), append(catchers, row.CaughtBy...)
 		if row.Caught > 0 {
-			medians = append(medians, median(q.times))
+			medians = append(medians, median(tally.times))
 		}
 		switch {
-		case row.Hunts < st.Hunts || len(q.twins) < row.Caught:
+		case row.Hunts < st.Hunts || len(tally.twins) < row.Caught:
 			complete, r.Verdict = false, r.Verdict.Worse(history.Inconclusive)
-		case row.Caught == 0 && !slices.ContainsFunc(q.trials, func(t history.Trial) bool { return t.Verdict != history.Error }):
+		case row.Caught == 0 && !slices.ContainsFunc(tally.trials, func(t history.Trial) bool { return t.Verdict != history.Error }):
 			complete = false
 			problem(history.Error, "Every trial of the bug %s ended in an error.", row.Name)
 		case row.Caught < row.Hunts:
-			problem(history.Violation, "The check of %s missed the bug %s on %d seeds in a row.", row.Property, row.Name, q.attempts())
+			problem(history.Violation, "The check of %s missed the bug %s on %d seeds in a row.", row.Property, row.Name, tally.attempts())
 		}
 		if row.Twin != "" && row.Twin != history.Pass {
 			problem(row.Twin, "The fixed twin of %s, %s, did not pass: its verdict is %s.", row.Name, row.TwinDir, row.Twin)
@@ -48,12 +48,12 @@ func (st *Selftest) summarize(r *history.Result) {
 	r.Selftest.MedianSeconds = seconds(median(medians))
 }
 
-func (q *quarry) row() history.PlantedBug {
+func (tally *bugTally) row() history.PlantedBug {
 	row := history.PlantedBug{
-		Name: q.bug.Name, Side: q.bug.Side, Property: q.bug.Property,
-		Caught: len(q.times), Hunts: q.hunts, Seconds: seconds(median(q.times)), CaughtBy: []string{},
+		Name: tally.bug.Name, Side: tally.bug.Side, Property: tally.bug.Property,
+		Caught: len(tally.times), Hunts: tally.hunts, Seconds: seconds(median(tally.times)), CaughtBy: []string{},
 	}
-	for _, trial := range q.trials {
+	for _, trial := range tally.trials {
 		for _, check := range batch.Violations(trial) {
 			if !slices.Contains(row.CaughtBy, check.Property) {
 				row.CaughtBy = append(row.CaughtBy, check.Property)
@@ -63,7 +63,7 @@ func (q *quarry) row() history.PlantedBug {
 			}
 		}
 	}
-	for _, twin := range q.twins {
+	for _, twin := range tally.twins {
 		if twin.Verdict.Worse(row.Twin) == twin.Verdict {
 			row.Twin, row.TwinDir = twin.Verdict, twin.Dir
 		}
