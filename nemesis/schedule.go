@@ -40,7 +40,8 @@ func Schedule(s scenario.Scenario) ([]scenario.Step, error) {
 		sleep(min(d.span(0.2, 0.5).At(s.SessionTimeout), left/8))
 	}
 	var queue []Nemesis
-	for len(pool) > 0 && (len(owed) > 0 || left > s.SessionTimeout/2) {
+	// However short the trial is beside its session timeout, it must not pass without a fault.
+	for oweOne := !d.first; len(pool) > 0 && (oweOne || len(owed) > 0 || left > s.SessionTimeout/2); oweOne = false {
 		if len(queue) == 0 {
 			queue = slices.Concat(shuffled(d, owed), d.stretch(pool))
 		}

@@ -35,6 +35,13 @@ func drawn(s scenario.Scenario) (names []string) {
 	return names
 }
 
+func TestAllDrawsAFaultWhereTheTimeoutDwarfsTheTrial(t *testing.T) {
+	s := schedule(t, scenario.Scenario{Runtime: "virtual", Seed: 1, Nemesis: []string{"all"}, SessionTimeout: time.Minute})
+	if len(drawn(s)) == 0 {
+		t.Errorf("no fault among %v", s.Steps)
+	}
+}
+
 func TestAScheduleFiresWhatIsNamedAndReplaysFromItsFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := scenario.Scenario{
