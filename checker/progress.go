@@ -38,11 +38,13 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 		owner, from := z.Maker, z.First.Latest
 		g, shares := z.Claimed, ix.Others(z.Mode) > 0
 		late := g != nil && g.Acquire != nil && shares && z.Owner != nil && from < g.Began-2*z.Owner.Timeout
-		if g != nil && !late && g.Last.Release != nil {
+		switch {
+		case g == nil || late:
+		case g.Last.Release != nil:
 			from = max(from, g.Last.Release.Invoked)
-		} else if g != nil && g.Acquire == nil && g.Last.EndedBy == history.Lost {
+		case g.Acquire == nil && g.Last.EndedBy == history.Lost:
 			from = max(from, g.Until())
-		} else if g != nil && !late {
+		default:
 			continue
 		}
 		until := min(z.Deleted.Earliest, ix.End)

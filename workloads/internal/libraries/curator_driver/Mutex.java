@@ -38,7 +38,7 @@ final class Mutex implements Contender.Recipe {
     /** Returns the sides of a read-write lock, by mode. */
     static Map<String, Contender.Recipe> readWrite(Session session, String path) {
         if (session.chose("fencing", "on") || session.chose("node", "verify")) {
-            throw new IllegalArgumentException("the options fencing and node need a node, which a read-write lock hides");
+            throw new IllegalArgumentException("a read-write lock hides the node that fencing and node need");
         }
         InterProcessReadWriteLock lock = new InterProcessReadWriteLock(session.client(), path);
         Mutex write = new Mutex(lock.writeLock());

@@ -4,10 +4,9 @@ import queue
 import threading
 import time
 from concurrent.futures import Future
-from typing import Any, Optional
+from typing import Any, List, Optional
 
 from kazoo.exceptions import KazooException
-from kazoo.recipe.lock import ReadLock
 from kazoo.retry import ForceRetryError
 
 from protocol import Failed, Fields, Unsupported, answer, emit, spawn
@@ -82,26 +81,24 @@ class Lock:
             emit("counter-write", path=self._path, value=str(int(read["value"]) + 1), **token)
 
 
-class ReadLockLookingAhead(ReadLock):
-    """Waits only for writers that are ahead of it, as ReadLock itself does from kazoo 2.9 on."""
-
-    def _get_predecessor(self, node: str) -> Optional[str]:
-        children = self.client.get_children(self.path)
-        if node not in children:
-            raise ForceRetryError()
-        writers = [child for child in children if "__lock__" in child and child[-10:] < node[-10:]]
-        return max(writers, key=lambda child: child[-10:], default=None)
-
-
 class ReadWriteLock(Lock):
     def __init__(self, session: Session, path: str) -> None:
         super().__init__(session, path)
-        reader = ReadLockLookingAhead if session.options["readers"] == "ahead" else ReadLock
-        self._read = reader(session.client, path, session.name)
+        self._read = session.client.ReadLock(path, session.name)
+        if session.options["readers"] == "ahead":
+            self._read._get_predecessor = self._writer_ahead
         self._write = session.client.WriteLock(path, session.name)
 
     def _choose(self, mode: Optional[str]) -> None:
         self._lock = self._read if mode == "read" else self._write
+
+    def _writer_ahead(self, node: str) -> Optional[str]:
+        """Overlooks the writers behind a reader, as ReadLock itself does from kazoo 2.9 on."""
+        children: List[str] = self._session.client.get_children(self._path)
+        if node not in children:
+            raise ForceRetryError()
+        writers = {child[-10:]: child for child in children if "__lock__" in child and child[-10:] < node[-10:]}
+        return writers[max(writers)] if writers else None
 
 
 class Semaphore(Lock):
