@@ -63,6 +63,10 @@ func TestEachLibraryPassesEachWorkloadWithoutFaults(t *testing.T) {
 				switch library + " " + w.Name {
 				case "go-zk rwlock", "go-zk semaphore", "go-zk barrier":
 					t.Skip("the library has no such recipe")
+				case "kazoo barrier", "curator barrier": // Under load a slow party may hang: see docs/findings.md.
+					const steps = "[enter: clients, until: {idle: clients}, leave: clients, until: {idle: clients}]"
+					wantNoAlarm(t, run(t, "{runtime: local, servers: 1, clients: 2, client: %s, workload: barrier, steps: %s}", library, steps), w.Property)
+					return
 				case "kazoo rwlock": // Its own readers may deadlock: see the scenario reader-deadlock.
 					clients = "{a: {options: {readers: ahead}}, b: {options: {readers: ahead}}}"
 				}
