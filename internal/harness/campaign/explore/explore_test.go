@@ -21,6 +21,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/reports"
 )
 
@@ -58,6 +59,7 @@ func only(e *Explorer, text contract.Script) *Explorer {
 
 func finish(t *testing.T, e *Explorer) history.Result {
 	t.Helper()
+	testenv.Slow(t)
 	e.Run(t.Context())
 	return batchtest.Finish(t.Context(), t, e.batch)
 }
@@ -183,6 +185,7 @@ func TestADriverThatKnowsOnePathIsExploredOnThat(t *testing.T) {
 }
 
 func TestEveryScriptFaultAndCombinationIsAScenarioThatRunTakes(t *testing.T) {
+	testenv.Slow(t)
 	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}"}
 	for _, name := range recipe.Names() {
 		texts = append(texts, "workload: "+name)

@@ -57,11 +57,14 @@ func (t *target) learn(p plan, seen trace) {
 			continue
 		}
 		name := pointName{p.script.state(at.slot), after, describe(at, alike[kind])}
-		// What a client does about a write that it is unsure of is code of its own.
+		rank := rankAt(at, t.recipe.Writes) + deeperRank*len(p.traps)
+		// What a client does about a write that it is unsure of is code of its own, and seldom run.
 		if after != "" && slices.Contains(t.recipe.Writes, p.traps[0].at.op) {
-			name.after += " at its " + p.traps[0].at.op
+			if name.after += " at its " + p.traps[0].at.op; after == afterReconnect && p.traps[0].at.kind == history.Reply {
+				rank = min(rankAt(at, t.recipe.Writes), 1)
+			}
 		}
-		t.add(name, p, at)
+		t.add(name, p, at, rank)
 	}
 	for at := restAfter(from.round()); at < p.script.slots(); at += 2 {
 		name, rest := pointName{p.script.state(at), after, "at rest"}, ping(at)
@@ -73,7 +76,7 @@ func (t *target) learn(p plan, seen trace) {
 				continue
 			}
 		}
-		t.add(name, p, rest)
+		t.add(name, p, rest, deeperRank*len(p.traps))
 	}
 }
 
@@ -95,7 +98,7 @@ func describe(at frame, nth int) string {
 	return text
 }
 
-func (t *target) add(name pointName, way plan, at frame) {
+func (t *target) add(name pointName, way plan, at frame, rank int) {
 	if name.state == "" || slices.ContainsFunc(t.points, func(p *point) bool { return p.pointName == name }) {
 		return
 	}
@@ -104,7 +107,7 @@ func (t *target) add(name pointName, way plan, at frame) {
 		if !f.fits(at) || name.after != "" && !f.deep {
 			continue
 		}
-		c := &cell{point: p, fault: f, plan: way.with(trap{at, f}), rank: rankAt(at, t.recipe.Writes) + deeperRank*len(way.traps), owed: t.repeat}
+		c := &cell{point: p, fault: f, plan: way.with(trap{at, f}), rank: rank, owed: t.repeat}
 		c.plan.cell = c
 		p.cells = append(p.cells, c)
 	}

@@ -18,7 +18,8 @@ type combination struct {
 	history.Combination
 	// variants are lists of steps. X, Y and Z stand for the servers in an order that each trial
 	// draws, Y for as many as leave a bare quorum. None is the scenario's own random faults.
-	// A load among them stands for one write by each client that no later write covers.
+	// Each runs under load, unless it opens with a load that ends. A later load stands for one
+	// write by each client, which no other write covers.
 	variants []string
 	// settings are added to zoo.cfg.
 	settings map[string]string
@@ -52,15 +53,16 @@ func combinations() []*combination {
 			"delay: {target: follower, by: 0.1T}; sleep: 0.7T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T",
 			"cut: {from: leader, to: X, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 0.7T; cut: {from: leader, to: Z, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 1T"),
 		kind("a follower catches up by truncation", nil,
+			"load: 0.7T; "+strandX+"; load: clients; sleep: 0.2T; restart: X; sleep: 0.7T",
 			strandX+"; "+leadX,
-			strandX+"; restart: X; sleep: 0.7T",
 			strandX),
 		kind("requests in flight as a session moves", nil,
 			"cut: {from: X, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; cut: {from: Z, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 1T",
 			"pause: {server: follower, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; pause: {server: leader, for: 0.3T}; sleep: 0.1T; disconnect: clients; sleep: 1T"),
 		kind("a follower catches up by snapshot", snapshots,
+			// Under load X would soon write a snapshot of its own, over whatever it made of the leader's.
+			"load: 0.8T; kill: X; sleep: 1.2T; start: X; sleep: 0.5T; load: clients; sleep: 0.2T; restart: X; sleep: 0.5T; expire: a; sleep: 0.5T",
 			"kill: X; expire: a; sleep: 2T; start: X; sleep: 0.7T; "+leadX+"; isolate: b; "+outlastExpiry,
-			"kill: X; sleep: 2T; start: X; sleep: 0.7T; restart: X; sleep: 0.5T; expire: a; sleep: 0.5T",
 			"partition: {target: X, for: 2T}; sleep: 2.7T; disconnect: clients; sleep: 1T"),
 		kind("requests in flight as a session closes", nil,
 			"delay: {target: servers, by: 0.03T}; expire: a; sleep: 0.3T; expire: b; sleep: 0.3T; expire: a; sleep: 0.5T",
@@ -111,13 +113,17 @@ func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.
 	list := func(names []string) string { return "[" + strings.Join(names, ", ") + "]" }
 	half := 1 + len(servers)/2
 	text := strings.NewReplacer("X", servers[0], "Y", list(servers[1:half]), "Z", list(servers[half:])).Replace(c.variants[variant])
-	// The opening varies, so that the faults meet other requests each time.
-	opening := "load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T"
-	steps := onClients(parse(text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]})
-	if i := slices.IndexFunc(steps, func(step scenario.Step) bool { return step.Verb == scenario.Load }); i >= 0 {
-		steps = slices.Replace(steps, i, i+1, t.lastingWrites()...)
+	if s.Steps = nil; !strings.HasPrefix(text, "load") {
+		// The opening varies, so that the faults meet other requests each time.
+		s.Steps = parse("load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T")
 	}
-	s.Steps = append(parse(opening), steps...)
+	for i, step := range onClients(parse(text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]}) {
+		if step.Verb == scenario.Load && i > 0 {
+			s.Steps = append(s.Steps, t.lastingWrites(i)...)
+		} else {
+			s.Steps = append(s.Steps, step)
+		}
+	}
 	if variant > 0 && nemesis.Check(s, s.Steps...) != nil {
 		return t.combine(c, 0, dice)
 	}
@@ -125,10 +131,10 @@ func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.
 }
 
 // lastingWrites has each driver perform the recipe's first operation on a path of its own.
-func (t *target) lastingWrites() (steps []scenario.Step) {
+func (t *target) lastingWrites(serial int) (steps []scenario.Step) {
 	for _, c := range t.base.Clients {
 		if c.App == "" && t.base.Path == "" {
-			steps = append(steps, scenario.Step{Verb: scenario.Verb(t.recipe.Operations[0]), Targets: []string{c.Name}, Path: t.recipe.Root + "/of-" + c.Name})
+			steps = append(steps, scenario.Step{Verb: scenario.Verb(t.recipe.Operations[0]), Targets: []string{c.Name}, Path: t.recipe.Root + "/" + c.Name + "-" + strconv.Itoa(serial)})
 		}
 	}
 	return steps

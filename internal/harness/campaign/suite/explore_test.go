@@ -15,6 +15,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -23,6 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestWhatACellFindsByExploringIsHeldAgainstWhatItAllows(t *testing.T) {
+	testenv.Slow(t)
 	for allow, fails := range map[string]bool{"no-herd": false, "progress": true} {
 		s := mustPlan(t, "cells: [{bug: herd, explore: 1h, allow: "+allow+"}]", whole)
 		b, err := batch.Open(t.TempDir(), 1, io.Discard)
