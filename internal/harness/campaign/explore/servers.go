@@ -53,7 +53,7 @@ func combinations() []*combination {
 			"delay: {target: follower, by: 0.1T}; sleep: 0.7T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T",
 			"cut: {from: leader, to: X, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 0.7T; cut: {from: leader, to: Z, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 1T"),
 		kind("a follower catches up by truncation", nil,
-			"load: 0.7T; "+strandX+"; load: clients; sleep: 0.2T; restart: X; sleep: 0.7T",
+			"load: 0.1T; sleep: 0.3T; partition: {target: leader, for: 1.5T}; load: clients; sleep: 2T; restart: servers; sleep: 0.5T",
 			strandX+"; "+leadX,
 			strandX),
 		kind("requests in flight as a session moves", nil,
