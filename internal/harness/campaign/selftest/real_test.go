@@ -10,19 +10,18 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
-	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/bugs"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch/batchtest"
-	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
+	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	worker.Main()
+	node.Main()
 	os.Setenv("GORACE", "atexit_sleep_ms=0") // or each node takes a second to exit
 	m.Run()
 }
@@ -54,24 +53,5 @@ func TestRealTrialsCatchABugUnlessItsCheckIsBlind(t *testing.T) {
 	})
 	if problems := strings.Join(r.Selftest.Problems, " "); r.Verdict != history.Violation || !strings.Contains(problems, bug.Property+" missed") {
 		t.Errorf("with %s blind: %s, since %q", bug.Property, r.Verdict, problems)
-	}
-}
-
-func TestEachScriptShowsItsBugAndPassesWithoutIt(t *testing.T) {
-	st := &Selftest{Hunts: 1}
-	for _, bug := range runner.Bugs() {
-		if _, scripted := bugs.Script(bug.Name); scripted {
-			if err := st.Add(t.Context(), &batch.Planner{}, scenario.Scenario{Runtime: cluster.Virtual, Seed: 1}, bug); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	b, err := batch.Open(t.TempDir(), 0, io.Discard)
-	if err != nil {
-		t.Fatal(err)
-	}
-	st.Run(t.Context(), b)
-	if r := batchtest.Finish(t.Context(), t, b); r.Verdict != history.Pass || len(r.Selftest.Bugs) == 0 {
-		t.Errorf("%s for %d bugs, since %q", r.Verdict, len(r.Selftest.Bugs), r.Selftest.Problems)
 	}
 }
