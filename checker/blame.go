@@ -10,19 +10,19 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 )
 
-// lies are the servers' earliest wrong answers about each path and to each client, of all
+// wrongAnswers are the servers' earliest wrong answers about each path and to each client, of all
 // that a check found and not only of those that it kept.
-type lies struct{ about, to map[string]history.Finding }
+type wrongAnswers struct{ about, to map[string]history.Finding }
 
-// maxLies bounds the paths that are remembered.
-const maxLies = 10_000
+// maxWrongAnswers bounds the paths that are remembered.
+const maxWrongAnswers = 10_000
 
-func (l *lies) add(path string, finding history.Finding) {
+func (l *wrongAnswers) add(path string, finding history.Finding) {
 	if l.about == nil {
 		l.about, l.to = map[string]history.Finding{}, map[string]history.Finding{}
 	}
 	for name, earliest := range map[string]map[string]history.Finding{path: l.about, finding.Client: l.to} {
-		if kept, ok := earliest[name]; name != "" && (ok && finding.T < kept.T || !ok && len(earliest) < maxLies) {
+		if kept, ok := earliest[name]; name != "" && (ok && finding.T < kept.T || !ok && len(earliest) < maxWrongAnswers) {
 			earliest[name] = finding
 		}
 	}
@@ -38,9 +38,9 @@ func assignBlame(ix *index.Index, reports []*report) {
 		}
 		for i := range r.findings {
 			finding := &r.findings[i]
-			if lie, ok := lieBehind(reports, *finding); ok && finding.Blame == history.BlameClient {
-				finding.Blame, finding.Server = history.BlameServer, lie.Server
-				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), lie.Cause)
+			if answer, ok := wrongAnswerBehind(reports, *finding); ok && finding.Blame == history.BlameClient {
+				finding.Blame, finding.Server = history.BlameServer, answer.Server
+				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), answer.Cause)
 			}
 			if node := ix.Node(finding.Client); finding.Blame == history.BlameServer {
 				finding.Program = ix.Header.Server
@@ -51,16 +51,16 @@ func assignBlame(ix *index.Index, reports []*report) {
 	}
 }
 
-// lieBehind returns the earliest lie that may have led to a finding.
-func lieBehind(reports []*report, finding history.Finding) (history.Finding, bool) {
+// wrongAnswerBehind returns the earliest wrong answer that may have led to a finding.
+func wrongAnswerBehind(reports []*report, finding history.Finding) (history.Finding, bool) {
 	var found []history.Finding
 	for _, r := range reports {
-		if lie, ok := r.lies.to[finding.Client]; ok && lie.T <= finding.T {
-			found = append(found, lie)
+		if answer, ok := r.wrongAnswers.to[finding.Client]; ok && answer.T <= finding.T {
+			found = append(found, answer)
 		}
-		for path, lie := range r.lies.about {
+		for path, answer := range r.wrongAnswers.about {
 			if related(path, finding.Path) {
-				found = append(found, lie)
+				found = append(found, answer)
 			}
 		}
 	}

@@ -435,7 +435,7 @@ var bounds = []bound{
 		h.Add(history.Harness, history.Event{Kind: history.Unserved, Server: "s2", Nanos: int64(time.Minute)})
 		h.Add(history.Harness, history.Event{Kind: history.End})
 	}},
-	{"a trap that TCP could not produce", "config", "progress", "call never returned", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+	{"a trap that TCP could not produce", "config", "progress", "call never returned", client, "", func(_ *Builder, a, _, _ *Client, past bool) {
 		a.Invoke(history.Set, Path)
 		a.Set(Path, "").Fate = pick(past, history.Dropped, history.Delivered)
 	}},

@@ -198,6 +198,9 @@ func checkTurns(q *index.Queue, turns []*turn, r *report) {
 		passed := slices.IndexFunc(waiters[:steps[at].behind], func(t *turn) bool {
 			return g != nil && min(t.others, steps[at].others) < model.AnyNumber && (!t.left.Happened() || t.left.Earliest > g.Began) && (len(t.grants) == 0 || t.grants[0].Began > g.Began)
 		})
+		if passed < 0 && r.ix.Window.Has(steps[at].To) {
+			r.inconclusive("porcupine found no order for the queue of %s at %s, and the wire does not show why", q.Name, r.at(steps[at].From))
+		}
 		return passed >= 0 && reportOvertaking(g, steps[at].turn, waiters[passed], r)
 	})
 }

@@ -29,8 +29,11 @@ func mayHold(change *index.Change, value string) bool {
 	if change.Verb == index.Delete {
 		return value == ""
 	}
+	if !change.HasData {
+		return change.Choices == nil || slices.Contains(change.Choices, value)
+	}
 	// Data that is not UTF-8 does not come through a driver's JSON unchanged.
-	return !change.HasData || change.Data == value || strings.HasPrefix(change.Data, "sha256:") && strings.ContainsRune(value, utf8.RuneError)
+	return change.Data == value || strings.HasPrefix(change.Data, "sha256:") && strings.ContainsRune(value, utf8.RuneError)
 }
 
 func dataFalsehoods(ix *index.Index, name, value string, from, to int64) (wrong []falsehood, ever bool) {
@@ -91,7 +94,7 @@ func absences(znodes []*index.Znode, begins func(*index.Znode) int64) (wrong []f
 
 // memberFalsehoods names the member that was never listed, if there is one.
 func memberFalsehoods(ix *index.Index, parent string, members []string, from, to int64) (wrong []falsehood, invented string) {
-	long := to-from >= index.Grace
+	lasts := func(f falsehood) bool { return f.Latest <= to && f.until-index.Grace > max(f.Latest, from) }
 	for _, name := range members {
 		child := ix.Child(parent, name)
 		if child.ZnodeAt(from) == nil {
@@ -105,13 +108,16 @@ func memberFalsehoods(ix *index.Index, parent string, members []string, from, to
 			}
 			wrong = append(wrong, gap)
 		}
-		if long && child != nil {
-			wrong = append(wrong, absences(child.Znodes, func(z *index.Znode) int64 { return z.Created.Earliest })...)
+		if child != nil {
+			since := max(len(index.MadeBy(child.Znodes, from))-1, 0)
+			near := child.Znodes[since:min(len(index.MadeBy(child.Znodes, to))+1, len(child.Znodes))]
+			gaps := absences(near, func(z *index.Znode) int64 { return z.Created.Earliest })
+			wrong = append(wrong, slices.DeleteFunc(gaps, func(f falsehood) bool { return !lasts(f) })...)
 		}
 	}
-	if path := ix.Path(parent); long && path != nil {
+	if path := ix.Path(parent); path != nil {
 		for _, z := range path.Children {
-			if !slices.Contains(members, z.Path.Base()) {
+			if z.Deleted.Latest > from && z.Created.Latest <= to && lasts(presence(z, z.Created.Moment)) && !slices.Contains(members, z.Path.Base()) {
 				wrong = append(wrong, presence(z, z.Created.Moment))
 			}
 		}

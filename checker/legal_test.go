@@ -6,6 +6,7 @@ import (
 
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 // unpromised are legal histories that a naive check would object to. Each names the
@@ -298,6 +299,7 @@ func TestWhatZooKeeperDoesNotPromiseIsNoViolation(t *testing.T) {
 }
 
 func TestACrowdOnACorrectServerPasses(t *testing.T) {
+	testenv.Slow(t)
 	for seed := range uint64(20) {
 		crowd := NewCrowd(seed, 12, 0.05)
 		crowd.Work(1500)

@@ -67,6 +67,9 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		}
 	}
 	if finding.T = max(from, sign.due); min(until, r.ix.End) <= finding.T {
+		if z := g.Contender; rival == nil && z != nil && z.Deleted.Certain && z.Deleted.Op.Conn.Node == g.Node {
+			return // It released, and said so a moment later.
+		}
 		if r.ix.Window.Has(until) {
 			r.excuse("had no time to know that its " + what + " was gone")
 		}

@@ -150,6 +150,13 @@ func reportTwoHolders(holder, g *index.Grant, r *report) bool {
 	if !owns(g) || !owns(holder) {
 		return r.ix.Window.Has(g.Began) && r.violations > 0 // The wire has told the story.
 	}
+	// Whether a session that has been silent for a timeout has ended may come out only in a later round.
+	if s := holder.Session; !r.ix.Window.Last() && !g.Queue.Understood && s != nil && s.Ended.Latest == index.Never && s.Latest.From+s.Timeout < g.Began {
+		if r.ix.Window.Has(g.Began) {
+			r.excuse("the holder's session was silent, and its fate not yet read")
+		}
+		return false
+	}
 	until := min(holder.Until(), g.Until(), r.ix.End)
 	finding := history.Finding{Cause: "two holders", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{holder.N, g.N, holder.Last.EndN, g.Last.EndN}}
 	both := "For " + length(until-g.Began) + " from " + r.at(g.Began) + " both " + holder.Node.Name + " and " + g.Node.Name + " " + r.claims.Words.Held + " " + g.Queue.Name

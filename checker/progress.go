@@ -54,7 +54,7 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 		if late {
 			until = min(until, g.Began)
 		}
-		if z.Owner == nil || from > until-2*z.Owner.Timeout || !q.Understood && len(q.Grants) > 0 {
+		if z.Owner == nil || from > until-2*z.Owner.Timeout || q.Claimed && (!q.Understood || z.Sequential && !q.Sequential) {
 			continue
 		}
 		if isApplication(owner) {

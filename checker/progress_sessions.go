@@ -50,18 +50,18 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 	if last.Closed > ix.End-session.Timeout {
 		return
 	}
-	adrift := index.Interval{From: last.Closed, To: last.Closed + session.Timeout}
+	unconnected := index.Interval{From: last.Closed, To: last.Closed + session.Timeout}
 	// A session that was gone, or nearly, when the connection closed could not be kept.
-	if lastAnswered(session, adrift.From).t < adrift.From-session.Timeout/2 || session.Ended.Latest < adrift.From+session.Timeout/4 ||
-		!ix.Healthy(adrift.From, adrift.To) || !node.Ran(adrift.From, adrift.To) {
+	if lastAnswered(session, unconnected.From).t < unconnected.From-session.Timeout/2 || session.Ended.Latest < unconnected.From+session.Timeout/4 ||
+		!ix.Healthy(unconnected.From, unconnected.To) || !node.Ran(unconnected.From, unconnected.To) {
 		return
 	}
-	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool { return ix.Impaired(node.Name, server, adrift.From, adrift.To) })
-	finding := history.Finding{Cause: "session lost with a server in reach", Client: node.Name, T: max(adrift.To, session.Ended.Latest), Events: []int64{last.CloseN, session.Ended.N}}
+	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool { return ix.Impaired(node.Name, server, unconnected.From, unconnected.To) })
+	finding := history.Finding{Cause: "session lost with a server in reach", Client: node.Name, T: max(unconnected.To, session.Ended.Latest), Events: []int64{last.CloseN, session.Ended.N}}
 	for _, conn := range node.Conns {
 		switch {
-		case !adrift.Overlaps(conn.Opened, conn.Opened):
-		case conn.AnswerSeen <= adrift.To:
+		case !unconnected.Overlaps(conn.Opened, conn.Opened):
+		case conn.AnswerSeen <= unconnected.To:
 			if conn.Asked != session.ID && ix.Window.Has(finding.T) {
 				r.excuse("opened a new session instead")
 			}
@@ -74,6 +74,6 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 	}
 	if len(untried) > 0 {
 		r.blameClient(finding, "%s lost its connection at %s and let its session expire, though %s was serving and in reach for the whole timeout; it never waited for that server's answer.",
-			node.Name, r.at(adrift.From), untried[0])
+			node.Name, r.at(unconnected.From), untried[0])
 	}
 }

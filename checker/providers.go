@@ -70,7 +70,7 @@ func checkUnlisted(node *index.Node, task *replay.Task, back int64, r *report) {
 			finding.Cause = "listed again after it left"
 			_ = r.blameClient(finding, "%s finished its %s of %s at %s, and at %s listed it under %s again, for %s.",
 				node.Name, task.Op, task.Value, r.at(done), r.at(z.Created.Latest), task.Path, length(until-from)) && r.mark(finding, SpanViolation, from, until)
-		case z.Owner != nil && z.Owner != node.SessionAt(done):
+		case z.Owner != nil && z.Owner.Next != nil && z.Owner.Next.Opening.AnswerSeen <= done && (z.Owner.LastConn() == nil || z.Owner.LastConn().Closed <= done):
 			r.excuse("node of an earlier session, which goes with that")
 		default:
 			finding.Cause = "stopped while listed"

@@ -85,7 +85,7 @@ func checkCallAfterHealing(node *index.Node, task *replay.Task, r *report) {
 		}
 	case !lastCall && (task.Op == history.Enter || task.Op == history.Leave):
 		r.excuse("waited at a barrier, where the barrier check knows for whom")
-	case behindApplication(ix, task, deadline):
+	case task.Op != history.Release && behindApplication(ix, task, deadline):
 		r.excuse("waited behind an application, which nobody can tell to release")
 	case waited < ix.Timeout():
 		r.inconclusive("%s's %s had no time to return", node.Name, task.Op)

@@ -30,18 +30,18 @@ type report struct {
 	// unless the workload has none of its own.
 	recipe, claims contract.Contract
 
-	evidence   int // how many things were really judged
-	violations int
-	findings   []history.Finding // the earliest few, in order
-	exposures  []history.Exposure
-	overlaps   []history.Overlap
-	excuses    map[string]int
-	doubt      string
-	spans      []Span
-	windows    []Window
-	sampled    int // calls of clients in the passing window
-	lies       lies
-	state      any // see kept
+	evidence     int // how many things were really judged
+	violations   int
+	findings     []history.Finding // the earliest few, in order
+	exposures    []history.Exposure
+	overlaps     []history.Overlap
+	excuses      map[string]int
+	doubt        string
+	spans        []Span
+	windows      []Window
+	sampled      int // calls of clients in the passing window
+	wrongAnswers wrongAnswers
+	state        any // see kept
 }
 
 func newReport(ix *index.Index, property string) *report {
@@ -110,7 +110,7 @@ func (r *report) violation(blame string, finding history.Finding, format string,
 	}
 	r.violations++
 	if finding.Blame = blame; blame == history.BlameServer {
-		r.lies.add(finding.Path, finding)
+		r.wrongAnswers.add(finding.Path, finding)
 	}
 	at, _ := slices.BinarySearchFunc(r.findings, finding.T, func(f history.Finding, t int64) int {
 		return cmp.Or(cmp.Compare(f.T, t), -1)
@@ -189,7 +189,9 @@ func (r *report) millis(from, to int64) int64 {
 
 // length gives a duration in nanoseconds as a summary shows it.
 func length(nanos int64) string {
-	if d := time.Duration(nanos); d < time.Second {
+	if d := time.Duration(nanos); d < time.Millisecond {
+		return "under 1 ms"
+	} else if d < time.Second {
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	}
 	return fmt.Sprintf("%.2f s", time.Duration(nanos).Seconds())

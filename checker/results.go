@@ -42,7 +42,7 @@ func checkValue(node *index.Node, task *replay.Task, r *report) bool {
 func checkSets(path *index.Path, r *report) {
 	var last map[*replay.Task]int
 	for i, write := range path.Changes {
-		if !write.Certain || write.Op.Task == nil {
+		if !write.Certain || write.Op.Task == nil || write.Op.Task.Path != path.Name || write.Verb != index.SetData {
 			continue
 		}
 		node, task := write.Op.Conn.Node, write.Op.Task

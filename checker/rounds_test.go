@@ -11,6 +11,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func judgeInRounds(t *testing.T, file []byte, lines int64) history.Trial {
@@ -34,6 +35,7 @@ func outline(trial history.Trial) string {
 }
 
 func TestRoundsDoNotChangeTheVerdict(t *testing.T) {
+	testenv.Slow(t)
 	var stories []story
 	for _, legal := range unpromised {
 		stories = append(stories, legal.story)

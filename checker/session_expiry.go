@@ -103,7 +103,7 @@ func checkNotLate(session *index.Session, r *report) {
 		// Whoever waited for one of its ephemerals to go was let down too.
 		for _, znode := range session.Ephemerals {
 			if znode.Deleted.Latest > part.To {
-				r.lies.add(znode.Path.Name, finding)
+				r.wrongAnswers.add(znode.Path.Name, finding)
 			}
 		}
 		return

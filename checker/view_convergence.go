@@ -51,7 +51,13 @@ func checkViews(node *index.Node, r *report) {
 		invented[view.Path] = never != "" && r.blameClient(history.Finding{Cause: "view that was never true", Client: node.Name, Path: view.Path, T: view.T, Events: []int64{view.N}},
 			"%s believed at %s that %s, which had never been so.", node.Name, r.at(view.T), never)
 		for _, stretch := range wrong {
-			if checkStale(node, view, stretch, min(stretch.until, until), r) {
+			// A list stays wrong about one member however often it changes about others.
+			last := view
+			for stretch.member != "" && r.recipe.View == contract.ViewOfChildren && last.Next != nil && last.Until < stretch.until &&
+				slices.Contains(last.Next.Members, stretch.member) == slices.Contains(view.Members, stretch.member) {
+				last = last.Next
+			}
+			if checkStale(node, view, stretch, min(stretch.until, last.Until, r.ix.Phase(history.PhaseFinal), r.ix.End), r) {
 				break
 			}
 		}
@@ -71,7 +77,7 @@ func falsehoodsOf(view *index.View, until int64, r *report) (wrong []falsehood, 
 		if wrong, never = memberFalsehoods(r.ix, view.Path, view.Members, view.T, until); never != "" {
 			never = view.Path + " listed " + never
 		}
-	case r.recipe.View == contract.ViewOfFirstChild && q != nil && (q.Understood || len(q.Grants) == 0):
+	case r.recipe.View == contract.ViewOfFirstChild && q != nil && (q.Understood || !q.Claimed):
 		if wrong, ever = leaderFalsehoods(r.ix, q, view.Value, view.T, until); !ever {
 			return nil, fmt.Sprintf("%.80q led %s", view.Value, view.Path), true
 		}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 )
@@ -107,13 +108,21 @@ func (n *Node) ConnAt(from, to int64) *Conn {
 	return nil
 }
 
-// SessionAt returns the last session that the node had been granted by a time, or nil.
-func (n *Node) SessionAt(t int64) *Session {
-	opened := sort.Search(len(n.Conns), func(i int) bool { return n.Conns[i].Opened > t })
-	for _, conn := range slices.Backward(n.Conns[:opened]) {
-		if conn.Session != nil && conn.AnswerSeen <= t {
-			return conn.Session
+// SessionAt returns the session of the node's last write by a time, or else the last that
+// it had been granted, or nil. A program may have several at once.
+func (n *Node) SessionAt(t int64) (session *Session) {
+	wrote := int64(-1)
+	for _, conn := range slices.Backward(n.Conns) {
+		if conn.Session == nil || conn.AnswerSeen > t || conn.Closed < wrote {
+			continue
+		}
+		session = cmp.Or(session, conn.Session)
+		for _, op := range slices.Backward(conn.RepliesIn(Window{wrote, t})) {
+			if op.TookEffect() && op.Verb != CloseSession {
+				session, wrote = conn.Session, op.Answered
+				break
+			}
 		}
 	}
-	return nil
+	return session
 }

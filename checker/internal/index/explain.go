@@ -105,7 +105,7 @@ func (ix *Index) matchOne(change *Change) {
 	}
 	if chosen == nil {
 		// The condition may as well have been refused because the znode was made again.
-		if change.guessed && path.MayBeRemade(change.Zxids) {
+		if change.guessed && path.MayBeRemade(change.Zxids) && change.Znode.mayHaveGone(change.Zxids) {
 			change.Cause = Inferred
 		}
 		return
@@ -121,6 +121,9 @@ func (ix *Index) matchOne(change *Change) {
 	change.Earliest = min(max(change.Earliest, earliest), change.Latest)
 	if change.Certain && change.Verb != Delete {
 		change.Data, change.HasData = chosen.Call.Data, true
+	}
+	for _, w := range fitting {
+		change.Choices = append(change.Choices, w.Call.Data)
 	}
 	if znode := change.Znode; change.Verb == Create {
 		stated := znode.Owner != nil

@@ -54,7 +54,9 @@ func (b *builder) forget() {
 	b.Paths = slices.DeleteFunc(b.Paths, func(path *Path) bool { return b.paths[path.Name] != path })
 	b.forgetWire(keep)
 	for _, node := range b.Nodes {
-		node.Tasks = slices.DeleteFunc(node.Tasks, func(t *replay.Task) bool { return min(t.Returned, t.Abandoned) < keep })
+		node.Tasks = slices.DeleteFunc(node.Tasks, func(t *replay.Task) bool {
+			return min(t.Returned, t.Abandoned) < keep && node.State.Providers[replay.Provider{Path: t.Path, Name: t.Value}] != t
+		})
 		node.Grants = slices.DeleteFunc(node.Grants, func(g *Grant) bool { return g.Until() < keep })
 		node.Views = slices.DeleteFunc(node.Views, func(v *View) bool { return v.Until < keep })
 	}
@@ -86,7 +88,7 @@ func (b *builder) forgetQueue(q *Queue, keep int64) {
 			gone = gone.later(z.Deleted.Moment)
 		}
 		b.forgotten.add(q.Name, z.MakerName())
-		b.forgotten.add(q.Name, z.Created.text())
+		b.forgotten.addData(q.Name, &z.Created)
 	}
 	clear(q.Contenders)
 }
@@ -104,11 +106,17 @@ func (z *Znode) awaited() bool {
 	return slices.ContainsFunc(node.Tasks, func(t *replay.Task) bool { return t.Op == history.Acquire && t.Invoked <= z.Deleted.Latest })
 }
 
-func (c *Change) text() string {
-	if !c.HasData && c.Verb != Delete {
-		return anyText
+func (f *forgotten) addData(path string, c *Change) {
+	switch {
+	case c.HasData || c.Verb == Delete:
+		f.add(path, c.Data)
+	case c.Choices == nil:
+		f.add(path, anyText)
+	default:
+		for _, data := range c.Choices {
+			f.add(path, data)
+		}
 	}
-	return c.Data
 }
 
 func (b *builder) forgetPath(path *Path, keep int64) {
@@ -118,7 +126,7 @@ func (b *builder) forgetPath(path *Path, keep int64) {
 		if !old(change) {
 			break
 		}
-		if b.forgotten.add(path.Name, change.text()); change.Verb == Create && path.Parent != nil {
+		if b.forgotten.addData(path.Name, change); change.Verb == Create && path.Parent != nil {
 			b.forgotten.add(path.Parent.Name, path.Base())
 		}
 	}

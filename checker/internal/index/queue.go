@@ -19,6 +19,8 @@ type Queue struct {
 	// Understood is set once a client has claimed while its contender was first. Until then
 	// the lock may be stored in some other way, and its contenders say nothing of its claims.
 	Understood bool
+	// Sequential is set if such a contender had a sequence number, and Claimed once anyone has claimed.
+	Sequential, Claimed bool
 
 	byMaker map[*Node][]*Znode
 }
@@ -33,7 +35,7 @@ type Grant struct {
 	Last  *replay.Claim
 	// Contender is nil if the client had none while it was acquiring.
 	Contender *Znode
-	// Session is the contender's, or else the client's latest. It may be nil.
+	// Session is the contender's, or else the one in which the client last wrote. It may be nil.
 	Session *Session
 }
 
@@ -44,6 +46,9 @@ func (g *Grant) Until() int64 { return g.Last.Ended }
 func (z *Znode) Owned() bool {
 	return z.First.Happened() && z.First.After < z.Deleted.By && z.First.Earliest <= z.Deleted.Latest
 }
+
+// FirstBy reports whether a contender may have been first by time t.
+func (z *Znode) FirstBy(t int64) bool { return z.Owned() && z.First.Earliest <= t }
 
 // MadeBy returns the contenders that a node may have made by time t.
 func (q *Queue) MadeBy(node *Node, t int64) []*Znode { return MadeBy(q.byMaker[node], t) }
@@ -138,6 +143,7 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 	}
 	q := ix.queue(cmp.Or(claim.Path, ix.unnamed))
 	grant, before := &Grant{Claim: claim, Last: claim, Node: node, Queue: q}, node.granted[q.Name]
+	q.Claimed = true
 	repeats := before != nil && before.Last.EndedBy == history.Claim
 	switch {
 	case claim.Acquire != nil:
@@ -153,12 +159,14 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 			grant.Since = max(grant.Since, down.To) // A program that was started again knows nothing of its old nodes.
 		}
 	}
-	grant.Contender, grant.Session = q.contenderFor(grant), node.SessionAt(claim.Began)
-	if repeats && grant.Contender == nil {
+	grant.Contender = q.contenderFor(grant)
+	if repeats && (grant.Contender == nil || before.Contender != nil && !grant.Contender.FirstBy(claim.Began)) {
 		grant.Contender = before.Contender
 	}
-	if z := grant.Contender; z != nil {
-		grant.Session = cmp.Or(z.Owner, grant.Session)
+	if z := grant.Contender; z != nil && z.Owner != nil {
+		grant.Session = z.Owner
+	} else {
+		grant.Session = node.SessionAt(claim.Began)
 	}
 	if repeats && grant.Contender == before.Contender && grant.Session == before.Session && grant.Mode == before.Mode {
 		before.Last = claim
@@ -166,7 +174,10 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 	}
 	if z := grant.Contender; z != nil {
 		z.Claimed = grant
-		q.Understood = q.Understood || z.Owned() && z.First.Earliest <= claim.Began && z.Deleted.Latest >= claim.Began
+		// A node that a driver had before it began to acquire may be its entry in a list of members.
+		if z.FirstBy(claim.Began) && z.Deleted.Latest >= claim.Began && (claim.Acquire == nil || z.Created.Latest >= grant.Since) {
+			q.Understood, q.Sequential = true, q.Sequential || z.Sequential
+		}
 	}
 	node.granted[q.Name], node.Grants, q.Grants = grant, append(node.Grants, grant), append(q.Grants, grant)
 }
@@ -180,10 +191,12 @@ func (q *Queue) contenderFor(grant *Grant) (best *Znode) {
 	for _, z := range slices.Backward(own[max(len(own)-fewAtOnce, 0):]) {
 		// A znode that is long gone does not excuse an application's claim while a newer one waits.
 		superseded := grant.Acquire == nil && best != nil && z.Deleted.Latest < grant.Began-Grace
-		if superseded || z.Deleted.Latest < grant.Since {
+		// Nor does one that it has claimed with before.
+		used := grant.Acquire == nil && z.Claimed != nil && grant.Node.RunFor(z.Deleted.Latest, Grace) < grant.Began
+		if superseded || used || z.Deleted.Latest < grant.Since {
 			continue
 		}
-		if z.Owned() && z.First.Earliest <= grant.Began {
+		if z.FirstBy(grant.Began) {
 			return z
 		}
 		best = cmp.Or(best, z)

@@ -99,6 +99,10 @@ func (n *Node) addBelief(e *history.Event) {
 	case effect.View != nil:
 		view := &View{View: effect.View, Until: Never}
 		if before := n.viewed[e.Path]; before != nil {
+			// To say the same again is no new view, and gives a stale one no new grace.
+			if before.Value == view.Value && before.Token == view.Token && slices.Equal(before.Members, view.Members) {
+				return
+			}
 			before.Until, before.Next = view.T, view
 		}
 		n.Views, n.viewed[e.Path] = append(n.Views, view), view

@@ -149,8 +149,10 @@ func (b *builder) addRequest(c *tap, e *history.Event) {
 	if before := c.previous; op.Verb.IsRead() && before != nil && (before.Verb.IsWrite() || before.Verb == Sync) {
 		op.Barrier = before
 	}
-	if op.Verb == SetData && op.Path != nil {
-		op.Task = c.Node.openSet(op)
+	for call := range op.Calls {
+		if call.Verb == SetData && call.Path != nil {
+			op.Task = cmp.Or(op.Task, c.Node.openSet(call))
+		}
 	}
 	if op.Verb != Ping {
 		if c.previous = op; c.Node.Client != nil {
@@ -170,9 +172,9 @@ func (b *builder) addRequest(c *tap, e *history.Event) {
 }
 
 // openSet returns the one open set that asks for a request's write, or nil.
-func (n *Node) openSet(op *Op) (set *replay.Task) {
+func (n *Node) openSet(write *Call) (set *replay.Task) {
 	for _, task := range n.State.Open {
-		if task.Op == history.Set && task.Path == op.Path.Name && replay.Data(task.Value) == op.Data {
+		if task.Op == history.Set && task.Path == write.Path.Name && replay.Data(task.Value) == write.Data {
 			if set != nil {
 				return nil
 			}

@@ -30,7 +30,7 @@ type Path struct {
 
 	named int64 // when a frame last did
 	// wanted is the first client that asked to make it as an ephemeral. It is contested
-	// once another has asked to make or delete it.
+	// once another has asked to make or delete it, or a driver makes it to acquire.
 	wanted    *Node
 	contested bool
 
@@ -74,6 +74,9 @@ func (p *Path) Sequence() int64 {
 func (p *Path) wantedBy(node *Node, verb Verb) {
 	if p.wanted == nil && verb == Create {
 		p.wanted = node
+	}
+	for _, task := range node.State.Open {
+		p.contested = p.contested || verb == Create && task.Op == history.Acquire && (task.Path == p.Name || task.Path == Parent(p.Name))
 	}
 	p.contested = p.contested || p.wanted != nil && p.wanted != node
 }
@@ -179,6 +182,8 @@ type Change struct {
 	guessed bool
 	Version int32 // of the znode afterwards
 	Data    string
+	// Choices are, without HasData, the data of the writes that may have made it.
+	Choices []string
 	Znode   *Znode
 	// Op is the request behind it, if any. Where several fit, it is one of those.
 	Op *Op

@@ -62,6 +62,11 @@ func (p *Path) MayBeRemade(within Zxids) bool {
 	return slices.ContainsFunc(p.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Create && !w.certain && w.MayLand(within) })
 }
 
+// mayHaveGone reports whether the znode may have been removed unseen within some zxids.
+func (z *Znode) mayHaveGone(within Zxids) bool {
+	return z.Ephemeral || z.Reapable || slices.ContainsFunc(z.Path.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Delete && w.MayLand(within) })
+}
+
 // fits reports whether the write may be what made a change.
 func (w *UnknownWrite) fits(change *Change) bool {
 	call := w.Call
