@@ -92,7 +92,7 @@ func checkReplaced(z *index.Znode, r *report) {
 		}
 	}
 	// Libraries wait a second or two between their tries to connect.
-	if _, hadTime := ix.HealthyPart(from, final, 2*z.Owner.Timeout+int64(2*time.Second)); !hadTime {
+	if ix.HealthyTime(from, final) < 2*z.Owner.Timeout+int64(2*time.Second) {
 		r.inconclusive("%s had too little healthy time to list itself under %s again", node.Name, z.Path.Parent.Name)
 		return
 	}

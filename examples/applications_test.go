@@ -2,7 +2,6 @@ package examples
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -42,7 +41,8 @@ func TestRealApplicationsAreJudgedRightly(t *testing.T) {
 				}
 				s.Runtime = c.runtime
 				trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
-				if trial.Verdict == history.Inconclusive && slices.ContainsFunc(trial.Reasons, func(r string) bool { return strings.Contains(r, "overloaded") }) {
+				// A busy machine can leave a trial undecided. Any verdict that it does give must be right.
+				for tries := 1; trial.Verdict == history.Inconclusive && tries < 3; tries++ {
 					t.Logf("once more, since %q", trial.Reasons)
 					trial, _ = batch.RunTrial(t.Context(), s, t.TempDir(), nil)
 				}

@@ -117,8 +117,15 @@ func runFor(stops []Interval, from, length int64) int64 {
 }
 
 // Stopped returns how much of [from, to] the node spent frozen, or the machine stalled.
-func (n *Node) Stopped(from, to int64) (total int64) {
-	for _, stop := range endingAfter(n.stops, from) {
+func (n *Node) Stopped(from, to int64) int64 { return covered(n.stops, from, to) }
+
+// HealthyTime returns how much of [from, to] was Healthy, in however many stretches.
+func (ix *Index) HealthyTime(from, to int64) int64 {
+	return to - from - covered(ix.unhealthy, from, to)
+}
+
+func covered(intervals []Interval, from, to int64) (total int64) {
+	for _, stop := range endingAfter(intervals, from) {
 		if stop.From >= to {
 			break
 		}
