@@ -156,7 +156,7 @@ func TestClientsOfOtherShapesAreJudgedRightly(t *testing.T) {
 			takeVersion(b)
 			giveVersion(b)
 		}},
-		{"fixed node with members: pass", "election", func(h *Builder, a, b, c *Client) {
+		{"fixed node with members: pass", "election", func(_ *Builder, a, b, c *Client) {
 			joinQueue(a)
 			joinQueue(b)
 			joinQueue(c)

@@ -52,7 +52,7 @@ type Header struct {
 	Scenario string `json:"scenario"` // the text of scenario.yaml
 }
 
-// FailOnExposure, in a header's FailOn, makes a trial with an [Exposure] a violation.
+// FailOnExposure is the word in a header's FailOn that makes a trial with an [Exposure] a violation.
 const FailOnExposure = "exposure"
 
 // Client describes one client node.

@@ -135,7 +135,7 @@ func (s *supervisor) pause(ctx context.Context, alone bool) error {
 		s.record(history.Paused, "")
 		s.paused = true
 	}
-	if group, real := r.Process.(*process.Group); real && alone {
+	if group, isGroup := r.Process.(*process.Group); isGroup && alone {
 		return group.PauseAlone(ctx)
 	}
 	return r.Pause(ctx)

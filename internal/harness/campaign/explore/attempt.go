@@ -150,7 +150,7 @@ func (e *Explorer) noteLanes(a *attempt, trial history.Trial, traces []trace) (s
 	t := a.target
 	for i, l := range a.lanes {
 		seen := traces[i]
-		causes, clear := causesIn(a, trial, l)
+		causes, attributable := causesIn(a, trial, l)
 		switch {
 		case len(causes) > 0:
 			if l.cell != nil {
@@ -160,14 +160,14 @@ func (e *Explorer) noteLanes(a *attempt, trial history.Trial, traces []trace) (s
 		case a.watches() && seen.refused:
 			e.noteRefusal(t, l, seen)
 			continue
-		case !clear:
+		case !attributable:
 			t.due = append(t.due, []plan{l.plan})
 			continue
 		case a.lost(l, seen):
 			t.lengthen(a.timeout)
 			t.due = append(t.due, []plan{l.plan})
 			continue
-		case !seen.reached(l.plan) || trial.Verdict == history.Inconclusive && !(a.watches() && anyRefused(traces)):
+		case !seen.reached(l.plan) || trial.Verdict == history.Inconclusive && (!a.watches() || !anyRefused(traces)):
 			t.retry(l.plan)
 			continue
 		case l.cell != nil:

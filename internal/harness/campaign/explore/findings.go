@@ -47,10 +47,10 @@ func firstFinding(check history.Check) history.Finding {
 	return check.Findings[0]
 }
 
-// causesIn returns the first violation of each property in one lane. clear is false if
+// causesIn returns the first violation of each property in one lane. attributable is false if
 // the trial has violations that may or may not be the lane's.
-func causesIn(a *attempt, trial history.Trial, l lane) (causes []cause, clear bool) {
-	clear = true
+func causesIn(a *attempt, trial history.Trial, l lane) (causes []cause, attributable bool) {
+	attributable = true
 	for _, check := range batch.Violations(trial) {
 		i := slices.IndexFunc(check.Findings, func(f history.Finding) bool { return len(a.lanes) == 1 || l.has(f) })
 		if i >= 0 {
@@ -60,10 +60,10 @@ func causesIn(a *attempt, trial history.Trial, l lane) (causes []cause, clear bo
 			return !slices.ContainsFunc(a.lanes, func(l lane) bool { return l.has(f) })
 		}
 		if len(a.lanes) > 1 && (check.Violations > len(check.Findings) || slices.ContainsFunc(check.Findings, stray)) {
-			clear = false
+			attributable = false
 		}
 	}
-	return causes, clear
+	return causes, attributable
 }
 
 func (l lane) has(f history.Finding) bool {
