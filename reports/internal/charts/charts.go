@@ -1,19 +1,17 @@
-// Package charts draws line charts over a trial's time as SVG. The drawings hold
-// only numbers and class names: titles, legends and colours are the page's.
+// Package charts lays out line charts over a trial's time. The page draws them, as it
+// does the timeline: the plot stretches to the reader's screen, and the text does not.
 package charts
 
 import (
-	"bytes"
 	"fmt"
-	"html/template"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
-	chart "github.com/wcharczuk/go-chart/v2"
 )
 
-// Line is one series. It has the class "line-N", by its place in the chart.
+// Line is one series.
 type Line struct{ X, Y []float64 }
 
 // Band is a stretch of X that is shaded.
@@ -28,77 +26,71 @@ type Chart struct {
 	Logarithmic bool
 }
 
-const width, height = 540, 170
-
-// SVG draws the chart.
-func (c Chart) SVG() (template.HTML, error) {
-	scale, yTicks := c.yAxis()
-	bottom, top := 0.0, yTicks[len(yTicks)-1].Value
-	axis := chart.Style{ClassName: "axis", StrokeWidth: 1}
-	drawing := chart.Chart{
-		Width: width, Height: height,
-		Background: chart.Style{ClassName: "blank", Padding: chart.Box{Top: 10, Left: 12, Right: 10, Bottom: 4}},
-		Canvas:     chart.Style{ClassName: "blank"},
-		XAxis:      chart.XAxis{Style: axis, Ticks: timeTicks(c.End)},
-		YAxis:      chart.YAxis{Style: axis, Ticks: yTicks, GridMajorStyle: chart.Hidden(), GridMinorStyle: chart.Hidden()},
-
-		YAxisSecondary: chart.HideYAxis(),
-	}
-	// One outline that rises over each band and runs along the bottom between them.
-	shade := chart.ContinuousSeries{
-		Style:   chart.Style{ClassName: "shade", StrokeWidth: 1, StrokeColor: chart.ColorBlack, FillColor: chart.ColorBlack},
-		XValues: []float64{0}, YValues: []float64{bottom},
-	}
-	for _, band := range c.Bands {
-		from, to := min(max(band.From, 0), c.End), min(band.To, c.End)
-		shade.XValues = append(shade.XValues, from, from, to, to)
-		shade.YValues = append(shade.YValues, bottom, top, top, bottom)
-	}
-	drawing.Series = append(drawing.Series, shade)
-	for i, line := range c.Lines {
-		series := chart.ContinuousSeries{Style: chart.Style{ClassName: fmt.Sprint("line line-", i), StrokeWidth: 1}}
-		for j, x := range line.X {
-			series.XValues = append(series.XValues, min(x, c.End))
-			series.YValues = append(series.YValues, max(bottom, scale(line.Y[j])))
-		}
-		drawing.Series = append(drawing.Series, series)
-	}
-	var svg bytes.Buffer
-	err := drawing.Render(chart.SVG, &svg)
-	return template.HTML(svg.String()), err
+// Plot is a chart in percent of its width and height, from the top left.
+type Plot struct {
+	XTicks, YTicks []Tick
+	// Shade and each of Lines are the data of an SVG path.
+	Shade string
+	Lines []string
 }
 
-// yAxis gives the function that places a value, and ticks that enclose every value.
-// They begin at 0, since the library fills a shape as far as that.
-func (c Chart) yAxis() (func(float64) float64, []chart.Tick) {
+// Tick is a labelled place on an axis.
+type Tick struct {
+	At    float64
+	Label string
+}
+
+// Plot lays the chart out.
+func (c Chart) Plot() Plot {
+	scale, ticks := c.yAxis()
+	top := ticks[len(ticks)-1].At
+	x := func(seconds float64) float64 { return percent(seconds / c.End) }
+	var plot Plot
+	for _, tick := range ticks {
+		plot.YTicks = append(plot.YTicks, Tick{percent(1 - tick.At/top), tick.Label})
+	}
+	for at, step := 0.0, roundStep(c.End/6); at < c.End; at += step {
+		plot.XTicks = append(plot.XTicks, Tick{x(at), strconv.FormatFloat(at, 'f', -1, 32) + " s"})
+	}
+	var shade strings.Builder
+	for _, band := range c.Bands {
+		fmt.Fprintf(&shade, "M%v 0H%vV100H%[1]vz", x(band.From), max(x(band.To), x(band.From+c.End/500)))
+	}
+	plot.Shade = shade.String()
+	for _, line := range c.Lines {
+		var path strings.Builder
+		for i, command := 0, 'M'; i < len(line.X); i, command = i+1, 'L' {
+			fmt.Fprintf(&path, "%c%v %v", command, x(line.X[i]), percent(1-scale(line.Y[i])/top))
+		}
+		plot.Lines = append(plot.Lines, path.String())
+	}
+	return plot
+}
+
+// percent keeps a share within the plot.
+func percent(share float64) float64 { return math.Round(min(max(share, 0), 1)*1e4) / 100 }
+
+// yAxis gives the function that scales a value, and ticks on that scale, from 0, that enclose every value.
+func (c Chart) yAxis() (func(float64) float64, []Tick) {
 	least, most := math.Inf(1), 0.0
 	for _, line := range c.Lines {
 		for _, y := range line.Y {
 			least, most = min(least, y), max(most, y)
 		}
 	}
-	var ticks []chart.Tick
+	var ticks []Tick
 	if c.Logarithmic && most > 0 {
 		low := math.Floor(math.Log10(max(least, 0.01)))
 		for power := low; power <= max(low+1, math.Ceil(math.Log10(most))); power++ {
-			ticks = append(ticks, chart.Tick{Value: power - low, Label: label(math.Pow(10, power))})
+			ticks = append(ticks, Tick{power - low, label(math.Pow(10, power))})
 		}
 		return func(y float64) float64 { return math.Log10(y) - low }, ticks
 	}
 	step := roundStep(max(most, 3) / 3)
 	for y := 0.0; y < max(most, 1)+step; y += step {
-		ticks = append(ticks, chart.Tick{Value: y, Label: label(y)})
+		ticks = append(ticks, Tick{y, label(y)})
 	}
 	return func(y float64) float64 { return y }, ticks
-}
-
-// timeTicks ends with a bare tick, since the last one sets the axis's range.
-func timeTicks(end float64) []chart.Tick {
-	var ticks []chart.Tick
-	for x, step := 0.0, roundStep(end/7); x < end; x += step {
-		ticks = append(ticks, chart.Tick{Value: x, Label: strconv.FormatFloat(x, 'f', -1, 32) + " s"})
-	}
-	return append(ticks, chart.Tick{Value: end})
 }
 
 // roundStep gives the least of 1, 2, 5, 10, 20 and so on that is not below rough.

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"html/template"
 	"maps"
 	"slices"
 	"time"
@@ -13,13 +12,13 @@ import (
 type chartView struct {
 	Title  string
 	Legend []string
-	SVG    template.HTML
+	charts.Plot
 }
 
 // drawCharts draws what the clients measured, and what the servers say of themselves.
-func drawCharts(tr *trace.Trace) (load, figures []chartView, err error) {
+func drawCharts(tr *trace.Trace) (load, figures []chartView) {
 	if tr.End <= 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	var bands []charts.Band
 	for _, fault := range tr.Faults {
@@ -34,11 +33,7 @@ func drawCharts(tr *trace.Trace) (load, figures []chartView, err error) {
 		}
 	}
 	draw := func(title string, legend []string, logarithmic bool, lines ...charts.Line) chartView {
-		svg, drawErr := charts.Chart{End: tr.End.Seconds(), Bands: bands, Lines: lines, Logarithmic: logarithmic}.SVG()
-		if drawErr != nil {
-			err = drawErr
-		}
-		return chartView{title, legend, svg}
+		return chartView{title, legend, charts.Chart{End: tr.End.Seconds(), Bands: bands, Lines: lines, Logarithmic: logarithmic}.Plot()}
 	}
 
 	if len(tr.Load.Slots) > 0 {
@@ -59,7 +54,7 @@ func drawCharts(tr *trace.Trace) (load, figures []chartView, err error) {
 		}
 		figures = append(figures, draw(name, servers, false, lines...))
 	}
-	return load, figures, err
+	return load, figures
 }
 
 func line[T any](series *trace.Series[T], value func(*T) (float64, bool)) charts.Line {

@@ -81,11 +81,9 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 			view.Tails = first(logs.Tails, detail/50).Items
 		}
 		view.Properties, view.NotTried = properties(t)
+		view.Load, view.Figures = drawCharts(tr)
 		var err error
-		if view.Windows, err = windows(j, tr, 300*detail); err != nil {
-			return nil, err
-		}
-		view.Load, view.Figures, err = drawCharts(tr)
+		view.Windows, err = windows(j, tr, 300*detail)
 		return view, err
 	})
 }
