@@ -74,14 +74,16 @@ func (l *nodeLog) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// last gives so many of the last lines that are more than routine.
 func (l *nodeLog) last(count int) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var texts []string
-	for _, line := range l.tail[max(0, len(l.tail)-max(0, count)):] {
+	for _, line := range l.tail {
 		texts = append(texts, line.text)
 	}
-	return strings.Join(texts, "\n")
+	texts = withoutNoise(texts)
+	return strings.Join(texts[max(0, len(texts)-max(0, count)):], "\n")
 }
 
 // quote is the end of the log as the end of an error message.
