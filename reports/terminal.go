@@ -27,6 +27,12 @@ func NewProgress(w io.Writer) *Progress { return &Progress{terminal.NewProgress(
 // Update says what a trial is doing. The trial is named by its Dir, or else by its Name.
 func (p *Progress) Update(trial, line string) { p.shown.Update(trial, line) }
 
+// Follow keeps a line up to date with the status of a task, until stop is called. A task
+// that is soon over shows nothing.
+func (p *Progress) Follow(task string, status func() string) (stop func()) {
+	return p.shown.Follow(task, status)
+}
+
 // Done replaces a trial's line with its verdict.
 func (p *Progress) Done(t history.Trial) { p.shown.Done(t) }
 

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -126,5 +128,31 @@ func TestProgressOfALargeRunCountsPassesAndListsTheRest(t *testing.T) {
 	inOrder(t, log.String(), "lock-99: pass", "200 trials done, 200 passed", "lock-5000: inconclusive", "10,000 trials done, 9,999 passed")
 	if lines := strings.Count(log.String(), "\n"); lines > 200 {
 		t.Errorf("got %d lines", lines)
+	}
+}
+
+func TestALongTaskIsLoggedEverMoreSeldomAndAShortOneNever(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		for task, length := range map[string]time.Duration{"short": 9 * time.Second, "long": 3 * time.Minute} {
+			stop := reports.NewProgress(&log).Follow(task, func() string { return "working" })
+			time.Sleep(length)
+			stop()
+		}
+		if want := "long (10s): working\nlong (20s): working\nlong (40s): working\nlong (1m20s): working\nlong (2m20s): working\n"; log.String() != want {
+			t.Errorf("the log is:\n%s", &log)
+		}
+	})
+}
+
+func TestATaskThatEndsLeavesNoLineOnATerminal(t *testing.T) {
+	shown := onTerminal(t, "1", func(w io.Writer) {
+		asked := make(chan struct{}, 60)
+		stop := reports.NewProgress(w).Follow("shrink", func() string { asked <- struct{}{}; return "working" })
+		<-asked
+		stop()
+	})
+	if !strings.HasSuffix(shown, "): working\n\r\x1b[1A\x1b[J") {
+		t.Errorf("the terminal got %q", shown)
 	}
 }

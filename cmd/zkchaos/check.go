@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"path/filepath"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +46,7 @@ a cluster. Nothing is written unless --out is given.`,
 				}
 				files = append(files, more...)
 			}
-			result, err := check(cmd.Context(), files, out, flagged.FailOn)
+			result, err := check(cmd.Context(), files, out, flagged.FailOn, reports.NewProgress(cmd.ErrOrStderr()))
 			if err != nil {
 				return err
 			}
@@ -57,9 +59,12 @@ a cluster. Nothing is written unless --out is given.`,
 }
 
 // check judges histories and, unless out is empty, saves them there as a run's trials.
-func check(ctx context.Context, files []string, out string, failOn []string) (history.Result, error) {
+func check(ctx context.Context, files []string, out string, failOn []string, progress *reports.Progress) (history.Result, error) {
 	r := history.Result{Format: history.Format, Version: runner.Version(), Trials: []history.Trial{}}
+	var done atomic.Int64
+	defer progress.Follow("check", func() string { return fmt.Sprintf("judging history %d of %d", done.Load()+1, len(files)) })()
 	for i, file := range files {
+		done.Store(int64(i))
 		judgement, err := runner.JudgeFile(ctx, file, failOn...)
 		if err = errors.Join(err, ctx.Err()); err != nil && (len(files) == 1 || ctx.Err() != nil) {
 			return r, err

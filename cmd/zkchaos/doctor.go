@@ -34,7 +34,9 @@ Exit status: 2 if something that is built in failed, otherwise 0.`,
 		RunE: func(cmd *cobra.Command, _ []string) (exit error) {
 			cmd.Print(versionLine(), "\n")
 			for _, part := range parts {
+				stop := during(cmd, part.flag, "trying")
 				detail, err := part.try(cmd.Context())
+				stop()
 				if cmd.Context().Err() != nil {
 					return cmd.Context().Err()
 				}

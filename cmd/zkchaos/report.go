@@ -30,7 +30,9 @@ one, and a shard that is missing is named. The exit status is that of the whole 
 			for i, dir := range dirs {
 				dirs[i] = batch.FolderOf(dir)
 			}
+			stop := during(cmd, "report", "reading the histories and writing their pages")
 			result, dir, err := report(cmd.Context(), dirs, out)
+			stop()
 			if err != nil {
 				return err
 			}

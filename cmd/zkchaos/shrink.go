@@ -16,6 +16,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
+	"github.com/zkchaos/zkchaos/reports"
 )
 
 func shrinkCommand() *cobra.Command {
@@ -44,7 +45,9 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		if budget == 0 {
 			return errors.New("--budget must be longer than 0s")
 		}
+		stop := during(cmd, "shrink", "looking for the violation")
 		failure, err := findFailure(cmd.Context(), args[0], document.Keyword(*property))
+		stop()
 		if err != nil {
 			return err
 		}
@@ -61,8 +64,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 		cmd.Printf("Shrinking %s that violate %s, for at most %s\n", count(len(failure.Scenario.Steps), "step"), failure.Check.Property, &budget)
 		result, err := shrink.Shrinker{
 			Budget: time.Duration(budget), Pool: batch.NewPool(flags.parallel), Run: batch.RunTrial, Virtual: !cmd.Flags().Changed("runtime"),
-			Say: func(line string) { fmt.Fprintln(stderr, line) },
-		}.Shrink(cmd.Context(), failure)
+		}.ShrinkShowing(cmd.Context(), failure, reports.NewProgress(cmd.ErrOrStderr()))
 		file := filepath.Join(out, runner.ScenarioFile)
 		if err != nil || result.Seen == 0 {
 			if err := errors.Join(err, os.Remove(file)); err != nil {

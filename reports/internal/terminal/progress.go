@@ -16,8 +16,8 @@ import (
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 )
 
-// logInterval is the least time between two lines of a log about one running trial.
-const logInterval = 10 * time.Second
+// The time between two lines of a log about one task grows with its age, within these bounds.
+const leastLogInterval, mostLogInterval = 10 * time.Second, time.Minute
 
 // listed is how many trials each get a line. After those, passes are counted, in a line for so many trials.
 const listed = 100
@@ -35,8 +35,8 @@ type Progress struct {
 }
 
 type status struct {
-	trial, line string
-	logged      time.Time
+	trial, line   string
+	began, logged time.Time
 }
 
 // NewProgress returns a Progress that has written nothing yet.
@@ -46,18 +46,58 @@ func NewProgress(s Screen) *Progress { return &Progress{screen: s} }
 func (p *Progress) Update(trial, line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.running, func(s *status) bool { return s.trial == trial })
+	if i < 0 {
+		i, p.running = len(p.running), append(p.running, &status{trial: trial, began: time.Now()})
+	}
+	p.show(p.running[i], line)
+}
+
+// Follow asks for a task's status each second, and shows it until stop is called.
+func (p *Progress) Follow(task string, ask func() string) (stop func()) {
+	current := &status{trial: task, began: time.Now(), logged: time.Now()}
+	stopping := make(chan struct{})
+	var following sync.WaitGroup
+	following.Go(func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case <-stopping:
+				return
+			case <-tick:
+			}
+			line := ask()
+			p.mu.Lock()
+			if !slices.Contains(p.running, current) {
+				p.running = append(p.running, current)
+			}
+			p.show(current, line)
+			p.mu.Unlock()
+		}
+	})
+	return func() {
+		close(stopping)
+		following.Wait()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.running = slices.DeleteFunc(p.running, func(s *status) bool { return s == current })
+		if !p.closed {
+			p.draw("")
+		}
+	}
+}
+
+func (p *Progress) show(current *status, line string) {
 	if p.closed {
 		return
 	}
-	i := slices.IndexFunc(p.running, func(s *status) bool { return s.trial == trial })
-	if i < 0 {
-		i, p.running = len(p.running), append(p.running, &status{trial: trial})
+	name, age := current.trial, time.Since(current.began).Truncate(time.Second)
+	if age > 0 {
+		name += fmt.Sprintf(" (%v)", age)
 	}
-	current := p.running[i]
-	current.line = format.Line(trial + ": " + line)
+	current.line = format.Line(name + ": " + line)
 	if p.screen.Size != nil {
 		p.draw("")
-	} else if time.Since(current.logged) >= logInterval {
+	} else if time.Since(current.logged) >= min(max(age/2, leastLogInterval), mostLogInterval) {
 		current.logged = time.Now()
 		fmt.Fprintln(p.screen, current.line)
 	}

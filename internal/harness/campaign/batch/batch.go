@@ -101,6 +101,13 @@ func WorstOfTrials(r *history.Result) {
 // RunAll runs the jobs, in order and as many at once as the pool allows. Of more than
 // LargeBatch, a virtual trial that passes keeps only its scenario, which brings the rest back.
 func (b *Batch) RunAll(ctx context.Context, jobs []Job) {
+	if len(jobs) > 1 {
+		defer b.Progress.Follow("run", func() string {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			return fmt.Sprintf("%d of %d trials done", len(b.trials), len(jobs))
+		})()
+	}
 	for _, job := range jobs {
 		if len(jobs) > LargeBatch && job.Amend == nil && job.Scenario.Runtime == cluster.Virtual {
 			job.Amend = func(t *history.Trial) { t.Pruned = t.Verdict == history.Pass }

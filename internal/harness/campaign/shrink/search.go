@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
@@ -125,12 +127,12 @@ func (s *search) improve(ctx context.Context, cuts func(scenario.Scenario) []sce
 
 func (s *search) keep(r Result) {
 	s.trail = append(s.trail, r)
-	s.say("kept", r)
+	s.say("down to", r)
 }
 
 func (s *search) say(what string, r Result) {
-	s.Say(fmt.Sprintf("%s steps: %d, clients: %d, length: %.1f s; seen %d of %d",
-		what, len(r.Scenario.Steps), len(r.Scenario.Clients), length(r.Scenario).Seconds(), r.Seen, r.Trials))
+	s.Say(fmt.Sprintf("%s %s, %s, %.1f s; seen %d of %d", what, english.Plural(len(r.Scenario.Steps), "step", ""),
+		english.Plural(len(r.Scenario.Clients), "client", ""), length(r.Scenario).Seconds(), r.Seen, r.Trials))
 }
 
 // hasTimeFor keeps enough of the budget to confirm one of these candidates, to measure

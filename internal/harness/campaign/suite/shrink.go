@@ -52,9 +52,7 @@ func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, prope
 	if err != nil {
 		return nil, err
 	}
-	say := func(line string) { b.Progress.Update(trial.Dir, "shrinking "+property+": "+line) }
-	say("started")
-	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Virtual: true, Say: say}.Shrink(ctx, failure)
+	r, err := shrink.Shrinker{Budget: budget, Pool: b.Pool, Run: b.Run, Virtual: true}.ShrinkShowing(ctx, failure, b.Progress)
 	if err != nil || r.Seen == 0 || r.Unconfirmed {
 		return nil, err
 	}
