@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +24,22 @@ var quickJVM = []string{
 // Apache is the Apache ZooKeeper of this machine: the release that ZOOKEEPER_HOME
 // names, or else Debian's package.
 func Apache() (Program, error) {
-	classPath, err := apacheClassPath(os.Getenv("ZOOKEEPER_HOME"))
+	home := os.Getenv("ZOOKEEPER_HOME")
+	program, err := ApacheIn(cmp.Or(home, debian))
+	if errors.Is(err, errNoRelease) {
+		err = fmt.Errorf("ZOOKEEPER_HOME is %s, which has no lib/zookeeper*.jar: point it at an unpacked binary release, or unset it to use Debian's package", home)
+	}
+	return program, err
+}
+
+// debian is the home that stands for Debian's package.
+const debian = "debian"
+
+var errNoRelease = errors.New("has no lib/zookeeper*.jar: name the folder of an unpacked binary release, or debian")
+
+// ApacheIn is the binary release in a folder or, for "debian", Debian's package.
+func ApacheIn(home string) (Program, error) {
+	classPath, err := apacheClassPath(home)
 	if err != nil {
 		return Program{}, err
 	}
@@ -40,7 +56,7 @@ func Apache() (Program, error) {
 }
 
 func apacheClassPath(home string) ([]string, error) {
-	if home == "" {
+	if home == debian {
 		jar := filepath.Join(debianJars, "zookeeper.jar")
 		if _, err := os.Stat(jar); err != nil {
 			return nil, errors.New("no Apache ZooKeeper here: install Debian's zookeeper package, or set ZOOKEEPER_HOME to an unpacked binary release")
@@ -56,5 +72,5 @@ func apacheClassPath(home string) ([]string, error) {
 			return []string{filepath.Join(home, "*"), filepath.Join(home, "lib", "*"), filepath.Join(home, "conf")}, nil
 		}
 	}
-	return nil, fmt.Errorf("ZOOKEEPER_HOME is %s, which has no lib/zookeeper*.jar: point it at an unpacked binary release, or unset it to use Debian's package", home)
+	return nil, fmt.Errorf("%s %w", home, errNoRelease)
 }

@@ -28,6 +28,27 @@ func (c Config) serverNames() []string {
 	return names
 }
 
+func (c Config) programOf(server string) Program {
+	if name, own := c.StartsWith[server]; own {
+		return c.Programs[name]
+	}
+	return c.Server
+}
+
+// serverPrograms has, with repeats, all that a server may run.
+func (c Config) serverPrograms() (programs []Program) {
+	for _, server := range c.serverNames() {
+		programs = append(programs, c.programOf(server))
+	}
+	return slices.AppendSeq(programs, maps.Values(c.Programs))
+}
+
+// sharesLines reports whether the servers hand their server.N lines to each other. The bundled server never does.
+func (c Config) sharesLines() bool {
+	return c.Servers > 1 && strings.EqualFold(strings.TrimSpace(c.ZooCfg["reconfigEnabled"]), "true") &&
+		!slices.ContainsFunc(c.serverPrograms(), func(p Program) bool { return p.Control })
+}
+
 // settings is zoo.cfg, less what says where a server is.
 func (c Config) settings() map[string]string {
 	settings := map[string]string{
@@ -48,8 +69,6 @@ func (c Config) check() error {
 		return fmt.Errorf("unknown runtime %q; use docker, local or virtual", c.Runtime)
 	case c.Servers < 1:
 		return errors.New("a cluster needs at least one server")
-	case len(c.Server.Command) == 0:
-		return errors.New("the servers have no command")
 	case c.Tick < time.Millisecond:
 		return fmt.Errorf("the tick is %s, and must be at least 1ms", c.Tick)
 	}
@@ -61,8 +80,13 @@ func (c Config) check() error {
 			return fmt.Errorf("zoo.cfg: %q is not a setting of one line", key+"="+value)
 		}
 	}
-	if err := c.Server.check(c.Runtime); err != nil {
-		return err
+	for _, program := range c.serverPrograms() {
+		if len(program.Command) == 0 {
+			return errors.New("the servers have no command")
+		}
+		if err := program.check(c.Runtime); err != nil {
+			return err
+		}
 	}
 	return c.checkClients()
 }

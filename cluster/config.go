@@ -40,6 +40,10 @@ type Config struct {
 	// Server is the program of each server. It gets the path of a zoo.cfg as its
 	// last argument.
 	Server Program
+	// Programs are more of those, under any names. StartsWith names the one that a server has
+	// instead of Server, and [Cluster.Replace] gives it another.
+	Programs   map[string]Program
+	StartsWith map[string]string
 	// Tick is the servers' tickTime.
 	Tick time.Duration
 	// ZooCfg adds to zoo.cfg and overrides its defaults: syncLimit=5, initLimit=10,

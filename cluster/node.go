@@ -76,6 +76,17 @@ func (n *node) join(ctx context.Context, servers map[string]agent.Addresses) err
 	return err
 }
 
+// mounts lists the paths of the host that the node's container must have, for each program that it may be given.
+func (n *node) mounts() []string {
+	paths := n.program.mounts()
+	if n.ServerID > 0 && n.program.Image == "" {
+		for _, program := range n.cluster.config.Programs {
+			paths = append(paths, program.mounts()...)
+		}
+	}
+	return paths
+}
+
 // call sends request and waits for its reply. All that the agent recorded before
 // it replied has been passed on by then.
 func (n *node) call(ctx context.Context, request agent.Request) (reply agent.Reply, err error) {

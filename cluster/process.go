@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/agent"
@@ -31,6 +32,23 @@ func (c *Cluster) Resume(ctx context.Context, node string) error {
 
 // Wipe deletes the data of a server that is not running, but for its myid.
 func (c *Cluster) Wipe(ctx context.Context, node string) error { return c.order(ctx, node, agent.Wipe) }
+
+// Replace has server run one of the Config's Programs from its next launch, on the same data.
+func (c *Cluster) Replace(ctx context.Context, server, program string) error {
+	n, err := find(c.servers, "server", server)
+	if err != nil {
+		return err
+	}
+	next, known := c.config.Programs[program]
+	if !known || next.Image != n.program.Image {
+		return fmt.Errorf("%q is not among the programs for which %s was made", program, server)
+	}
+	resolved, err := next.forAgent(n.self)
+	if err == nil {
+		_, err = n.call(ctx, agent.Request{Verb: agent.Replace, Program: resolved})
+	}
+	return err
+}
 
 func (c *Cluster) order(ctx context.Context, node string, verb agent.Verb) error {
 	_, err := call(ctx, c.nodes, "node", node, agent.Request{Verb: verb})

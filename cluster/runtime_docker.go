@@ -15,13 +15,15 @@ type dockerRuntime struct {
 }
 
 func (r *dockerRuntime) open(ctx context.Context, nodes []*node) (err error) {
-	var contained []Program
+	contained := nodes[0].cluster.config.serverPrograms()
+	onHost := false
 	for _, n := range nodes {
 		if n.Contained {
 			contained = append(contained, n.program)
+		} else {
+			onHost = true
 		}
 	}
-	onHost := len(contained) < len(nodes)
 	if onHost {
 		if err := r.localRuntime.open(ctx, nodes); err != nil {
 			return err
@@ -44,7 +46,7 @@ func (r *dockerRuntime) spawn(n *node) (runningAgent, []string, error) {
 		return r.localRuntime.spawn(n)
 	}
 	n.Dir = docker.NodeDir
-	container, err := r.network.Run(docker.Spec{Name: n.Name, Args: agentArgs, Image: n.program.Image, Mounts: n.program.mounts(), Stderr: n.log})
+	container, err := r.network.Run(docker.Spec{Name: n.Name, Args: agentArgs, Image: n.program.Image, Mounts: n.mounts(), Stderr: n.log})
 	if err != nil {
 		return nil, nil, err
 	}

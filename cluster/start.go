@@ -65,7 +65,7 @@ func newCluster(config Config) *Cluster {
 	names := config.serverNames()
 	for i, name := range names {
 		peers := slices.Delete(slices.Clone(names), i, i+1)
-		c.servers = append(c.servers, add(agent.Node{Name: name, ServerID: i + 1, Reaches: peers, Settings: config.settings()}, config.Server))
+		c.servers = append(c.servers, add(agent.Node{Name: name, ServerID: i + 1, Reaches: peers, Settings: config.settings(), SharesLines: config.sharesLines()}, config.programOf(name)))
 	}
 	c.probe = add(agent.Node{Name: history.Probe, Reaches: names}, Program{})
 	for _, client := range config.Clients {

@@ -49,6 +49,9 @@ type Header struct {
 	SyncLimit int      `json:"sync_limit"`
 	InitLimit int      `json:"init_limit"`
 
+	// Programs has what each server started with, unless that is Server for all.
+	Programs map[string]string `json:"programs,omitempty"`
+
 	Scenario string `json:"scenario"` // the text of scenario.yaml
 }
 

@@ -156,6 +156,8 @@ const (
 	Fault Kind = "fault"
 	// Links has all the Rules in force from now on.
 	Links Kind = "links"
+	// Program: Server, which is down, runs the program in Value from its next start.
+	Program Kind = "program"
 	// CounterRead: Client, showing Token (if it has one), read Count from the counter
 	// of Path. Outcome is Fail if the token was stale. Reads raise the fence too.
 	CounterRead Kind = "counter-read"

@@ -33,6 +33,8 @@ type Nemesis struct {
 // verb performs the steps of one kind.
 type verb struct {
 	needs func(scenario.Scenario) error
+	// accepts is needs for a verb whose options matter.
+	accepts func(scenario.Scenario, scenario.Step) error
 	// These narrow the role "all".
 	serversOnly, clientsOnly bool
 	// run makes the fault, calls its hold, and undoes it. A fault that is over
@@ -59,10 +61,14 @@ var ErrUnavailable = errors.New("cannot run here")
 // Check refuses steps that hold a fault which the scenario's server or runtime cannot take.
 func Check(s scenario.Scenario, steps ...scenario.Step) error {
 	for _, step := range steps {
-		if needs := verbs[step.Verb].needs; needs != nil {
-			if err := needs(s); err != nil {
-				return s.AtStep(step, fmt.Errorf("%s %w: %w", step.Verb, ErrUnavailable, err))
-			}
+		var lacks error
+		if v := verbs[step.Verb]; v.needs != nil {
+			lacks = v.needs(s)
+		} else if v.accepts != nil {
+			lacks = v.accepts(s, step)
+		}
+		if lacks != nil {
+			return s.AtStep(step, fmt.Errorf("%s %w: %w", step.Verb, ErrUnavailable, lacks))
 		}
 		if err := Check(s, step.Then...); err != nil {
 			return err

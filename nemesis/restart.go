@@ -27,21 +27,32 @@ func restart(ctx context.Context, f *fault) error {
 		if f.ending.Err() != nil {
 			break
 		}
-		launches := f.seen.node(node).launches
-		if err := f.suspend(ctx, down, node); err != nil {
+		if restarted, err := f.restartOne(ctx, node, func() error { return nil }); err != nil {
 			return err
-		}
-		if err := f.restore(ctx, down, node); err != nil {
-			return err
-		}
-		if f.seen.node(node).launches > launches {
+		} else if restarted {
 			f.landed("%s seen dead, then started", node)
-		}
-		if f.isServer(node) {
-			f.awaitService(node)
 		}
 	}
 	return nil
+}
+
+// restartOne kills a node, makes a change, and starts it unless another fault keeps it down.
+func (f *fault) restartOne(ctx context.Context, node string, whileDown func() error) (restarted bool, err error) {
+	launches := f.seen.node(node).launches
+	if err := f.suspend(ctx, down, node); err != nil {
+		return false, err
+	}
+	if err := whileDown(); err != nil {
+		return false, err
+	}
+	if err := f.restore(ctx, down, node); err != nil {
+		return false, err
+	}
+	restarted = f.seen.node(node).launches > launches
+	if f.isServer(node) {
+		f.awaitService(node)
+	}
+	return restarted, nil
 }
 
 // awaitService gives a server time to rejoin. One that does not is judged when the trial heals.

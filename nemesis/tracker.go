@@ -23,9 +23,9 @@ type nodeState struct {
 	launches      int
 	doomed        bool // a fault expects this process to exit
 
-	role        string
-	zxid        int64
-	roleChanges int
+	role, version string
+	zxid          int64
+	roleChanges   int
 
 	sessionAtFault         int64
 	offered                int64 // the session in its last handshake
@@ -54,7 +54,7 @@ func (t *tracker) observe(e *history.Event) {
 				node.doomed = false
 			}
 		case history.Role:
-			node.role, node.zxid = e.State, e.Zxid
+			node.role, node.zxid, node.version = e.State, e.Zxid, e.Text
 			node.roleChanges++
 		case history.Handshake:
 			node.offered = e.Session

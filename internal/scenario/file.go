@@ -96,6 +96,8 @@ func (s *Scenario) readField(name string, value *document.Node) (err error) {
 		return nil
 	case name == "clients" && value.Kind != document.Scalar:
 		return s.readClients(value)
+	case name == "servers" && value.Kind == document.Map:
+		return s.readServers(value)
 	case keys[i].schema == "words":
 		words, err := value.Words(name)
 		if err != nil {

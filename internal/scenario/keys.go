@@ -32,10 +32,10 @@ var keys = []key{
 	textKey("path", "The znode of a step that names none.", strings.TrimSpace, func(s *Scenario) *string { return &s.Path }),
 	{"holders", "How many may hold at once.", "count", setHolders, func(s Scenario) string { return unlessZero(s.Holders, strconv.Itoa) }},
 	textKey("runtime", "auto, docker, local or virtual.", document.Keyword, func(s *Scenario) *string { return &s.Runtime }),
-	textKey("server", "bundled, apache, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
+	textKey("server", "bundled, apache, apache:HOME, image:NAME or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Server }),
 	textKey("client", "reference, go-zk, kazoo, curator or exec:COMMAND.", program, func(s *Scenario) *string { return &s.Client }),
 	textKey("bug", "A bug to plant, or none.", bugName, func(s *Scenario) *string { return &s.Bug }),
-	{"servers", "1, 3, 5 or 7.", "count", setServers, func(s Scenario) string { return unlessZero(s.Servers, strconv.Itoa) }},
+	{"servers", "1, 3, 5 or 7.", "count", setServers, getServers},
 	durationKey("session-timeout", "The session timeout that clients ask for: T.", MinTimeout, MaxTimeout, func(s *Scenario) *time.Duration { return &s.SessionTimeout }),
 	durationKey("tick", "The servers' tickTime; a tenth of the timeout unless given.", MinTick, MaxTick, func(s *Scenario) *time.Duration { return &s.Tick }),
 	durationKey("start-timeout", "How long a client has to come up, and a command to end.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.StartTimeout }),
@@ -68,8 +68,11 @@ func (s *Scenario) Set(name, value string) error {
 	if err := keys[i].set(s, value); err != nil {
 		return err
 	}
-	if name == "client" {
+	switch name {
+	case "client":
 		s.followClient()
+	case "server":
+		s.followServer()
 	}
 	s.Lines = maps.Clone(s.Lines)
 	delete(s.Lines, name)
@@ -129,14 +132,6 @@ func bugName(value string) string {
 		return value
 	}
 	return ""
-}
-
-func setServers(s *Scenario, value string) (err error) {
-	s.Servers, err = strconv.Atoi(strings.TrimSpace(value))
-	if err != nil || s.Servers < 1 || s.Servers > MaxServers || s.Servers%2 == 0 {
-		return fmt.Errorf("servers is %q, but must be 1, 3, 5 or 7", shorten(value))
-	}
-	return nil
 }
 
 func setHolders(s *Scenario, value string) (err error) {

@@ -48,6 +48,8 @@ func init() {
 		spanOption("every", func(s *Step) *Span { return &s.Every }),
 		flagOption("machine", func(s *Step) *bool { return &s.Machine }),
 		flagOption("alone", func(s *Step) *bool { return &s.Alone }),
+		scalarOption("with", "text", func(s *Step, text string) error { s.With = program(text); return nil },
+			func(s Step) string { return unlessZero(s.With, document.Quote) }),
 		textOption("command", func(s *Step) *string { return &s.Command }),
 		{"then", "actions", func(s *Step, n *document.Node) (err error) { s.Then, err = readSteps(n); return err }, writeThen},
 		spanOption("within", func(s *Step) *Span { return &s.Within }),

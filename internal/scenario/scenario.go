@@ -14,11 +14,12 @@ type Scenario struct {
 	Path     string // the lock, election, service or key of a step that names none
 	Holders  int    // how many may claim a path at once
 	Runtime  string
-	Server   string
+	Server   string // what a server runs unless Programs says otherwise
 	Client   string // what a client uses unless it says otherwise
 	Bug      string
 
 	Servers        int
+	Programs       map[string]string // by server
 	Clients        []Client
 	SessionTimeout time.Duration
 	Tick           time.Duration

@@ -33,6 +33,7 @@ type Step struct {
 	Every   Span       // flap, stutter: how long each half of a cycle lasts
 	Machine bool       // pause: the whole machine, whose packets are dropped too
 	Alone   bool       // pause: the program's first process, while its children run on
+	With    string     // replace: the program, written as a scenario's Server is
 	How     string     // expire: "outside" (the default) or "silence"
 
 	// A trap fires at the next Frame ("request", "reply" or "notification") of Op
@@ -92,6 +93,7 @@ const (
 	Kill       Verb = "kill"
 	Start      Verb = "start"
 	Restart    Verb = "restart" // one target after another, each once the last is back
+	Replace    Verb = "replace" // a restart with another program
 	Expire     Verb = "expire"
 	Wipe       Verb = "wipe"
 	SlowDisk   Verb = "slow-disk"

@@ -62,6 +62,7 @@ func (s Scenario) Validate() error {
 
 func (s Scenario) validateKeys() error {
 	// A scenario that was built in code has not been through the setters, which hold the limits.
+	s.Programs = nil // so that servers reads as a number
 	for _, k := range keys {
 		if k.schema == "count" || k.schema == "duration" {
 			if value := k.get(s); value != "" {
@@ -134,6 +135,8 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return fmt.Errorf("until needs one of %s", strings.Join(conditions, ", "))
 	case s.Verb == Until && s.Condition != Sees && (s.HasValue() || s.Members != nil):
 		return errors.New("value and members go with sees")
+	case s.Verb == Replace && s.With == "":
+		return errors.New("replace needs a program, as in replace: {server: s1, with: apache:/opt/zookeeper}")
 	case s.Machine && s.Alone:
 		return errors.New("a pause takes machine or alone, not both")
 	case s.Verb == Clock && s.By.IsZero() && s.Rate == 0:

@@ -57,6 +57,7 @@ var grammars = []grammar{
 	{Stutter, fault, atAny, []string{"every", "machine", "alone"}, "Freeze and resume in turn."},
 	{Kill, fault, atAny, nil, "Kill the process."},
 	{Restart, fault, atAny, nil, "Restart the targets, one after another."},
+	{Replace, fault, atServers, []string{"with"}, "Restart the servers with another program, one after another."},
 	{Expire, fault, atClients, []string{"by"}, "End the session, from outside or by silence."},
 	{Wipe, fault, atServers, nil, "Erase a server's data, but for myid."},
 	{SlowDisk, fault, atServers, []string{"by"}, "Make each sync slow."},

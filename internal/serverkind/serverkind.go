@@ -2,6 +2,9 @@
 package serverkind
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/cluster"
@@ -18,7 +21,7 @@ type Kind struct {
 	Bundled bool
 	// OfHost needs this machine's programs, and InImage needs Docker.
 	OfHost, InImage bool
-	// Installed is not named by the user, so it may be missing from a sound scenario's machine.
+	// Installed is not a command of the user's, so it may be missing from a sound scenario's machine.
 	Installed bool
 
 	// Program finds the program of any kind but the bundled one.
@@ -34,6 +37,9 @@ func All() []Kind {
 		Name: "apache", About: "The Apache ZooKeeper on this machine: Debian's package, or ZOOKEEPER_HOME.",
 		OfHost: true, Installed: true,
 		Program: func(string) (cluster.Program, error) { return cluster.Apache() },
+	}, {
+		Name: "apache:HOME", About: "The binary release of Apache ZooKeeper in that folder; apache:debian is Debian's package.",
+		OfHost: true, Installed: true, Program: cluster.ApacheIn,
 	}, {
 		Name: "image:NAME", About: "A Docker image that is laid out like the official one.",
 		InImage: true,
@@ -57,8 +63,45 @@ func Parse(server string) (kind Kind, argument string, err error) {
 	return Kind{}, "", scenario.Unknown("server", server, names)
 }
 
-// Of is the kind of a scenario's server, or the zero Kind if Parse refuses that.
+// Of sums up a scenario's programs: it is Bundled if all are, and needs what any of them needs.
 func Of(s scenario.Scenario) Kind {
-	kind, _, _ := Parse(s.Server)
-	return kind
+	sum := Kind{Bundled: true}
+	for _, program := range s.ServerPrograms() {
+		kind, _, _ := Parse(program)
+		sum.Bundled, sum.OfHost, sum.InImage = sum.Bundled && kind.Bundled, sum.OfHost || kind.OfHost, sum.InImage || kind.InImage
+	}
+	return sum
+}
+
+// Check refuses programs that are unknown, or that cannot be in one ensemble.
+func Check(s scenario.Scenario) error {
+	var bundled, apache string
+	for _, program := range s.ServerPrograms() {
+		switch kind, _, err := Parse(program); {
+		case err != nil:
+			return Locate(s, program, err)
+		case kind.Bundled:
+			bundled = program
+		case kind.Installed || kind.InImage:
+			apache = program
+		}
+	}
+	if bundled != "" && apache != "" {
+		return Locate(s, apache, fmt.Errorf("%s cannot share an ensemble or its data with the bundled server, which has a quorum protocol and files of its own; set server too", apache))
+	}
+	if steps := s.StepsOf(scenario.Replace); len(steps) > 0 && Of(s).InImage {
+		return s.AtStep(steps[0], errors.New("replace cannot change an image, since a server's data ends with its container; use apache:HOME or exec:COMMAND"))
+	}
+	return nil
+}
+
+// Locate gives err the line that names a program.
+func Locate(s scenario.Scenario, program string, err error) error {
+	steps := s.StepsOf(scenario.Replace)
+	if program == s.Server {
+		return s.AtKey("server", err)
+	} else if i := slices.IndexFunc(steps, func(step scenario.Step) bool { return step.With == program }); i >= 0 {
+		return s.AtStep(steps[i], err)
+	}
+	return s.AtKey("servers", err)
 }

@@ -29,13 +29,25 @@ func newLinks(node Node, stack link.Stack) *links {
 // listen opens a loopback port that leads to peer.
 func (l *links) listen(peer string) (*link.Listener, error) {
 	listener, err := l.Listen(peer)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		l.notePort(listener)
 	}
+	return listener, err
+}
+
+// listenAt is listen at an address that is already ours.
+func (l *links) listenAt(peer, address string) (*link.Listener, error) {
+	listener, err := l.ListenAt(peer, address)
+	if err == nil {
+		l.notePort(listener)
+	}
+	return listener, err
+}
+
+func (l *links) notePort(listener *link.Listener) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ports[peer] = append(l.ports[peer], netip.MustParseAddrPort(listener.Addr()).Port())
-	return listener, nil
+	l.ports[listener.Peer()] = append(l.ports[listener.Peer()], portOf(listener.Addr()))
 }
 
 func (l *links) setRules(rules []history.Rule, ips map[string]netip.Addr) error {

@@ -46,6 +46,8 @@ const (
 // The verbs of a server.
 const (
 	Wipe Verb = "wipe"
+	// Replace takes the Program of the next launch.
+	Replace Verb = "replace"
 	// Control takes a line in Text, and gives the answer in Text.
 	Control Verb = "control"
 	// Survey asks the server for its role now.
@@ -127,6 +129,8 @@ type Node struct {
 	ServerID int
 	// Settings are a server's zoo.cfg, less its folder and addresses.
 	Settings map[string]string
+	// SharesLines is set if the servers hand their server.N lines to each other.
+	SharesLines bool
 }
 
 // Addresses say where a node is found.

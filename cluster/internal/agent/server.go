@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
@@ -23,7 +24,7 @@ const (
 )
 
 // server is the role of a server's agent. The server reaches each peer through two
-// relays of its own node, so its zoo.cfg differs from every other's.
+// relays of its own node, so unless it SharesLines its zoo.cfg differs from every other's.
 type server struct {
 	*agent
 	own              Addresses
@@ -47,6 +48,10 @@ func (s *server) open(ip netip.Addr) (Addresses, error) {
 		}
 	}
 	s.quorum, s.election = map[string]*link.Listener{}, map[string]*link.Listener{}
+	if s.node.SharesLines {
+		s.openShared()
+		return s.own, nil
+	}
 	for _, peer := range s.node.Reaches {
 		var quorumErr, electionErr error
 		s.quorum[peer], quorumErr = s.links.listen(peer)
@@ -60,9 +65,18 @@ func (s *server) open(ip netip.Addr) (Addresses, error) {
 }
 
 func (s *server) join(servers map[string]Addresses) (string, error) {
+	if s.node.SharesLines {
+		if err := s.joinShared(servers); err != nil {
+			return "", err
+		}
+	}
 	for _, peer := range s.node.Reaches {
+		callback := servers[peer].Callbacks[s.node.Name]
+		if s.node.SharesLines {
+			callback = onLoopbackOf(servers[peer], s.own.Election)
+		}
 		s.quorum[peer].Relay(servers[peer].Quorum)
-		s.election[peer].RelayElection(servers[peer].Election, servers[peer].Callbacks[s.node.Name])
+		s.election[peer].RelayElection(servers[peer].Election, callback)
 	}
 	s.every(surveyInterval, func() { s.survey(s.life) })
 	s.every(metricsInterval, func() { s.checkDisk(); s.measure() })
@@ -75,20 +89,31 @@ func (s *server) config(servers map[string]Addresses) []byte {
 	settings := maps.Clone(s.node.Settings)
 	settings["dataDir"] = literal.Replace(filepath.Join(s.node.Dir, dataFolder))
 	settings["clientPortAddress"], settings["clientPort"], _ = net.SplitHostPort(s.own.Client)
-	member := func(id int, quorum, election string) {
-		settings[fmt.Sprint("server.", id)] = quorum + election[strings.LastIndexByte(election, ':'):]
+	if s.node.SharesLines {
+		// Its own line is on loopback too, where in a container no peer reaches it.
+		settings["quorumListenOnAllIPs"] = strconv.FormatBool(s.node.Contained)
 	}
-	for _, peer := range s.node.Reaches {
-		member(servers[peer].ServerID, s.quorum[peer].Addr(), s.election[peer].Addr())
-	}
-	if len(s.node.Reaches) > 0 {
-		member(s.node.ServerID, s.own.Quorum, s.own.Election)
+	if len(servers) > 1 {
+		for name, member := range servers {
+			settings[fmt.Sprint("server.", member.ServerID)] = s.line(name, member)
+		}
 	}
 	var text []byte
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		text = fmt.Appendf(text, "%s=%s\n", key, inASCII(settings[key]))
 	}
 	return text
+}
+
+// line says where this server finds a member, which may be itself.
+func (s *server) line(name string, member Addresses) string {
+	if s.node.SharesLines {
+		return sharedLine(member)
+	}
+	if name != s.node.Name {
+		member.Quorum, member.Election = s.quorum[name].Addr(), s.election[name].Addr()
+	}
+	return fmt.Sprint(member.Quorum, ":", portOf(member.Election))
 }
 
 // literal escapes what has a meaning of its own in a properties file.
@@ -127,6 +152,8 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 	switch request.Verb {
 	case Wipe:
 		err = s.program.whileDown(s.wipe)
+	case Replace:
+		err = s.program.install(*request.Program, "")
 	case Control:
 		reply.Text, err = s.program.control(ctx, request.Text)
 	case Survey:

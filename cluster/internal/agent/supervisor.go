@@ -21,6 +21,8 @@ type supervisor struct {
 	*agent
 	current    atomic.Pointer[run] // nil while the program is down
 	lastAnswer atomic.Value        // to an Ask
+	// javaOptions go to any JVM that the program starts.
+	javaOptions string
 
 	mu     machine.Mutex // one change at a time
 	spec   Program
@@ -59,6 +61,9 @@ func (s *supervisor) install(program Program, connectString string) error {
 		return err
 	}
 	program.Env = slices.Concat(inherited, ofUser, program.Env)
+	if s.javaOptions != "" {
+		program.Env = appendTo(program.Env, "JAVA_TOOL_OPTIONS", s.javaOptions)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,6 +72,16 @@ func (s *supervisor) install(program Program, connectString string) error {
 		return nil
 	}
 	return os.Chdir(program.WorkDir)
+}
+
+// appendTo adds words to a variable of an environment, in which the last entry counts.
+func appendTo(environment []string, name, words string) []string {
+	for _, entry := range slices.Backward(environment) {
+		if strings.HasPrefix(entry, name+"=") {
+			return append(environment, entry+" "+words)
+		}
+	}
+	return append(environment, name+"="+words)
 }
 
 func (s *supervisor) record(state, text string) {

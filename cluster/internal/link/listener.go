@@ -31,6 +31,15 @@ func (n *Network) Listen(peer string) (*Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reserve a port for %s: %w", peer, err)
 	}
+	return n.listen(peer, address, release)
+}
+
+// ListenAt is Listen at an address that the caller has set aside.
+func (n *Network) ListenAt(peer, address string) (*Listener, error) {
+	return n.listen(peer, address, func() {})
+}
+
+func (n *Network) listen(peer, address string, release func()) (*Listener, error) {
 	l := &Listener{network: n, peer: peer, address: address, release: release}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -43,8 +52,22 @@ func (n *Network) Listen(peer string) (*Listener, error) {
 	return l, nil
 }
 
-// Addr returns the host and port that were bound.
-func (l *Listener) Addr() string { return l.address }
+// Addr returns the host and port that are bound.
+func (l *Listener) Addr() string {
+	l.network.mu.Lock()
+	defer l.network.mu.Unlock()
+	return l.address
+}
+
+// Move closes the port, and opens it at another address. Open connections stay.
+func (l *Listener) Move(address string) error {
+	l.network.mu.Lock()
+	defer l.network.mu.Unlock()
+	l.shut()
+	l.address = address
+	l.network.announce()
+	return errors.Join(l.network.ctx.Err(), l.obey())
+}
 
 // Peer returns the name of the node that the listener leads to.
 func (l *Listener) Peer() string { return l.peer }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,13 @@ func headerOf(s scenario.Scenario) history.Header {
 		TimeoutMS: s.SessionTimeout.Milliseconds(), TickMS: s.Tick.Milliseconds(),
 		SyncLimit: setting(s, "syncLimit", 5), InitLimit: setting(s, "initLimit", 10),
 		Scenario: string(scenario.Marshal(s)),
+	}
+	if len(s.Programs) > 0 {
+		h.Programs = map[string]string{}
+		for _, server := range h.Servers {
+			h.Programs[server] = s.ProgramOf(server)
+		}
+		h.Server = strings.Join(slices.Compact(slices.Sorted(maps.Values(h.Programs))), ", ")
 	}
 	var uses []string
 	for i, c := range s.Clients {

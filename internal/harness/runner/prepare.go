@@ -40,8 +40,8 @@ func Prepare(ctx context.Context, s scenario.Scenario) (scenario.Scenario, error
 	if err := checkScript(s); err != nil {
 		return s, err
 	}
-	if _, _, err := serverkind.Parse(s.Server); err != nil {
-		return s, s.AtKey("server", err)
+	if err := serverkind.Check(s); err != nil {
+		return s, err
 	}
 	if err := CanBeVirtual(s); err != nil && s.Runtime == cluster.Virtual {
 		return s, err
@@ -109,7 +109,7 @@ func checkOperations(s scenario.Scenario) (err error) {
 // checkBug refuses a bug that would silently not be planted.
 func checkBug(s scenario.Scenario) error {
 	if bugOn(history.BlameServer, s.Bug) != "" && !serverkind.Of(s).Bundled {
-		return fmt.Errorf("bug %s is planted in the bundled server, not in %s; use --server bundled", s.Bug, s.Server)
+		return fmt.Errorf("bug %s is planted in the bundled server, not in %s; use --server bundled", s.Bug, otherServer(s))
 	}
 	usesReference := slices.ContainsFunc(s.Clients, func(c scenario.Client) bool { return use(s, c) == reference })
 	if bugOn(history.BlameClient, s.Bug) != "" && !usesReference {

@@ -38,11 +38,17 @@ func use(s scenario.Scenario, c scenario.Client) string {
 func hasDriver(s scenario.Scenario, c scenario.Client) bool { return c.App == "" && use(s, c) != Host }
 
 func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, error) {
-	server, err := serverProgram(s)
-	if err != nil {
-		return cluster.Config{}, s.AtKey("server", err)
+	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	config.Programs, config.StartsWith = map[string]cluster.Program{}, map[string]string{}
+	for _, name := range s.ServerPrograms() {
+		var err error
+		if config.Programs[name], err = serverProgram(s, name); err != nil {
+			return config, serverkind.Locate(s, name, err)
+		}
 	}
-	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Server: server, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	for _, server := range s.ServerNames() {
+		config.StartsWith[server] = s.ProgramOf(server)
+	}
 	for i, c := range s.Clients {
 		program, err := clientProgram(ctx, s, c)
 		if err != nil && clientKey(c) == "client" {
@@ -76,15 +82,20 @@ func clientKey(c scenario.Client) string {
 	return "clients." + c.Name
 }
 
-func serverProgram(s scenario.Scenario) (cluster.Program, error) {
-	kind, argument, err := serverkind.Parse(s.Server)
+// otherServer names a program of the servers that is not the bundled one.
+func otherServer(s scenario.Scenario) string {
+	return cmp.Or(slices.DeleteFunc(s.ServerPrograms(), func(program string) bool { return program == "bundled" })...)
+}
+
+func serverProgram(s scenario.Scenario, name string) (cluster.Program, error) {
+	kind, argument, err := serverkind.Parse(name)
 	if err != nil || kind.Bundled {
 		return node.Server(bugOn(history.BlameServer, s.Bug)), err
 	}
 	program, err := kind.Program(argument)
 	switch {
 	case kind.Installed:
-		err = unavailable("server "+s.Server, err)
+		err = unavailable("server "+name, err)
 	case kind.InImage:
 		err = needsDocker(s, program.Image)
 	}

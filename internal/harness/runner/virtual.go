@@ -24,7 +24,7 @@ func CanBeVirtual(s scenario.Scenario) error {
 	}
 	const ownProcess = "it is a process of its own, on the real clock"
 	if !serverkind.Of(s).Bundled {
-		return s.AtKey("server", refuse("server "+s.Server, ownProcess))
+		return s.AtKey("server", refuse("server "+otherServer(s), ownProcess))
 	}
 	for _, c := range s.Clients {
 		switch what := use(s, c); {
