@@ -23,6 +23,7 @@ var mayImport = map[string][]string{
 	"internal/contract":         {"history", "internal/protocol"},
 	"internal/recipe":           {"history", "internal/protocol"},
 	"internal/bugs":             {"history"},
+	"internal/identity":         {"history"},
 	"internal/replay":           {"history"},
 	"internal/scratch":          {},
 	"internal/testenv":          {},
@@ -44,7 +45,7 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
-var shared = []string{"internal/safetext", "internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/replay"}
+var shared = []string{"internal/safetext", "internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/identity", "internal/replay"}
 
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }

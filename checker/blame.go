@@ -8,6 +8,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // wrongAnswers are the servers' earliest wrong answers about each path and to each client, of all
@@ -39,16 +40,22 @@ func assignBlame(ix *index.Index, reports []*report) {
 		for i := range r.findings {
 			finding := &r.findings[i]
 			if answer, ok := wrongAnswerBehind(reports, *finding); ok && finding.Blame == history.BlameClient {
-				finding.Blame, finding.Server = history.BlameServer, answer.Server
+				finding.Blame, finding.Server, finding.Pattern = history.BlameServer, answer.Server, identity.MisledClient
 				finding.Summary = fmt.Sprintf("%s; the server's answers were wrong (%s).", strings.TrimSuffix(finding.Summary, "."), answer.Cause)
 			}
-			if node := ix.Node(finding.Client); finding.Blame == history.BlameServer {
-				finding.Program = ix.Header.Server
-			} else if node != nil && node.Client != nil {
-				finding.Program = node.Client.Use
-			}
+			finding.Program = programOf(ix, *finding)
+			finding.ID = identity.Of(history.Trial{Client: ix.Header.Client}, r.property, *finding).ID()
 		}
 	}
+}
+
+func programOf(ix *index.Index, finding history.Finding) string {
+	if node := ix.Node(finding.Client); finding.Blame == history.BlameServer {
+		return ix.Header.Server
+	} else if node != nil && node.Client != nil {
+		return node.Client.Use
+	}
+	return ""
 }
 
 // wrongAnswerBehind returns the earliest wrong answer that may have led to a finding.

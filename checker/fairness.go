@@ -9,6 +9,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/checker/internal/search"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
@@ -206,16 +207,18 @@ func checkTurns(q *index.Queue, turns []*turn, r *report) {
 }
 
 func reportOvertaking(g *index.Grant, own, passed *turn, r *report) bool {
-	name, how := "nobody", ""
+	name, how, pattern := "nobody", "", ""
 	if passed.node != nil {
 		name = passed.node.Name
 	}
 	if !g.Contender.Sequential {
-		how = ": the lock keeps no queue"
+		how, pattern = ": the lock keeps no queue", identity.NoQueue
 	} else if len(passed.grants) > 0 && passed.grants[0].Contender.Created.By > passed.joined.By {
-		how = ", but had given up its place and queued again"
+		how, pattern = ", but had given up its place and queued again", identity.QueuedAgain
+	} else if blocker := blockerOf(r.ix, g); blocker != nil {
+		pattern = turnPattern(r.ix, g, blocker)
 	}
-	return r.blameClient(history.Finding{Cause: "waiter overtaken", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{passed.joined.N, own.joined.N, g.N}},
+	return r.blameClient(history.Finding{Cause: "waiter overtaken", Pattern: pattern, Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{passed.joined.N, own.joined.N, g.N}},
 		"%s was granted %s at %s ahead of %s, which had asked for it first, at %s, and was still waiting%s.",
 		g.Node.Name, g.Queue.Name, r.at(g.Began), name, r.at(passed.joined.Latest), how)
 }

@@ -3,6 +3,7 @@ package checker
 import (
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 var fencing = property{Property{
@@ -29,11 +30,11 @@ var fencing = property{Property{
 		if access.Count > last.Count {
 			continue
 		}
-		shown := "no fencing token"
+		shown, pattern := "no fencing token", identity.WithoutToken
 		if access.Token != "" {
-			shown = "a token, " + access.Token + ", that did not fence it off"
+			shown, pattern = "a token, "+access.Token+", that did not fence it off", identity.WithUselessToken
 		}
-		finding := history.Finding{Cause: "lost update", Client: access.Client, Path: access.Path, T: access.T, Events: []int64{read.N, last.N, access.N}}
+		finding := history.Finding{Cause: "lost update", Pattern: pattern, Client: access.Client, Path: access.Path, T: access.T, Events: []int64{read.N, last.N, access.N}}
 		if r.blameClient(finding, "%s read the counter of %s at %s and wrote %d at %s with %s; %s had taken it to %d meanwhile, so an update was lost.",
 			access.Client, access.Path, r.at(read.T), access.Count, r.at(access.T), shown, last.Client, last.Count) {
 			r.mark(finding, SpanViolation, max(last.T, read.T), access.T)

@@ -76,12 +76,12 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		r.exposure(g.Node.Name, g.Queue.Name, from, until, story+". It could not have known yet.", finding.Events...)
 		return
 	}
-	finding.Events = append(finding.Events, sign.n)
+	finding.Events, finding.Pattern = append(finding.Events, sign.n), basisPattern(g)
 	if remover := removerOf(g); remover != nil {
 		if rival != nil {
 			return // checkExclusion has found the two holders.
 		}
-		finding.Cause, finding.Client, why = "deleted another's node", remover.Name, remover.Name+" had deleted it"
+		finding.Cause, finding.Pattern, finding.Client, why = "deleted another's node", "", remover.Name, remover.Name+" had deleted it"
 	}
 	if r.blameClient(finding, "%s. %s.", story, why) {
 		r.mark(finding, SpanViolation, from, until)

@@ -22,10 +22,11 @@ func checkOwnership(g *index.Grant, r *report) bool {
 	if owns(g) {
 		return false
 	}
-	finding := history.Finding{Cause: "claim without a node", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{g.N}}
+	finding := history.Finding{Cause: "claim without a node", Pattern: basisPattern(g), Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{g.N}}
 	why := "with no node of its own in the queue"
 	if blocker := blockerOf(r.ix, g); blocker != nil {
 		finding.Cause, finding.Events = "claim out of turn", append(finding.Events, g.Contender.Created.N, blocker.Created.N, blocker.Deleted.N)
+		finding.Pattern = turnPattern(r.ix, g, blocker)
 		why = fmt.Sprintf("while %s's node %s was still ahead of its own", blocker.MakerName(), blocker.Path.Base())
 		if others := r.ix.Others(g.Mode); others > 0 && r.ix.Others(blocker.Mode) > 0 {
 			why = fmt.Sprintf("while %d nodes, %s's among them, were still ahead of its own", others+1, blocker.MakerName())

@@ -70,7 +70,7 @@ func checkOrphans(q *index.Queue, r *report) (found bool) {
 			if !ok || conn.Session != z.Owner || due > until || !ix.Healthy(part.From, due) {
 				continue
 			}
-			finding := history.Finding{Cause: "orphan node", Client: owner.Name, Path: q.Name, T: due, Events: []int64{z.Created.N, z.First.N}}
+			finding := history.Finding{Cause: "orphan node", Pattern: orphanPattern(z, due), Client: owner.Name, Path: q.Name, T: due, Events: []int64{z.Created.N, z.First.N}}
 			if isApplication(owner) {
 				finding.T = until
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
@@ -28,7 +29,7 @@ func checkStillListed(node *index.Node, r *report) {
 			informed, _ := chanceToKnow(ix, node, gone.By, max(from, conn.AnswerSeen), final)
 			finding := history.Finding{Cause: "live provider unlisted", Client: node.Name, Path: task.Path, T: final, Events: []int64{task.ReturnN, gone.N}}
 			if informed != nil {
-				finding.Events = append(finding.Events, informed.ReplyN)
+				finding.Events, finding.Pattern = append(finding.Events, informed.ReplyN), unlistedPattern(conn, task, final)
 				_ = r.blameClient(finding, "%s registered %s under %s at %s and went on serving, but was unlisted from %s on and never came back.",
 					node.Name, task.Value, task.Path, r.at(task.Returned), r.at(from)) && r.mark(finding, SpanViolation, from, final)
 			}
@@ -73,7 +74,7 @@ func checkUnlisted(node *index.Node, task *replay.Task, back int64, r *report) {
 		case z.Owner != nil && z.Owner.Next != nil && z.Owner.Next.Opening.AnswerSeen <= done && (z.Owner.LastConn() == nil || z.Owner.LastConn().Closed <= done):
 			r.excuse("node of an earlier session, which goes with that")
 		default:
-			finding.Cause = "stopped while listed"
+			finding.Cause, finding.Pattern = "stopped while listed", patternIf(brokeIn(node, task.Invoked, done), identity.ConnectionBroke)
 			_ = r.blameClient(finding, "%s finished its %s of %s at %s while that was still listed under %s, and it stayed listed for %s more.",
 				node.Name, task.Op, task.Value, r.at(done), task.Path, length(until-done)) && r.mark(finding, SpanViolation, done, until)
 		}

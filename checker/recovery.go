@@ -7,6 +7,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
@@ -103,7 +104,7 @@ func checkFailedLastCall(node *index.Node, task *replay.Task, finding history.Fi
 	// A client that hangs up on a server that has kept it waiting has its reasons.
 	if conn != nil && (conn.Closed > task.Returned || conn.ClosedBy == history.ByClient && ix.RunConnected(conn, task.Invoked-index.Grace, index.Grace) == task.Invoked && len(conn.Unanswered) == 0) {
 		if !reportServerError(task, conn, finding, r) {
-			finding.Cause = "call failed after healing"
+			finding.Cause, finding.Pattern = "call failed after healing", identity.InCall(task.Op)
 			r.blameClient(finding, "%s's %s of %s failed at %s, on a healthy connection after all faults were healed: %.200q.", node.Name, task.Op, task.Path, r.at(task.Returned), why)
 		}
 		return
@@ -148,7 +149,7 @@ func reportHang(node *index.Node, task *replay.Task, deadline int64, finding his
 			return
 		}
 	}
-	finding.Cause = "call never returned"
+	finding.Cause, finding.Pattern = "call never returned", identity.InCall(task.Op)
 	r.blameClient(finding, "%s's %s of %s, begun at %s, had still not returned %s after all faults were healed.",
 		node.Name, task.Op, task.Path, r.at(task.Invoked), length(deadline-healed))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 var replicaAgreement = property{Property{
@@ -47,7 +48,9 @@ func compareReplicas(a, b *history.Event, r *report) {
 		}
 		r.evidence++
 		if one, other := describeZnode(pairs[name][0]), describeZnode(pairs[name][1]); one != other {
-			r.blameServer(history.Finding{Cause: "replicas differ", Server: b.Server, Path: name, T: b.T, Events: []int64{a.N, b.N}},
+			pair := pairs[name]
+			pattern := patternIf(pair[0] != nil && pair[1] != nil && pair[0].Stat.Czxid == pair[1].Stat.Czxid && pair[0].Stat.Owner != pair[1].Stat.Owner, identity.OwnersDiffer)
+			r.blameServer(history.Finding{Cause: "replicas differ", Pattern: pattern, Server: b.Server, Path: name, T: b.T, Events: []int64{a.N, b.N}},
 				"Once all was quiet, %s was %s on %s, but %s on %s.", name, one, a.Server, other, b.Server)
 			return
 		}

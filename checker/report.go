@@ -32,7 +32,7 @@ type report struct {
 
 	evidence     int // how many things were really judged
 	violations   int
-	findings     []history.Finding // the earliest few, in order
+	findings     []history.Finding // the earliest few and the first of each identity, in order
 	exposures    []history.Exposure
 	overlaps     []history.Overlap
 	excuses      map[string]int
@@ -115,12 +115,24 @@ func (r *report) violation(blame string, finding history.Finding, format string,
 	at, _ := slices.BinarySearchFunc(r.findings, finding.T, func(f history.Finding, t int64) int {
 		return cmp.Or(cmp.Compare(f.T, t), -1)
 	})
-	if at < maxFindings {
+	if at < maxFindings || !r.anyLike(r.findings[:at], finding) {
 		finding.Summary = fmt.Sprintf(format, args...)
 		r.findings = slices.Insert(r.findings, at, finding)
-		r.findings = r.findings[:min(len(r.findings), maxFindings)]
+		for i := len(r.findings) - 1; i >= maxFindings; i-- {
+			if r.anyLike(r.findings[:i], r.findings[i]) {
+				r.findings = slices.Delete(r.findings, i, i+1)
+			}
+		}
 	}
 	return true
+}
+
+// anyLike reports whether one of some findings has another's identity. The first of
+// each is kept, so that a frequent bug cannot hide a rare one.
+func (r *report) anyLike(findings []history.Finding, other history.Finding) bool {
+	return slices.ContainsFunc(findings, func(f history.Finding) bool {
+		return f.Blame == other.Blame && f.Cause == other.Cause && f.Pattern == other.Pattern && programOf(r.ix, f) == programOf(r.ix, other)
+	})
 }
 
 // tidyEvents sorts event numbers, less repeats and the zeros of events that never came.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/replay"
 )
 
@@ -31,9 +32,9 @@ func checkValue(node *index.Node, task *replay.Task, r *report) bool {
 	}
 	switch wrong, ever := dataFalsehoods(r.ix, task.Path, valueOf(task), task.Returned, task.Returned); {
 	case !ever:
-		return reportResult(node, task, task.Returned, 0, r, ", but the node had never held that")
+		return reportResult(node, task, task.Returned, 0, identity.NeverSuchValue, r, ", but the node had never held that")
 	case len(wrong) > 0 && wrong[0].Latest < task.Invoked && (task.Op == history.Set || task.Barrier == history.BehindWrite):
-		return reportResult(node, task, task.Returned, wrong[0].N, r, ", but the node did not hold that at any time during the call")
+		return reportResult(node, task, task.Returned, wrong[0].N, identity.OutdatedValue, r, ", but the node did not hold that at any time during the call")
 	}
 	return false
 }
@@ -48,9 +49,9 @@ func checkSets(path *index.Path, r *report) {
 		node, task := write.Op.Conn.Node, write.Op.Task
 		switch plain := max(task.Returned, write.Latest); {
 		case task.Outcome == history.Fail:
-			reportResult(node, task, plain, write.N, r, " as failed, which means certainly not done, but it was applied as version %d", write.Version)
+			reportResult(node, task, plain, write.N, identity.FailedButApplied, r, " as failed, which means certainly not done, but it was applied as version %d", write.Version)
 		case task.Outcome == history.OK && task.Version != nil && *task.Version != index.AnyVersion && write.Version != *task.Version+1:
-			reportResult(node, task, plain, write.N, r, " on condition of version %d, but it replaced version %d", *task.Version, write.Version-1)
+			reportResult(node, task, plain, write.N, identity.ConditionIgnored, r, " on condition of version %d, but it replaced version %d", *task.Version, write.Version-1)
 		}
 		if last == nil {
 			last = map[*replay.Task]int{}
@@ -76,7 +77,7 @@ func valueOf(task *replay.Task) string {
 	return task.Value
 }
 
-func reportResult(node *index.Node, task *replay.Task, t, n int64, r *report, objection string, args ...any) bool {
-	return r.blameClient(history.Finding{Cause: "result that the wire does not bear out", Client: node.Name, Path: task.Path, T: t, Events: []int64{task.N, task.ReturnN, n}},
+func reportResult(node *index.Node, task *replay.Task, t, n int64, pattern string, r *report, objection string, args ...any) bool {
+	return r.blameClient(history.Finding{Cause: "result that the wire does not bear out", Pattern: pattern, Client: node.Name, Path: task.Path, T: t, Events: []int64{task.N, task.ReturnN, n}},
 		"%s reported a %s of %.80q on %s at %s%s.", node.Name, task.Op, valueOf(task), task.Path, r.at(task.Returned), fmt.Sprintf(objection, args...))
 }

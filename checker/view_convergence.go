@@ -98,6 +98,7 @@ func checkStale(node *index.Node, view *index.View, wrong falsehood, until int64
 		return false
 	}
 	finding := history.Finding{Cause: "stale view", Client: node.Name, Path: view.Path, T: max(due, r.ix.Window.From+1), Events: []int64{view.N, wrong.N, informed.ReplyN}}
+	finding.Pattern = stalePattern(node, view, wrong.Moment, due)
 	belief, ending := fmt.Sprintf("that %s was %.80q", view.Path, view.Value), "it never caught up"
 	switch r.recipe.View {
 	case contract.ViewOfChildren:

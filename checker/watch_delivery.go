@@ -7,6 +7,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/checker/internal/watch"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 var watchDelivery = property{Property{
@@ -60,12 +61,13 @@ func reportMissedWatch(conn *index.Conn, life *watch.Life, r *report) bool {
 	name, change, passed := conn.Node.Name, life.Owed, life.Passed
 	finding := history.Finding{
 		Cause: "lost notification", Server: conn.Server, Client: name, Path: life.Path, T: passed.T,
-		Events: []int64{life.Armed.N, life.Armed.ReplyN, change.N, passed.N},
+		Pattern: patternIf(life.Armed.Rewatch != nil, identity.AfterSetWatches),
+		Events:  []int64{life.Armed.N, life.Armed.ReplyN, change.N, passed.N},
 	}
 	ending, until := "and never sent the notification", passed.T
 	if at := slices.IndexFunc(conn.Notifications, func(n *index.Notification) bool { return n.N > passed.N && n.Path.Name == life.Path }); at >= 0 {
 		late := conn.Notifications[at]
-		finding.Cause, finding.Events = "late notification", append(finding.Events, late.N)
+		finding.Cause, finding.Pattern, finding.Events = "late notification", "", append(finding.Events, late.N)
 		ending, until = "and sent the notification only afterwards", late.T
 	}
 	what := "it"

@@ -65,6 +65,8 @@ type Trial struct {
 	Matrix  map[string]string `json:"matrix,omitempty"` // this trial's cell
 	// Cell names the trial's place in a suite.
 	Cell string `json:"cell,omitempty"`
+	// Allow has, for a trial with a violation, the findings and properties that its cell allows.
+	Allow []string `json:"allow,omitempty"`
 	// Pruned marks a folder that was cut down to scenario.yaml: it has no report to link to.
 	Pruned bool `json:"pruned,omitempty"`
 
@@ -119,7 +121,7 @@ type Check struct {
 	// why in Summary.
 	Blame   string `json:"blame,omitempty"`
 	Summary string `json:"summary,omitempty"`
-	// Findings are the first few of all the Violations.
+	// Findings are the first few of all the Violations, and the first with each other ID.
 	Findings   []Finding `json:"findings,omitempty"`
 	Violations int       `json:"violations,omitempty"`
 	// Excuses counts, by name, each excuse that kept something from being a violation.
@@ -140,4 +142,8 @@ type Finding struct {
 	// client is. Program is what the blamed node ran.
 	Server  string `json:"server,omitempty"`
 	Program string `json:"program,omitempty"`
+	// Pattern is a fixed phrase for what the blamed node's frames show of how it came about, if they do.
+	Pattern string `json:"pattern,omitempty"`
+	// ID is the same for each violation with this property, blame, program, cause and pattern.
+	ID string `json:"id,omitempty"`
 }

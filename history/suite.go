@@ -27,6 +27,8 @@ type KnownFinding struct {
 	Seen     int    `json:"seen"`
 	Trials   int    `json:"trials"`
 	Dir      string `json:"dir,omitempty"` // a trial that shows it
+	// Names are those of the findings that were seen: an entry of docs/findings.md, or else an ID.
+	Names []string `json:"names,omitempty"`
 }
 
 // FailureGroup is the unexpected violations that share a cause.
@@ -36,6 +38,8 @@ type FailureGroup struct {
 	Blame    string `json:"blame"`
 	// Culprit is the server or the client that is blamed, as its flag names it.
 	Culprit string   `json:"culprit"`
+	Pattern string   `json:"pattern,omitempty"`
+	ID      string   `json:"id,omitempty"`
 	Summary string   `json:"summary"` // of the first trial
 	Dirs    []string `json:"dirs"`
 	Shrunk  *Shrunk  `json:"shrunk,omitempty"`

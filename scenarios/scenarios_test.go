@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/testenv"
 	"github.com/zkchaos/zkchaos/scenarios"
@@ -68,6 +69,11 @@ func wantExpected(t *testing.T, name, runtime string) {
 		trial, violated := run(t, s.Seeded(seed+1), runtime)
 		if slices.ContainsFunc(violated, func(property string) bool { return !slices.Contains(s.Expect, property) }) {
 			t.Fatalf("seed %d violates %v: %+v", seed+1, violated, trial.Checks)
+		}
+		for _, seen := range identity.In(trial) {
+			if seen.Entry() != name {
+				t.Fatalf("seed %d shows %+v, which is taken for %q", seed+1, seen.Identity, seen.Entry())
+			}
 		}
 		if len(s.Expect) == 0 && trial.Verdict == history.Pass || len(s.Expect) > 0 &&
 			!slices.ContainsFunc(s.Expect, func(property string) bool { return !slices.Contains(violated, property) }) {

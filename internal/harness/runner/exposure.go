@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // failOnExposure makes a violation of each property that has an exposure and is not
@@ -24,6 +25,7 @@ func failOnExposure(trial *history.Trial, clients []history.Client) {
 		if at := slices.IndexFunc(clients, func(c history.Client) bool { return c.Name == longest.Client }); at >= 0 {
 			finding.Program = clients[at].Use
 		}
+		finding.ID = identity.Of(*trial, check.Property, finding).ID()
 		check.Verdict, check.Blame, check.Summary = history.Violation, finding.Blame, finding.Summary
 		check.Findings, check.Violations = []history.Finding{finding}, len(exposures)
 		trial.Verdict = history.Violation

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/safetext"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
@@ -96,14 +97,14 @@ func trialCase(r history.Result, t history.Trial, dir string) testCase {
 	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: overview.Label(t), Time: seconds(t.Seconds), Output: output(t)}
 	again := "Run again: " + format.Replay(dir, t.Dir)
 	var found []string
-	for _, check := range overview.Violated(t) {
-		line := fmt.Sprintf("%s (%s): %s", check.Property, overview.CulpritOf(t, overview.FirstFinding(check)), check.Summary)
-		if !overview.Counts(r, t, check.Property) {
+	for _, s := range identity.In(t) {
+		line := fmt.Sprintf("%s (%s): %s", s.Property, overview.CulpritOf(t, s.Finding), s.Finding.Summary)
+		if !identity.Counts(r, t, s.Identity) {
 			c.Output += "\nAs expected, " + line
 			continue
 		}
 		found = append(found, line)
-		c.Failure = cmp.Or(c.Failure, &problem{Message: check.Summary, Type: check.Property})
+		c.Failure = cmp.Or(c.Failure, &problem{Message: s.Finding.Summary, Type: s.Property})
 	}
 	switch {
 	case c.Failure != nil:

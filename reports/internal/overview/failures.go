@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
-// Failure is the violations that share a property, a cause and a culprit.
+// Failure is the violations that share an identity.
 type Failure struct {
-	Property, Cause string
+	// Sighting is that in the first of the Trials.
+	identity.Sighting
 	// Culprit is that of the first of the Trials. The others blame the same program.
 	Culprit Culprit
 	// Summary is that of the first of the Trials that show it.
@@ -25,10 +27,17 @@ type Failure struct {
 
 // Title names the property and the cause.
 func (f Failure) Title() string {
-	if f.Cause == "" {
-		return f.Property
+	return title(f.Property, f.Finding.Cause, f.Pattern)
+}
+
+func title(property, cause, pattern string) string {
+	if cause != "" {
+		property += ": " + cause
 	}
-	return f.Property + ": " + f.Cause
+	if pattern != "" {
+		property += " (" + pattern + ")"
+	}
+	return property
 }
 
 // Fault says who is to blame, and whether a bug was planted in the trials.
@@ -70,18 +79,6 @@ func (c Culprit) String() string {
 	return who + " is to blame"
 }
 
-// Counts reports whether a violation of the property counts against the result.
-// A suite forgives what a trial expects, and a selftest what it planted.
-func Counts(r history.Result, t history.Trial, property string) bool {
-	switch {
-	case r.Selftest != nil:
-		return t.Bug == ""
-	case r.Suite != nil:
-		return !slices.Contains(t.Expect, property)
-	}
-	return true
-}
-
 // FirstFinding is the finding that a check's summary tells of.
 func FirstFinding(c history.Check) history.Finding {
 	if len(c.Findings) == 0 {
@@ -94,18 +91,15 @@ func failures(r history.Result) []Failure {
 	var single []Failure
 	for _, t := range r.Trials {
 		for _, check := range trace.MostTellingFirst(t) {
-			if Counts(r, t, check.Property) && !repeatsAFinding(r, t, check) {
-				single = append(single, Failure{
-					Property: check.Property, Cause: FirstFinding(check).Cause, Culprit: CulpritOf(t, FirstFinding(check)),
-					Summary: check.Summary, Trials: []history.Trial{t},
-				})
+			for _, s := range identity.InCheck(t, check) {
+				if identity.Counts(r, t, s.Identity) && !repeatsAFinding(r, t, history.Check{Property: s.Property, Findings: []history.Finding{s.Finding}}) {
+					single = append(single, Failure{Sighting: s, Culprit: CulpritOf(t, s.Finding), Summary: s.Finding.Summary, Trials: []history.Trial{t}})
+				}
 			}
 		}
 	}
 	var all []Failure
-	for _, group := range groupBy(single, func(f Failure) [4]string {
-		return [4]string{f.Title(), f.Culprit.Side, f.Culprit.Program, f.Trials[0].Bug}
-	}) {
+	for _, group := range groupBy(single, func(f Failure) [2]string { return [2]string{f.ID(), f.Trials[0].Bug} }) {
 		failure := group[0]
 		for _, same := range group[1:] {
 			failure.Trials = append(failure.Trials, same.Trials...)
@@ -146,7 +140,7 @@ func shrunk(r history.Result, f Failure) *history.Shrunk {
 	}
 	for _, group := range groups {
 		shows := func(t history.Trial) bool { return slices.Contains(group.Dirs, t.Dir) }
-		if group.Shrunk != nil && group.Property == f.Property && group.Cause == f.Cause && slices.ContainsFunc(f.Trials, shows) {
+		if group.Shrunk != nil && identity.OfGroup(group) == f.Identity && slices.ContainsFunc(f.Trials, shows) {
 			return group.Shrunk
 		}
 	}

@@ -152,13 +152,13 @@ func plantedBugs(r history.Result) Table {
 }
 
 func knownFindings(r history.Result) Table {
-	table := Table{Title: "Known findings", Head: []string{"cell", "property", "violation"}}
+	table := Table{Title: "Known findings", Head: []string{"cell", "property", "violation", "findings"}}
 	for _, known := range r.Suite.Known {
 		seen := Cell{Text: fmt.Sprintf("seen %d of %d", known.Seen, known.Trials), Link: pageAt(r, known.Dir)}
 		if known.Seen == 0 {
 			seen.Text, seen.Verdict = seen.Text+": stopped showing", history.Inconclusive
 		}
-		table.Rows = append(table.Rows, []Cell{text(known.Cell), text(known.Property), seen})
+		table.Rows = append(table.Rows, []Cell{text(known.Cell), text(known.Property), seen, text(strings.Join(known.Names, ", "))})
 	}
 	return table
 }

@@ -52,11 +52,11 @@ func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 	return beats
 }
 
-// Recall tells the story of a property's first violation from the history in dir
+// Recall tells the story of one of a trial's findings from the history in dir
 // alone, and so without the beliefs that only judging it again would give.
-func Recall(dir string, trial history.Trial, property string) []Beat {
+func Recall(dir string, trial history.Trial, property string, f history.Finding) []Beat {
 	tr := trace.Read(dir, trial, nil, trace.FullDetail)
-	if i := slices.IndexFunc(tr.Cases, func(c *trace.Case) bool { return c.Property == property }); i >= 0 {
+	if i := slices.IndexFunc(tr.Cases, func(c *trace.Case) bool { return c.Property == property && c.ID == f.ID }); i >= 0 {
 		return Tell(tr, tr.Cases[i])
 	}
 	return nil

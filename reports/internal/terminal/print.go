@@ -78,7 +78,7 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		s.paragraph("  ", failure.Summary)
 		if !told[trial.Dir] {
 			told[trial.Dir] = true
-			s.story(story.Recall(filepath.Join(dir, trial.Dir), trial, failure.Property))
+			s.story(story.Recall(filepath.Join(dir, trial.Dir), trial, failure.Property, failure.Finding))
 		}
 		if i+1 < min(len(failures), maxFailures) && failures[i+1].Trials[0].Dir == trial.Dir && failure.Shrunk == nil {
 			continue // the next failure ends with the same lines

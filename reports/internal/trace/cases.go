@@ -46,8 +46,11 @@ func casesOf(trial history.Trial, detail int) []*Case {
 		}
 		lead.Summary = cmp.Or(check.Summary, lead.Summary)
 		first = append(first, &Case{Finding: lead, Property: check.Property, First: true})
-		for i := 1; i < min(findingsPerCheck, len(check.Findings)); i++ {
-			later = append(later, &Case{Finding: check.Findings[i], Property: check.Property})
+		for i, f := range check.Findings {
+			isOther := !slices.ContainsFunc(check.Findings[:i], func(earlier history.Finding) bool { return earlier.ID == f.ID })
+			if i > 0 && (i < findingsPerCheck || isOther) {
+				later = append(later, &Case{Finding: f, Property: check.Property})
+			}
 		}
 	}
 	if detail < FullDetail {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
@@ -136,10 +135,7 @@ func (e *Explorer) noteCombination(a *attempt, trial history.Trial) (suspects []
 	if trial.Verdict == history.Pass {
 		a.combination.Passed++
 	}
-	var causes []cause
-	for _, check := range batch.Violations(trial) {
-		causes = append(causes, causeOf(a.target, check, firstFinding(check)))
-	}
+	causes := a.target.causesOf(trial)
 	if len(causes) > 0 {
 		a.combination.failures = append(a.combination.failures, causes)
 	}

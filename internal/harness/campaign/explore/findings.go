@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -29,32 +28,29 @@ const (
 	shrinkTime, virtualShrinkTime = 45 * time.Second, 8 * time.Second
 )
 
-// cause is what the violations of one finding have in common.
-type cause struct{ property, phrase, blame, culprit string }
-
-func causeOf(t *target, check history.Check, f history.Finding) cause {
-	culprit := cmp.Or(f.Program, t.base.Client)
-	if f.Blame == history.BlameServer {
-		culprit = t.base.Server
-	}
-	return cause{check.Property, f.Cause, f.Blame, culprit + " " + t.base.Bug}
+// cause is a finding's identity. Targets that differ only in a planted bug keep theirs apart.
+type cause struct {
+	identity.Identity
+	bug string
 }
 
-func firstFinding(check history.Check) history.Finding {
-	if len(check.Findings) == 0 {
-		return history.Finding{Blame: check.Blame, Summary: check.Summary}
+func (t *target) causesOf(trial history.Trial) (causes []cause) {
+	for _, s := range identity.In(trial) {
+		causes = append(causes, cause{s.Identity, t.base.Bug})
 	}
-	return check.Findings[0]
+	return causes
 }
 
-// causesIn returns the first violation of each property in one lane. attributable is false if
+// causesIn returns the causes of the violations in one lane. attributable is false if
 // the trial has violations that may or may not be the lane's.
 func causesIn(a *attempt, trial history.Trial, l lane) (causes []cause, attributable bool) {
 	attributable = true
 	for _, check := range batch.Violations(trial) {
-		i := slices.IndexFunc(check.Findings, func(f history.Finding) bool { return len(a.lanes) == 1 || l.has(f) })
-		if i >= 0 {
-			causes = append(causes, causeOf(a.target, check, check.Findings[i]))
+		for _, f := range check.Findings {
+			c := cause{identity.Of(trial, check.Property, f), a.target.base.Bug}
+			if (len(a.lanes) == 1 || l.has(f)) && !slices.Contains(causes, c) {
+				causes = append(causes, c)
+			}
 		}
 		stray := func(f history.Finding) bool {
 			return !slices.ContainsFunc(a.lanes, func(l lane) bool { return l.has(f) })
@@ -90,7 +86,7 @@ type finding struct {
 	shrunk    *history.Shrunk
 }
 
-// wants reports whether a trial that violates so many properties would be a better proof than it has.
+// wants reports whether a trial with so many causes would be a better proof than it has.
 func (f *finding) wants(violated int) bool { return f.trial == nil || f.secondary && violated == 1 }
 
 // suspect is new violations, and the scenario that should show them again.
@@ -98,7 +94,7 @@ type suspect struct {
 	findings []*finding
 	attempt  *attempt
 	alone    scenario.Scenario
-	violated int // properties
+	violated int // causes
 }
 
 func (e *Explorer) findingOf(c cause) *finding {
@@ -145,9 +141,8 @@ func (e *Explorer) keepAsProof(a *attempt, trial history.Trial, dir string, susp
 // prove makes a trial, the last of so many, the proof of each cause in it that has none. It reports whether there is one.
 func (e *Explorer) prove(t *target, s scenario.Scenario, trial history.Trial, dir string, of int) (proves bool) {
 	trial.Dir = filepath.Base(dir)
-	violated := batch.Violations(trial)
-	for _, check := range violated {
-		c := causeOf(t, check, firstFinding(check))
+	violated := t.causesOf(trial)
+	for _, c := range violated {
 		f := e.findingOf(c)
 		if f == nil {
 			f = &finding{cause: c}
@@ -249,12 +244,12 @@ func (e *Explorer) noteUnconfirmed(f *finding, file string) {
 		file = err.Error()
 	}
 	e.note(fmt.Sprintf("%s violated %s (%s) at a session timeout of %v, and not again at %v: %s",
-		f.target.name, f.property, f.phrase, f.scenario.SessionTimeout, f.target.base.SessionTimeout, file))
+		f.target.name, f.Property, f.Cause, f.scenario.SessionTimeout, f.target.base.SessionTimeout, file))
 }
 
 func (e *Explorer) shrink(ctx context.Context, f *finding, budget time.Duration) (*history.Shrunk, error) {
 	dir := filepath.Join(e.batch.Dir, f.trial.Dir)
-	failure, err := shrink.Open(filepath.Join(dir, runner.HistoryFile), *f.trial, f.property)
+	failure, err := shrink.OpenFinding(filepath.Join(dir, runner.HistoryFile), *f.trial, f.Identity)
 	if err != nil {
 		return nil, err
 	}
@@ -262,26 +257,15 @@ func (e *Explorer) shrink(ctx context.Context, f *finding, budget time.Duration)
 	if budget <= 0 || ctx.Err() != nil {
 		return whole, nil
 	}
-	say := func(line string) { e.batch.Progress.Update(progressLine, "shrinking "+f.property+": "+line) }
+	say := func(line string) { e.batch.Progress.Update(progressLine, "shrinking "+f.Property+": "+line) }
 	say("started")
-	r, err := shrink.Shrinker{Budget: budget, Pool: e.pool, Run: e.showingOnly(f), Virtual: true, Say: say}.Shrink(ctx, failure)
+	r, err := shrink.Shrinker{Budget: budget, Pool: e.pool, Run: e.batch.Run, Virtual: true, Say: say}.Shrink(ctx, failure)
 	if err != nil || r.Seen == 0 || r.Unconfirmed {
 		return whole, err
 	}
-	name := "shrunk-" + f.property + ".yaml"
+	name := shrink.FileName(dir, f.Identity)
 	if err := os.WriteFile(filepath.Join(dir, name), scenario.Marshal(r.Scenario), 0o644); err != nil {
 		return whole, err
 	}
 	return &history.Shrunk{File: path.Join(f.trial.Dir, name), Steps: len(r.Scenario.Steps), Seen: r.Seen, Trials: r.Trials}, nil
-}
-
-// showingOnly hides other causes of the finding's property, or shrinking could turn one bug into another.
-func (e *Explorer) showingOnly(f *finding) batch.RunFunc {
-	return func(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
-		trial, judgement := e.batch.Run(ctx, s, dir, progress)
-		trial.Checks = slices.DeleteFunc(trial.Checks, func(c history.Check) bool {
-			return c.Property == f.property && firstFinding(c).Cause != f.phrase
-		})
-		return trial, judgement
-	}
 }

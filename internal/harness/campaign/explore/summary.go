@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // progressLine names the exploration's line among those of running trials.
@@ -69,11 +69,12 @@ func (e *Explorer) Summary() *history.Exploration {
 		if f.trial == nil {
 			continue
 		}
-		check, _ := batch.Violation(*f.trial, f.property)
-		x.Findings = append(x.Findings, history.FailureGroup{
-			Property: f.property, Cause: f.phrase, Blame: f.blame, Culprit: strings.TrimSuffix(f.culprit, " "+f.target.base.Bug),
-			Summary: check.Summary, Dirs: []string{f.trial.Dir}, Shrunk: f.shrunk,
-		})
+		for _, s := range identity.In(*f.trial) {
+			if group := s.Group(); s.Identity == f.Identity {
+				group.Dirs, group.Shrunk = []string{f.trial.Dir}, f.shrunk
+				x.Findings = append(x.Findings, group)
+			}
+		}
 	}
 	return x
 }

@@ -72,7 +72,7 @@ func shrinkFake(t *testing.T, s scenario.Scenario, limit time.Duration, outcome 
 	synctest.Test(t, func(t *testing.T) {
 		sh := Shrinker{Budget: limit, Pool: batch.NewPool(4), Run: batchtest.Run(outcome), Say: func(line string) { t.Log(line) }}
 		began := time.Now()
-		r, err = sh.Shrink(context.Background(), Failure{s, batchtest.Violating(property).Checks[0], batch.Moment{Step: len(s.Steps)}})
+		r, err = sh.Shrink(context.Background(), Failure{Scenario: s, Check: batchtest.Violating(property).Checks[0], At: batch.Moment{Step: len(s.Steps)}})
 		if took := time.Since(began); took > limit {
 			t.Errorf("took %v of a budget of %v", took, limit)
 		}

@@ -5,14 +5,17 @@ package shrink
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -22,6 +25,8 @@ type Failure struct {
 	Scenario scenario.Scenario
 	Check    history.Check
 	At       batch.Moment
+
+	only *identity.Identity
 }
 
 // Open reads the violation of a property from a saved history, whose trial is given.
@@ -35,7 +40,32 @@ func Open(file string, trial history.Trial, property string) (Failure, error) {
 		return Failure{}, err
 	}
 	at, err := batch.MomentOf(file, check)
-	return Failure{s, check, at}, err
+	return Failure{Scenario: s, Check: check, At: at}, err
+}
+
+// OpenFinding is Open for the violations of one identity. Shrinking then keeps to those, or it could turn one bug into another.
+func OpenFinding(file string, trial history.Trial, id identity.Identity) (Failure, error) {
+	f, err := Open(file, showingOnly(trial, id), id.Property)
+	f.only = &id
+	return f, err
+}
+
+// showingOnly hides a trial's other findings of the same property.
+func showingOnly(trial history.Trial, id identity.Identity) history.Trial {
+	var checks []history.Check
+	for _, check := range trial.Checks {
+		if check.Property == id.Property && check.Verdict == history.Violation {
+			check.Findings = slices.DeleteFunc(slices.Clone(check.Findings), func(f history.Finding) bool {
+				return identity.Of(trial, check.Property, f) != id
+			})
+			if len(check.Findings) == 0 {
+				continue
+			}
+		}
+		checks = append(checks, check)
+	}
+	trial.Checks = checks
+	return trial
 }
 
 // Result is a scenario, and how often it showed the violation.
@@ -69,6 +99,12 @@ type Shrinker struct {
 func (sh Shrinker) Shrink(ctx context.Context, f Failure) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, sh.Budget)
 	defer cancel()
+	if run := sh.Run; f.only != nil {
+		sh.Run = func(ctx context.Context, s scenario.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
+			trial, judgement := run(ctx, s, dir, progress)
+			return showingOnly(trial, *f.only), judgement
+		}
+	}
 	s := newSearch(sh, f)
 	var result Result
 	if sh.Virtual && f.Scenario.Runtime != cluster.Virtual && runner.CanBeVirtual(f.Scenario) == nil {
@@ -102,4 +138,12 @@ func describe(r Result, f Failure) scenario.Scenario {
 	}
 	s.Expect = slices.Compact(slices.Sorted(slices.Values(append(r.violated, f.Check.Property))))
 	return s
+}
+
+// FileName names the shrunk scenario of a finding in its trial's folder: by its property, unless another has that.
+func FileName(dir string, id identity.Identity) string {
+	if name := "shrunk-" + id.Property + ".yaml"; !batch.Exists(filepath.Join(dir, name)) {
+		return name
+	}
+	return "shrunk-" + id.ID() + ".yaml"
 }

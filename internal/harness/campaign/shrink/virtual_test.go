@@ -48,7 +48,7 @@ func TestWhatVirtualTimeFindsMustShowOnTheTrialsOwnRuntime(t *testing.T) {
 					})(ctx, s, dir, nil)
 				}
 				sh := Shrinker{Budget: c.budget, Pool: batch.NewPool(4), Run: run, Virtual: true, Say: func(line string) { t.Log(line) }}
-				r, err := sh.Shrink(context.Background(), Failure{s, batchtest.Violating(property).Checks[0], batch.Moment{Step: len(s.Steps)}})
+				r, err := sh.Shrink(context.Background(), Failure{Scenario: s, Check: batchtest.Violating(property).Checks[0], At: batch.Moment{Step: len(s.Steps)}})
 				got := r.Scenario
 				if err != nil || r.Seen == 0 || got.Runtime != cluster.Local || len(got.Steps) > readableSteps || count(got, scenario.Expire) == 0 ||
 					r.Unconfirmed != c.unconfirmed || int(inRealTime.Load()) > c.mostReal {

@@ -14,6 +14,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 	"github.com/zkchaos/zkchaos/scenarios"
@@ -100,12 +101,17 @@ func (s *Suite) readCells(file string, list *document.Node) error {
 			if e.explore > 0 {
 				base = explore.WithoutSteps(base)
 			}
+			// A documented finding's scenario expects that finding, and no other of the same property.
+			allow := e.allow
+			if slices.Contains(identity.Entries(), base.Name) && len(base.Expect) > 0 {
+				allow = append(slices.Clip(allow), base.Name)
+			}
 			jobs, err := batch.Expand(base, e.axes)
 			if err != nil {
 				return document.At(item.Line, err)
 			}
 			for _, job := range jobs {
-				s.cells = append(s.cells, cell{scenario: job.Scenario, allow: e.allow, explore: e.explore, file: file, line: item.Line})
+				s.cells = append(s.cells, cell{scenario: job.Scenario, allow: allow, explore: e.explore, file: file, line: item.Line})
 			}
 			if len(s.cells) > batch.MaxTrials {
 				return document.Errorf(item.Line, "the suite has more cells than the limit of %d", batch.MaxTrials)
@@ -140,7 +146,7 @@ func readEntry(file string, item *document.Node) (e entry, err error) {
 		case field.Key == "matrix":
 			err = e.readMatrix(field.Value)
 		case field.Key == "allow":
-			e.allow, err = readProperties(field.Value)
+			e.allow, err = readAllowed(field.Value)
 		case field.Key == "explore":
 			e.explore, err = readTime(field)
 		case slices.Contains(scenario.Keys(), field.Key):
@@ -202,18 +208,21 @@ func readTime(field document.Pair) (time.Duration, error) {
 	return length, err
 }
 
-func readProperties(list *document.Node) ([]string, error) {
-	var known []string
+// readAllowed reads properties, entries of docs/findings.md, and IDs.
+func readAllowed(list *document.Node) ([]string, error) {
+	var properties []string
 	for _, p := range checker.Properties() {
-		known = append(known, p.Name)
+		properties = append(properties, p.Name)
 	}
-	properties, err := list.Words("allow")
-	for i, property := range properties {
-		if properties[i] = document.Keyword(property); !slices.Contains(known, properties[i]) {
-			return nil, scenario.Unknown("property", property, known)
+	known := slices.Concat(properties, identity.Entries())
+	words, err := list.Words("allow")
+	for i, word := range words {
+		words[i] = document.Keyword(word)
+		if property, isID := identity.PropertyOf(words[i]); !slices.Contains(known, words[i]) && (!isID || !slices.Contains(properties, property)) {
+			return nil, fmt.Errorf("%w; an ID, as a report gives it, will do too", scenario.Unknown("property or finding", word, known))
 		}
 	}
-	return properties, err
+	return words, err
 }
 
 // findScenarios loads built-in scenarios and files beside the suite's, by name or by pattern.

@@ -6,21 +6,16 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
-	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
-
-// cause is what the violations of one failure group have in common.
-type cause struct{ property, phrase, blame, culprit string }
-
-func causeOf(g history.FailureGroup) cause { return cause{g.Property, g.Cause, g.Blame, g.Culprit} }
 
 // judge gives a suite's result its known findings, its new failures and its verdict.
 // They follow from the trials alone, so that merged shards are judged as one.
-func judge(r *history.Result, shrunk map[cause]*history.Shrunk) {
-	r.Suite.Known, r.Suite.Failures = knownFindings(r.Trials), newFailures(r.Trials)
+func judge(r *history.Result, shrunk map[identity.Identity]*history.Shrunk) {
+	r.Suite.Known, r.Suite.Failures = knownFindings(r.Trials), failures(*r)
 	r.Verdict = history.Pass
 	for i, group := range r.Suite.Failures {
-		r.Suite.Failures[i].Shrunk, r.Verdict = shrunk[causeOf(group)], history.Violation
+		r.Suite.Failures[i].Shrunk, r.Verdict = shrunk[identity.OfGroup(group)], history.Violation
 	}
 	for _, t := range r.Trials {
 		if t.Verdict != history.Violation {
@@ -38,22 +33,36 @@ func judge(r *history.Result, shrunk map[cause]*history.Shrunk) {
 // knownFindings counts only trials that were judged: one in error cannot say that a bug is gone.
 func knownFindings(trials []history.Trial) []history.KnownFinding {
 	var findings []history.KnownFinding
-	index, judged := map[known]int{}, map[string]int{}
+	index, judged := map[[2]string]int{}, map[string]int{}
+	row := func(cell, property string) *history.KnownFinding {
+		key := [2]string{cell, property}
+		if _, listed := index[key]; !listed {
+			index[key], findings = len(findings), append(findings, history.KnownFinding{Cell: cell, Property: property})
+		}
+		return &findings[index[key]]
+	}
 	for _, t := range trials {
 		if t.Verdict != history.Pass && t.Verdict != history.Violation {
 			continue
 		}
 		judged[t.Cell]++
 		for _, property := range t.Expect {
-			key := known{t.Cell, property}
-			if _, listed := index[key]; !listed {
-				index[key], findings = len(findings), append(findings, history.KnownFinding{Cell: t.Cell, Property: property})
+			row(t.Cell, property)
+		}
+		seen := map[string]bool{}
+		for _, s := range identity.In(t) {
+			if identity.KnownAs(t, s.Identity) == "" {
+				continue
 			}
-			if _, seen := batch.Violation(t, property); seen {
-				finding := &findings[index[key]]
-				if finding.Seen++; finding.Dir == "" && !t.Pruned {
-					finding.Dir = t.Dir
-				}
+			known := row(t.Cell, s.Property)
+			if !seen[s.Property] {
+				seen[s.Property], known.Seen = true, known.Seen+1
+			}
+			if name := cmp.Or(s.Entry(), s.ID()); !slices.Contains(known.Names, name) {
+				known.Names = append(known.Names, name)
+			}
+			if known.Dir == "" && !t.Pruned {
+				known.Dir = t.Dir
 			}
 		}
 	}
@@ -64,26 +73,20 @@ func knownFindings(trials []history.Trial) []history.KnownFinding {
 	return findings
 }
 
-// newFailures groups the violations that were not expected, the commonest first.
-func newFailures(trials []history.Trial) []history.FailureGroup {
+// failures groups the violations that count by their identity, the commonest first.
+func failures(r history.Result) []history.FailureGroup {
 	var groups []history.FailureGroup
-	for _, t := range trials {
-		for _, check := range batch.Violations(t) {
-			if slices.Contains(t.Expect, check.Property) {
+	index := map[identity.Identity]int{}
+	for _, t := range r.Trials {
+		for _, s := range identity.In(t) {
+			if !identity.Counts(r, t, s.Identity) {
 				continue
 			}
-			group := history.FailureGroup{Property: check.Property, Blame: check.Blame, Culprit: t.Client, Summary: check.Summary}
-			if check.Blame == history.BlameServer {
-				group.Culprit = t.Server
+			if _, listed := index[s.Identity]; !listed {
+				index[s.Identity], groups = len(groups), append(groups, s.Group())
 			}
-			if len(check.Findings) > 0 {
-				group.Cause, group.Culprit = check.Findings[0].Cause, cmp.Or(check.Findings[0].Program, group.Culprit)
-			}
-			i := slices.IndexFunc(groups, func(g history.FailureGroup) bool { return causeOf(g) == causeOf(group) })
-			if i < 0 {
-				i, groups = len(groups), append(groups, group)
-			}
-			groups[i].Dirs = append(groups[i].Dirs, t.Dir)
+			group := &groups[index[s.Identity]]
+			group.Dirs = append(group.Dirs, t.Dir)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b history.FailureGroup) int { return len(b.Dirs) - len(a.Dirs) })

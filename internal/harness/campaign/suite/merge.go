@@ -12,6 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // Part is a saved result, and the folder that holds its trials.
@@ -50,7 +51,7 @@ func Merge(parts []Part, out string) (history.Result, string, error) {
 	if out, err = batch.ClaimFolder(out, batch.ResultFile); err != nil {
 		return merged, "", err
 	}
-	shrunk := map[cause]*history.Shrunk{}
+	shrunk := map[identity.Identity]*history.Shrunk{}
 	for _, part := range parts {
 		renamed := map[string]string{}
 		for _, t := range part.Result.Trials {
@@ -81,12 +82,12 @@ func Merge(parts []Part, out string) (history.Result, string, error) {
 }
 
 // keepShrunk keeps the shortest scenario for each cause.
-func keepShrunk(shrunk map[cause]*history.Shrunk, groups []history.FailureGroup, renamed map[string]string) {
+func keepShrunk(shrunk map[identity.Identity]*history.Shrunk, groups []history.FailureGroup, renamed map[string]string) {
 	for _, group := range groups {
-		if best := shrunk[causeOf(group)]; group.Shrunk != nil && (best == nil || group.Shrunk.Steps < best.Steps) {
+		if best := shrunk[identity.OfGroup(group)]; group.Shrunk != nil && (best == nil || group.Shrunk.Steps < best.Steps) {
 			moved := *group.Shrunk
 			moved.File = path.Join(renamed[path.Dir(moved.File)], path.Base(moved.File))
-			shrunk[causeOf(group)] = &moved
+			shrunk[identity.OfGroup(group)] = &moved
 		}
 	}
 }

@@ -56,27 +56,27 @@ cells:
       workload: [lock, election]
       server: [bundled, apache]
     client: go-zk
-    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress]
+    allow: [phantom-lock, orphan-lock, silent-holder, stuck-unlock, handshake-hang, skipped-change, paused-holder]
   - matrix:
       workload: [registry, config]
       server: [bundled, apache]
     client: go-zk
-    allow: [view-convergence]
+    allow: [skipped-change, stale-registration, handshake-hang]
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]
     client: kazoo
-    allow: [fencing]
+    allow: [paused-holder]
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]
     client: curator
-    allow: [mutual-exclusion, single-leader, fencing]
+    allow: [mutex-two-holders, latch-two-leaders, paused-holder]
   - matrix:
       server: [bundled, apache]
     workload: registry
     client: kazoo
-    allow: [view-convergence]
+    allow: [stale-registration]
   - matrix:
       server: [bundled, apache]
     workload: config
@@ -85,12 +85,12 @@ cells:
       server: [bundled, apache]
     workload: registry
     client: curator
-    allow: [view-convergence]
+    allow: [create-after-close, stale-registration]
   - matrix:
       server: [bundled, apache]
     workload: config
     client: curator
-    allow: [linearizability]
+    allow: [repeated-set]
 
   # Each fault at each frame, and combinations against the servers.
   - matrix:
@@ -104,14 +104,14 @@ cells:
       workload: [lock, election]
     client: go-zk
     explore: 30s
-    allow: [mutual-exclusion, single-leader, fencing, loss-notice, progress]
+    allow: [phantom-lock, orphan-lock, silent-holder, stuck-unlock, handshake-hang, skipped-change, paused-holder]
   - matrix:
       workload: [registry, config]
     client: go-zk
     explore: 30s
-    allow: [view-convergence, progress]
+    allow: [skipped-change, stale-registration, handshake-hang]
 
-  # Every built-in scenario, held against its own expect.
+  # Every built-in scenario, held against the finding that it is named after.
   - scenario: "*"
     matrix:
       server: [bundled, apache]

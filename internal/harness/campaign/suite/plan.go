@@ -23,7 +23,7 @@ import (
 type cell struct {
 	name     string
 	scenario scenario.Scenario
-	// allow has the violations that its clients are known to cause now and then.
+	// allow has the findings, or whole properties, that are known to show now and then.
 	allow []string
 	// explore, if set, is the time for which its clients are explored, once, instead.
 	explore time.Duration

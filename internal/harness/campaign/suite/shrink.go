@@ -12,6 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -35,20 +36,20 @@ func (s *Suite) shrinkFailures(ctx context.Context, b *batch.Batch, o Options, d
 			return
 		}
 		trial := result.Trials[slices.IndexFunc(result.Trials, func(t history.Trial) bool { return t.Dir == group.Dirs[0] })]
-		shrunk, err := shrinkTrial(ctx, b, trial, group.Property, budget)
+		shrunk, err := shrinkTrial(ctx, b, trial, identity.OfGroup(group), budget)
 		if err != nil {
 			b.Progress.Update(trial.Dir, "could not be shrunk: "+err.Error())
 		}
 		s.mu.Lock()
-		s.shrunk[causeOf(group)] = shrunk
+		s.shrunk[identity.OfGroup(group)] = shrunk
 		s.mu.Unlock()
 	}
 }
 
 // shrinkTrial writes the shrunk scenario in the trial's folder. It returns nil if nothing failed again.
-func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, property string, budget time.Duration) (*history.Shrunk, error) {
+func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, id identity.Identity, budget time.Duration) (*history.Shrunk, error) {
 	dir := filepath.Join(b.Dir, trial.Dir)
-	failure, err := shrink.Open(filepath.Join(dir, runner.HistoryFile), trial, property)
+	failure, err := shrink.OpenFinding(filepath.Join(dir, runner.HistoryFile), trial, id)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func shrinkTrial(ctx context.Context, b *batch.Batch, trial history.Trial, prope
 	if err != nil || r.Seen == 0 || r.Unconfirmed {
 		return nil, err
 	}
-	name := "shrunk-" + property + ".yaml"
+	name := shrink.FileName(dir, id)
 	if err := os.WriteFile(filepath.Join(dir, name), scenario.Marshal(r.Scenario), 0o644); err != nil {
 		return nil, err
 	}

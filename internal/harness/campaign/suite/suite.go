@@ -12,6 +12,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -27,14 +28,17 @@ type Suite struct {
 	took   map[string]time.Duration // each cell's last trial
 	failed map[string]int           // each cell's errors in a row
 	shown  map[known]bool
-	shrunk map[cause]*history.Shrunk
+	shrunk map[identity.Identity]*history.Shrunk
 	causes int // how many there are to shrink
 
 	explored *history.Exploration
 }
 
-// known is a violation that a cell expects.
-type known struct{ cell, property string }
+// known is a finding that a cell has shown.
+type known struct {
+	cell string
+	id   identity.Identity
+}
 
 // Options say how long a suite runs.
 type Options struct {
@@ -57,7 +61,7 @@ func (s *Suite) Cells() int { return len(s.cells) }
 
 // Run tries every cell before any a second time, and then shrinks the new failures.
 func (s *Suite) Run(ctx context.Context, b *batch.Batch, o Options) {
-	s.took, s.failed, s.shown, s.shrunk = map[string]time.Duration{}, map[string]int{}, map[known]bool{}, map[cause]*history.Shrunk{}
+	s.took, s.failed, s.shown, s.shrunk = map[string]time.Duration{}, map[string]int{}, map[known]bool{}, map[identity.Identity]*history.Shrunk{}
 	b.Summarize = s.summarize
 	deadline := time.Now().Add(o.Budget)
 	// A budget too short for every cell then reaches other ones each night.
@@ -127,8 +131,13 @@ func (s *Suite) amend(c cell, t *history.Trial) {
 		if slices.Contains(c.allow, check.Property) && !blamesServer && !slices.Contains(t.Expect, check.Property) {
 			t.Expect = append(slices.Clip(t.Expect), check.Property)
 		}
-		finding := known{c.name, check.Property}
-		t.Pruned = t.Pruned && s.shown[finding] && slices.Contains(t.Expect, check.Property)
+	}
+	if t.Verdict == history.Violation {
+		t.Allow = c.allow
+	}
+	for _, seen := range identity.In(*t) {
+		finding := known{c.name, seen.Identity}
+		t.Pruned = t.Pruned && s.shown[finding] && identity.KnownAs(*t, seen.Identity) != ""
 		s.shown[finding] = true
 	}
 }

@@ -1,0 +1,50 @@
+package identity
+
+import (
+	"slices"
+
+	"github.com/zkchaos/zkchaos/history"
+)
+
+// KnownAs returns the ID, the entry or the property by which a suite knew of one of
+// a trial's findings, or "". A property covers all that violates it, unless the cell
+// names some of those findings, and then it covers no others.
+func KnownAs(t history.Trial, id Identity) string {
+	for _, name := range []string{id.Entry(), id.ID()} {
+		if slices.Contains(t.Allow, name) {
+			return name
+		}
+	}
+	namesAnother := func(name string) bool {
+		property, isID := PropertyOf(name)
+		return isID && property == id.Property || slices.ContainsFunc(entries[name], func(f form) bool { return f.concerns(id) })
+	}
+	if slices.Contains(t.Expect, id.Property) && (slices.Contains(t.Allow, id.Property) || !slices.ContainsFunc(t.Allow, namesAnother)) {
+		return id.Property
+	}
+	return ""
+}
+
+// Counts reports whether one of a trial's findings counts against the result.
+// A suite forgives what it knows of, and a selftest what it planted.
+func Counts(r history.Result, t history.Trial, id Identity) bool {
+	switch {
+	case r.Selftest != nil:
+		return t.Bug == ""
+	case r.Suite != nil:
+		return KnownAs(t, id) == ""
+	}
+	return true
+}
+
+// Group returns a failure group with this identity, as yet with no trials.
+func (s Sighting) Group() history.FailureGroup {
+	return history.FailureGroup{
+		Property: s.Property, Cause: s.Finding.Cause, Blame: s.Blame, Culprit: s.Program, Pattern: s.Pattern, ID: s.ID(), Summary: s.Finding.Summary,
+	}
+}
+
+// OfGroup returns the identity of a failure group, which may be of a release that gave it no ID.
+func OfGroup(g history.FailureGroup) Identity {
+	return Of(history.Trial{}, g.Property, history.Finding{Blame: g.Blame, Program: g.Culprit, Cause: g.Cause, Pattern: g.Pattern})
+}
