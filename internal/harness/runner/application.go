@@ -19,6 +19,8 @@ import (
 type application struct {
 	patterns
 	chroot     chroot
+	reading    reading
+	saidYes    bool // its resource has
 	restarting bool
 	listed     bool // it has asked for an ephemeral node
 	exits      int
@@ -101,6 +103,7 @@ func (c *client) observeApplication(e *history.Event) {
 		}
 	case e.Kind == history.Request:
 		c.followChroot(e.Call)
+		c.followReads(e.Call)
 		c.app.listed = c.app.listed || createsEphemeral(e.Call)
 	case e.Kind == history.Reply && e.Err == 0:
 		c.madeNode = c.madeNode || creates(e.Call, e.Path) || e.Op == "multi"

@@ -75,6 +75,9 @@ func (c *client) hearApplication(e history.Event, text string) {
 }
 
 func (c *client) show(e history.Event, text string) {
+	if c.app.reading.shown = true; !c.app.reading.path {
+		return // It is a default, or the view of some other node.
+	}
 	path := c.trial.layout.paths[0]
 	c.at(path) // The end of the trial waits for the views of these paths.
 	e.Kind, e.Path, e.Cause = history.View, c.onWire(path), "output"
@@ -129,7 +132,15 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 		e.Mode = c.modeIn(c.app.answer, lines[yes])
 		c.claim(e)
 	}
-	c.lastYes, c.madeNode = answer.Asked, false
+	c.lastYes, c.madeNode, c.app.saidYes = answer.Asked, false, true
+}
+
+// doubtAnswers keeps a trial from passing on questions that no resource ever said yes to, as with a mistyped command.
+func (t *Trial) doubtAnswers() {
+	asked := slices.IndexFunc(t.clients, func(c *client) bool { return c.spec.Ask.Run != "" })
+	if asked >= 0 && !slices.ContainsFunc(t.clients, func(c *client) bool { return c.ask(func() bool { return c.app.saidYes }) }) {
+		t.doubt("no answer to an ask matched its claims pattern, so no resource was judged; the answers are in %s/%s.log", LogsDir, t.clients[asked].name)
+	}
 }
 
 // checkShows refuses a view that the workload would compare with the wrong part of the tree.

@@ -153,8 +153,16 @@ steps: [put: {value: v1}, until: {sees: a, value: v1}, run: SERVICE writes, unti
 		{"a stale view is caught in a chroot", `
 workload: config
 clients: {a: {app: SERVICE reads-once /ns, ready: up, ` + showsValue + `}}
-steps: [put: {path: /ns/config/a, value: v1}]`, "",
+steps: [put: {value: v1}]`, "",
 			func(o outcome) bool { return o.violates("view-convergence") && o.notes("a works under /ns") }},
+		{"a view of another node is a mistake in the scenario", `
+workload: config
+clients: {a: {app: env ZK_PATH=/mine SERVICE follows, ` + showsValue + `, ready: value is}}
+steps: [put: {path: /mine, value: v1}, until: {quiet: a}]`, "never read /config/a; it read /mine",
+			func(o outcome) bool { return o.Verdict == history.Error }},
+		{"an ask that never gets a yes is no pass", `
+clients: {a: {app: SERVICE queues, claims: up, ask: {run: mistyped, claims: primary}}}
+steps: [until: {holds: a}]`, "no answer to an ask matched its claims pattern", nil},
 		{"a line that matches fails is a violation", `
 clients: {a: {app: SERVICE follows, fails: is bad}}
 steps: [put: {path: /locks/a, value: bad}, sleep: 0.5T]`, "",

@@ -43,6 +43,8 @@ func (t *Trial) conclude() error {
 
 		t.enter(history.PhaseSettling)
 		t.settle(2*T + time.Second)
+		t.doubtAnswers()
+		t.refuseStrayViews()
 		t.enter(history.PhaseFinal)
 		t.readReplicas()
 	}

@@ -40,10 +40,11 @@ func (t *Trial) actFromOutside(ctx context.Context, step scenario.Step) error {
 	defer cancel()
 	var err error
 	if step.Verb == scenario.Put {
-		err = t.cluster.Put(bounded, cmp.Or(step.Path, t.layout.paths[0]), step.Value)
+		err = t.cluster.Put(bounded, t.inChroot(cmp.Or(step.Path, t.layout.paths[0])), step.Value)
 	} else {
-		err = t.deleteNodes(bounded, step, clients)
+		err = t.deleteNodes(bounded, t.inChroot(step.Path), clients)
 	}
+	t.eachClient((*client).expectNotification)
 	if err != nil && ctx.Err() == nil {
 		t.doubt("the step %q could not run: %v", step, err)
 	}
@@ -64,14 +65,14 @@ func (t *Trial) runCommand(ctx context.Context, step scenario.Step, clients []*c
 	}
 }
 
-func (t *Trial) deleteNodes(ctx context.Context, step scenario.Step, owners []*client) error {
+func (t *Trial) deleteNodes(ctx context.Context, top string, owners []*client) error {
 	tree, _, err := t.cluster.ReadTree(ctx, "")
 	if err != nil {
 		return err
 	}
 	var paths []string
 	for _, node := range tree {
-		if step.Path != "" && isAtOrUnder(node.Path, step.Path) || slices.ContainsFunc(owners, func(c *client) bool { return c.owns(node) }) {
+		if top != "" && isAtOrUnder(node.Path, top) || slices.ContainsFunc(owners, func(c *client) bool { return c.owns(node) }) {
 			paths = append(paths, node.Path)
 		}
 	}

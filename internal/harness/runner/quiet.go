@@ -39,6 +39,9 @@ func (c *client) observeActivity(e *history.Event) {
 	}
 }
 
+// expectNotification keeps a client from being quiet before a change from outside can have reached it. The caller holds the lock.
+func (c *client) expectNotification() { c.activity = activity{time.Now(), time.Now()} }
+
 // awaitQuiet waits until the clients are all quiet at once, since one's act may wake another.
 // A fault may leave a correct client busy for any time, so to run out of it casts no doubt.
 func (t *Trial) awaitQuiet(ctx context.Context, targets []string, within time.Duration) error {
