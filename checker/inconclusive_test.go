@@ -12,6 +12,9 @@ func TestATrialThatProvesNothingIsInconclusive(t *testing.T) {
 	// Each is named for a part of the reason that it must be given.
 	for _, s := range []story{
 		{"gave mutual-exclusion nothing to judge", "lock", func(_ *Builder, a, _, _ *Client) { a.Get(Path, false) }},
+		{"the driver of a does not support enter in the barrier workload", "barrier", func(_ *Builder, a, _, _ *Client) {
+			a.Return(a.Invoke(history.Enter, Path), history.Unsupported)
+		}},
 		{"the harness's own last call is no evidence", "lock", func(h *Builder, a, _, _ *Client) {
 			h.Drain()
 			a.Enqueue().Grant().Release()

@@ -16,7 +16,7 @@ func exploreCommand() *cobra.Command {
 		Short: "Search for bugs: try each fault at each frame that a client sends or gets",
 		Long: `Watch a client go through a workload, try each fault at each frame in each state, do the
 same to its recovery, and aim combinations of faults at the servers. It needs no steps:
-a scenario gives only its clients and settings. With none, explore every workload.
+a scenario gives only its clients and settings. With none, explore the four default workloads.
 
 Each finding is shrunk to a scenario that run takes. A map shows what was tried.
 Without --runtime, trials run in virtual time where they can, and otherwise on local.`,
