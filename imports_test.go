@@ -25,6 +25,7 @@ var mayImport = map[string][]string{
 	"internal/bugs":             {"history"},
 	"internal/identity":         {"history"},
 	"internal/replay":           {"history"},
+	"internal/sequence":         {},
 	"internal/scratch":          {},
 	"internal/testenv":          {},
 	"workloads":                 {"internal/machine", "internal/wire", "history", "internal/protocol"},
@@ -45,7 +46,7 @@ var mayImport = map[string][]string{
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }
 
-var shared = []string{"internal/safetext", "internal/scratch", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/identity", "internal/replay"}
+var shared = []string{"internal/safetext", "internal/scratch", "internal/sequence", "internal/scenario", "internal/contract", "internal/recipe", "internal/bugs", "internal/identity", "internal/replay"}
 
 func within(pkg string) func(folder string) bool {
 	return func(folder string) bool { return folder == "" || pkg == folder || strings.HasPrefix(pkg, folder+"/") }

@@ -40,6 +40,8 @@ type Config struct {
 
 	ExtendedTypes, SkipACL bool
 	SuperDigest            string
+	// FirstSequence is the number of a parent's first sequential child. Apache has no such setting.
+	FirstSequence int
 	// ReapInterval is how often spent containers and TTL nodes are deleted.
 	ReapInterval time.Duration
 

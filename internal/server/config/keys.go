@@ -30,6 +30,7 @@ func (c *Config) setters() map[string]setter {
 		"snapcount":                 number(&c.SnapCount, 1, math.MaxInt32),
 		"autopurge.snapretaincount": number(&c.snapRetainCount, 0, math.MaxInt32),
 		"autopurge.purgeinterval":   number(&c.purgeInterval, -1, math.MaxInt32),
+		"firstsequence":             number(&c.FirstSequence, math.MinInt32, math.MaxInt32),
 		"forcesync":                 boolean(&c.ForceSync),
 		"skipacl":                   boolean(&c.SkipACL),
 		"extendedtypesenabled":      boolean(&c.ExtendedTypes),
@@ -62,19 +63,23 @@ var leftOut = []struct{ part, feature string }{
 	{"localsessions", "local sessions"},
 }
 
+// Lacks names the feature that a setting asks for and the bundled server does not have, or is empty.
+func Lacks(key, value string) (feature string) {
+	for _, l := range leftOut {
+		if strings.Contains(strings.ToLower(key), l.part) && !strings.EqualFold(value, "false") {
+			return l.feature
+		}
+	}
+	return ""
+}
+
 // whyIgnored explains a key that sets nothing, or returns "" if nothing is lost by it.
 func whyIgnored(key, value string) string {
-	for _, l := range leftOut {
-		if !strings.Contains(key, l.part) {
-			continue
-		}
-		if strings.EqualFold(value, "false") {
-			return ""
-		}
-		return "the bundled server has no " + l.feature
+	if feature := Lacks(key, value); feature != "" {
+		return "the bundled server has no " + feature
 	}
 	if _, known := zoocfg.Spell(key); known {
-		return "" // it tunes Apache's insides
+		return "" // it tunes Apache's insides, or turns off what is not there
 	}
 	if nearest := scenario.Nearest(key, zoocfg.Keys()); nearest != "" {
 		return fmt.Sprintf("the key is unknown; did you mean %q?", nearest)

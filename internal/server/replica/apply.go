@@ -44,7 +44,7 @@ func (r *Replica) applyWrite(e *envelope, origin *Conn) {
 		reply.Err = wire.MarshallingError
 	}
 	if reply.Err == wire.OK && r.applies(origin) {
-		txn := tree.Txn{Zxid: r.zxid, TimeMs: e.timeMs, Caller: tree.Caller{
+		txn := tree.Txn{Zxid: r.zxid, TimeMs: e.timeMs, FirstSequence: int32(r.cfg.FirstSequence), Caller: tree.Caller{
 			Session: e.session, Identities: r.identities.decode(e.identities), SkipACL: e.skipACL, AllowTTL: e.allowTTL,
 		}}
 		r.announce(r.tree.Write(&txn, &req, &reply))

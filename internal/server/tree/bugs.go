@@ -5,7 +5,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
-// sequence is the number of parent's next sequential child.
+// sequence is how far parent's counter has moved.
 func (t *Tree) sequence(parent *node) int32 {
 	if t.bug == planted.ReusedSequence {
 		return int32(len(parent.children))

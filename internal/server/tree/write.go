@@ -24,6 +24,8 @@ type Caller struct {
 type Txn struct {
 	Caller
 	Zxid, TimeMs int64
+	// FirstSequence is where every parent's counter starts.
+	FirstSequence int32
 }
 
 // Write carries out req and fills in the body and Err of reply. The changes are
@@ -79,7 +81,7 @@ func (t *Tree) create(txn *Txn, req *wire.Request, reply *wire.Reply) wire.Code 
 	}
 	path := req.Path
 	if req.Mode.IsSequential() {
-		path += fmt.Sprintf("%010d", t.sequence(parent))
+		path += fmt.Sprintf("%010d", txn.FirstSequence+t.sequence(parent))
 	}
 	switch {
 	case !validPath(path):

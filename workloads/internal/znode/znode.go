@@ -10,6 +10,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
 // Open lets anyone do anything.
@@ -33,11 +34,20 @@ func Unless(harmless, err error) error {
 	return err
 }
 
-// BySequence sorts sequential nodes, oldest first, by the ten digits that the
-// server put after their names.
+// BySequence sorts sequential nodes, oldest first, by the number that the server put
+// after their names. Any other node goes last.
 func BySequence(children []string) {
-	sequence := func(name string) string { return name[max(len(name)-10, 0):] }
-	slices.SortFunc(children, func(a, b string) int { return cmp.Compare(sequence(a), sequence(b)) })
+	readings := make(map[string][]sequence.Reading, len(children))
+	for _, name := range children {
+		readings[name] = sequence.Readings(name)
+	}
+	slices.SortFunc(children, func(a, b string) int {
+		one, other := readings[a], readings[b]
+		if len(one) == 0 || len(other) == 0 {
+			return cmp.Or(cmp.Compare(len(other), len(one)), cmp.Compare(a, b))
+		}
+		return sequence.Compare(one[0].Number, other[0].Number)
+	})
 }
 
 // Barrier brings the connection's server up to date before a read. A write does,

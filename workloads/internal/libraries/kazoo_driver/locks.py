@@ -97,8 +97,11 @@ class ReadWriteLock(Lock):
         children: List[str] = self._session.client.get_children(self._path)
         if node not in children:
             raise ForceRetryError()
-        writers = {child[-10:]: child for child in children if "__lock__" in child and child[-10:] < node[-10:]}
-        return writers[max(writers)] if writers else None
+        own = int(node.rpartition("__")[2])
+        # The counter is signed and wraps, so distances count modulo 2**32.
+        writers = {(own - int(child.rpartition("__")[2])) % 2**32: child for child in children if "__lock__" in child}
+        ahead = [distance for distance in writers if 0 < distance < 2**31]
+        return writers[min(ahead)] if ahead else None
 
 
 class Semaphore(Lock):
