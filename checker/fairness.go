@@ -11,6 +11,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/replay"
+	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
 var fairness = property{Property{
@@ -32,16 +33,23 @@ var fairness = property{Property{
 func checkSequenceNumbers(q *index.Queue, r *report) {
 	var before *index.Znode
 	for _, z := range q.Contenders {
-		if !z.Sequential {
+		// A foreign name may only look sequential.
+		if !z.Sequential || z.Foreign() {
 			continue
 		}
 		if z.Maker != nil {
 			r.countOf(z.Maker, z.Created.Latest, z.Created.Earliest)
 		}
-		if before != nil && z.Path.Sequence() <= before.Path.Sequence() && r.ix.Window.Has(z.Created.Latest) && !parentRemade(before, z, r) {
+		switch {
+		case before == nil || !r.ix.Window.Has(z.Created.Latest):
+		case sequence.Compare(z.Number, before.Number) > 0:
+			if z.Number < before.Number {
+				r.excuse("sequence counter wrapped")
+			}
+		case !parentRemade(before, z, r):
 			r.blameServer(history.Finding{Cause: "sequence number reused", Path: q.Name, T: z.Created.Latest, Events: []int64{before.Created.N, z.Created.N}},
 				"%s's node under %s got the sequence number %d at %s, though the one made before it, %s's, had got %d.",
-				z.MakerName(), q.Name, z.Path.Sequence(), r.at(z.Created.Latest), before.MakerName(), before.Path.Sequence())
+				z.MakerName(), q.Name, z.Number, r.at(z.Created.Latest), before.MakerName(), before.Number)
 		}
 		before = z
 	}

@@ -36,8 +36,8 @@ func checkRegister(path *index.Path, calls []search.Call[model.RegisterOp], r *r
 		if fact.Call == nil {
 			// What only a plain read showed is for session-order to object to.
 			call.From, call.Op.Unrequested = fact.Change.Earliest, call.Op.Unrequested && fact.Op.Strong()
-			if fact.Change.Cause == index.Inferred {
-				r.excuse("write of unknown outcome")
+			if excuse := excuseFor(fact.Change); excuse != "" {
+				r.excuse(excuse)
 			}
 		} else {
 			call.Client, call.From, call.To = fact.Op.Conn.Node.Name, fact.Op.Began(), fact.Op.Answered
@@ -63,6 +63,23 @@ func checkRegister(path *index.Path, calls []search.Call[model.RegisterOp], r *r
 		return reported
 	})
 	return calls
+}
+
+// excuseFor names what accounts for a change that no reply acknowledged, where that is an excuse.
+func excuseFor(change *index.Change) string {
+	switch {
+	case change.Cause == index.Inherited && change.Verb == index.Delete:
+		return "node from before the trial, which may have been ephemeral"
+	case change.Cause == index.Inherited:
+		return "written before the trial"
+	case change.Cause == index.Untapped:
+		return "change by a client with no tap"
+	case change.Cause != index.Inferred:
+		return ""
+	case change.Certain && change.Op.Conn.Session != nil && change.After >= change.Op.Conn.Session.Ended.By:
+		return "write of an ended session, which local sessions let through"
+	}
+	return "write of unknown outcome"
 }
 
 // reportFlaw words a fact that the register refused after a change, and reports whether it counts.

@@ -13,6 +13,8 @@ func checkRealTime(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
 		for _, op := range conn.RepliesIn(ix.Window) {
 			switch {
+			case op.Verb == index.CloseLocalSession:
+				r.excuse("close of a local session, which takes no zxid")
 			case op.Zxid <= 0:
 				checkUndated(op, r)
 			case !op.Strong():

@@ -155,10 +155,14 @@ func reportHang(node *index.Node, task *replay.Task, deadline int64, finding his
 }
 
 // reportServerError blames the server for a call that came to nothing after healing, if it
-// answered one of the call's requests with an error of its own.
+// answered one of the call's requests with an error of its own. It reports whether that settles the matter.
 func reportServerError(task *replay.Task, conn *index.Conn, finding history.Finding, r *report) bool {
 	from := max(task.Invoked, r.ix.Phase(history.PhaseDraining))
 	for _, op := range conn.RepliesIn(index.Window{From: from, To: finding.T}) {
+		if op.Err == index.EphemeralOnLocalSession && r.ix.Header.LocalSessions {
+			r.inconclusive("%s needs an ephemeral node, which a local session cannot have: set localSessionsUpgradingEnabled", finding.Client)
+			return true
+		}
 		if op.Sent >= from && op.ServerFailed() && related(op.PathName(), task.Path) {
 			finding.Cause, finding.Server, finding.Events = "error after healing", conn.Server, append(finding.Events, op.N, op.ReplyN)
 			return r.blameServer(finding, "%s answered %s's %s of %s with error %d at %s, after all faults were healed, and the %s came to nothing.",
@@ -173,6 +177,6 @@ func behindApplication(ix *index.Index, task *replay.Task, t int64) bool {
 	q, since := ix.Queue(task.Path), t-ix.Timeout()
 	return q != nil && (slices.ContainsFunc(q.Grants, func(g *index.Grant) bool { return !g.Node.Driven() && g.Until() > since }) ||
 		slices.ContainsFunc(q.Contenders, func(z *index.Znode) bool {
-			return z.Maker != nil && z.Maker.Client != nil && z.Maker.Client.App && z.Deleted.Latest > since
+			return (isApplication(z.Maker) || z.Foreign()) && z.Deleted.Latest > since
 		}))
 }

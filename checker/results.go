@@ -31,6 +31,8 @@ func checkValue(node *index.Node, task *replay.Task, r *report) bool {
 		return false
 	}
 	switch wrong, ever := dataFalsehoods(r.ix, task.Path, valueOf(task), task.Returned, task.Returned); {
+	case !ever && task.Op == history.Get && readUnconfirmed(node, task.Returned) != nil:
+		// checkUnconfirmedRead has judged what the server said.
 	case !ever:
 		return reportResult(node, task, task.Returned, 0, identity.NeverSuchValue, r, ", but the node had never held that")
 	case len(wrong) > 0 && wrong[0].Latest < task.Invoked && (task.Op == history.Set || task.Barrier == history.BehindWrite):

@@ -52,6 +52,14 @@ func checkNotEarly(session *index.Session, r *report) {
 		return
 	}
 	heard := lastAnswered(session, ended.Latest)
+	// A local session is unknown to the other servers, and to its own once that has stopped serving.
+	if refusal := session.Refusal; refusal != nil && refusal.RefusedLocal && refusal.Answered == ended.Latest &&
+		(refusal.Server != session.Opening.Server || !r.ix.Healthy(heard.t, ended.Latest)) {
+		if r.ix.Window.Has(ended.Latest) {
+			r.excuse("local session lost with its server")
+		}
+		return
+	}
 	r.blameServer(history.Finding{Cause: "early expiry", Client: name, T: ended.Latest, Events: []int64{heard.n, ended.N}},
 		"%s's session had been ended by %s, only %s after the servers last heard from it; its timeout is %s.",
 		name, r.at(ended.Latest), length(ended.Latest-heard.t), length(session.Timeout))
@@ -116,7 +124,7 @@ func lastSignOfLife(session *index.Session, by int64) (last stamp, what string) 
 		last, what = stamp{min(write.Sent, by), write.ReplyN}, "it could still write"
 	}
 	for _, conn := range session.Conns {
-		if conn.Handshake > last.t && conn.Handshake <= by && len(conn.Replies) > 0 && conn.Replies[0].Outcome() == history.OK {
+		if conn.Handshake > last.t && conn.Handshake <= by && !conn.ReadOnly && len(conn.Replies) > 0 && conn.Replies[0].Outcome() == history.OK {
 			last, what = stamp{conn.Handshake, conn.AnswerN}, conn.Server+" gave it back"
 		}
 	}

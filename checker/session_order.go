@@ -32,8 +32,15 @@ func checkReplies(conn *index.Conn, r *report) {
 		if op.Zxid <= 0 || !op.Ordered() && (!op.Verb.IsRead() || op.Err != 0 && op.Err != index.NoNode) {
 			continue
 		}
-		if r.countOf(conn.Node, op.Answered, op.Sent); op.Late {
+		switch r.countOf(conn.Node, op.Answered, op.Sent); {
+		case op.Late:
 			r.excuse("reply from a state too old to judge")
+		case op.Unconfirmed:
+			checkUnconfirmedRead(op, finding, r)
+		case op.Verb == index.GetEphemerals && op.Err == 0:
+			checkEphemeralsListed(op, finding, r)
+		case op.Descendants != nil && !op.Path.Private:
+			checkDescendantsCounted(op, finding, r)
 		}
 		if op.Zxid < conn.LastZxid {
 			finding.Cause, finding.Events = "server behind its client", []int64{conn.HandshakeN, conn.AnswerN, op.ReplyN}

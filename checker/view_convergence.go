@@ -45,6 +45,16 @@ func checkViews(node *index.Node, r *report) {
 			continue
 		}
 		wrong, never, judged := falsehoodsOf(view, until, r)
+		// The client must read again once it has left a server that may have shown it uncommitted writes.
+		if conn := readUnconfirmed(node, view.T); conn != nil {
+			if never != "" && r.ix.Window.Has(view.T) {
+				r.excuse(unconfirmedExcuse)
+			}
+			never = ""
+			for i := range wrong {
+				wrong[i].Latest = max(wrong[i].Latest, min(conn.Closed, until))
+			}
+		}
 		if judged {
 			r.countOf(node, view.T, view.T)
 		}

@@ -21,7 +21,7 @@ var (
 )
 
 func (c Config) serverNames() []string {
-	names := make([]string, c.Servers)
+	names := make([]string, c.Servers+max(c.Observers, 0))
 	for i := range names {
 		names[i] = "s" + strconv.Itoa(i+1)
 	}
@@ -45,7 +45,7 @@ func (c Config) serverPrograms() (programs []Program) {
 
 // sharesLines reports whether the servers hand their server.N lines to each other. The bundled server never does.
 func (c Config) sharesLines() bool {
-	return c.Servers > 1 && strings.EqualFold(strings.TrimSpace(c.ZooCfg["reconfigEnabled"]), "true") &&
+	return c.Servers > 1 && zoocfg.IsOn(c.ZooCfg, "reconfigEnabled") &&
 		!slices.ContainsFunc(c.serverPrograms(), func(p Program) bool { return p.Control })
 }
 

@@ -37,6 +37,8 @@ type Config struct {
 	LogDir string
 	// Servers is how many servers there are; they are named s1, s2, and so on.
 	Servers int
+	// Observers is how many more there are that do not vote. They are named after those.
+	Observers int
 	// Server is the program of each server. It gets the path of a zoo.cfg as its
 	// last argument.
 	Server Program

@@ -65,9 +65,10 @@ func newCluster(config Config) *Cluster {
 	names := config.serverNames()
 	for i, name := range names {
 		peers := slices.Delete(slices.Clone(names), i, i+1)
-		c.servers = append(c.servers, add(agent.Node{Name: name, ServerID: i + 1, Reaches: peers, Settings: config.settings(), SharesLines: config.sharesLines()}, config.programOf(name)))
+		spec := agent.Node{Name: name, ServerID: i + 1, Observer: i >= config.Servers, Reaches: peers, Settings: config.settings(), SharesLines: config.sharesLines()}
+		c.servers = append(c.servers, add(spec, config.programOf(name)))
 	}
-	c.probe = add(agent.Node{Name: history.Probe, Reaches: names}, Program{})
+	c.probe = add(agent.Node{Name: history.Probe, Reaches: names, Settings: config.settings()}, Program{})
 	for _, client := range config.Clients {
 		if len(client.Reaches) == 0 {
 			client.Reaches = names

@@ -49,6 +49,13 @@ type Header struct {
 	SyncLimit int      `json:"sync_limit"`
 	InitLimit int      `json:"init_limit"`
 
+	// Observers are those of Servers that start without a vote.
+	Observers []string `json:"observers,omitempty"`
+	// LocalSessions is set if a session is known only to the server that opened it, until it makes an ephemeral.
+	LocalSessions bool `json:"local_sessions,omitempty"`
+	// Untapped are subtrees in which clients with no tap may change any node.
+	Untapped []string `json:"untapped,omitempty"`
+
 	// Programs has what each server started with, unless that is Server for all.
 	Programs map[string]string `json:"programs,omitempty"`
 
@@ -93,6 +100,8 @@ type Event struct {
 	Xid       int32  `json:"xid,omitempty"`
 	Zxid      int64  `json:"zxid,omitempty"`
 	Fate      Fate   `json:"fate,omitempty"`
+	// ReadOnly marks a Session that a server with no quorum granted.
+	ReadOnly bool `json:"read_only,omitempty"`
 	Call
 	Watches *Watches `json:"watches,omitempty"`
 
@@ -139,6 +148,10 @@ type Call struct {
 	Stat     *Stat    `json:"stat,omitempty"`
 	Children []string `json:"children,omitempty"` // sorted
 	Parts    []Call   `json:"parts,omitempty"`
+	// Restricted marks a create or a setACL whose access list does not let everyone read.
+	Restricted bool `json:"restricted,omitempty"`
+	// Descendants is the answer to a getAllChildrenNumber. That to a getEphemerals is in Children.
+	Descendants *int32 `json:"descendants,omitempty"`
 }
 
 // MaxData is the most bytes of a znode's data that a history holds as they are.

@@ -64,7 +64,10 @@ var passingRoles = []string{scenario.RoleLeader, scenario.RoleFollower, scenario
 // fill returns the nodes that have a role now.
 func (in *Injector) fill(role string) []string {
 	servers := in.dice.servers
-	quorum := len(servers)/2 + 1
+	quorum := len(in.voters())/2 + 1
+	if observers := in.observers(); role == scenario.RoleObservers && len(observers) > 0 {
+		return observers
+	}
 	switch role {
 	case scenario.RoleAll:
 		return slices.Concat(servers, in.dice.clients)
@@ -107,10 +110,14 @@ func (in *Injector) leader() []string {
 	return leader
 }
 
-// leaderLast orders the servers so that a majority and a minority never share one.
+func (in *Injector) voters() []string { return in.dice.voters }
+
+func (in *Injector) observers() []string { return without(in.dice.servers, in.voters()) }
+
+// leaderLast orders the servers so that a majority has only voters, and shares none with a minority.
 func (in *Injector) leaderLast() []string {
 	leader := in.leader()
-	return append(without(in.dice.servers, leader), leader...)
+	return slices.Concat(without(in.voters(), leader), leader, in.observers())
 }
 
 func (in *Injector) shuffle(nodes []string) []string {

@@ -32,7 +32,8 @@ func init() {
 }
 
 func partition(ctx context.Context, f *fault) error {
-	servers := f.shuffle(f.dice.servers)
+	// A shape is one of voters, so that it means the same to the quorum with observers as without.
+	servers := f.shuffle(f.voters())
 	half := len(servers) / 2
 	var sides [][]string
 	switch {
@@ -57,6 +58,12 @@ func partition(ctx context.Context, f *fault) error {
 		}
 	default:
 		sides = [][]string{f.targets, without(f.dice.servers, f.targets)}
+	}
+
+	if f.step.Shape != "" {
+		for i, observer := range f.shuffle(f.observers()) {
+			sides[i%2] = append(slices.Clip(sides[i%2]), observer)
+		}
 	}
 
 	var rules []history.Rule

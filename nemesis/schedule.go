@@ -151,7 +151,8 @@ type dice struct {
 	*rand.Rand
 	recipe           contract.Contract
 	servers, clients []string
-	expiries         int // drawn so far
+	voters           []string // at the start
+	expiries         int      // drawn so far
 
 	// first is set for "schedule: 1". Saved seeds rest on each number that it draws, so no draw may change under it.
 	first bool
@@ -167,7 +168,7 @@ func newDice(s scenario.Scenario) *dice {
 	workload, _ := recipe.Named(s.Workload)
 	return &dice{
 		Rand: rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), recipe: workload,
-		servers: s.ServerNames(), clients: s.ClientNames(), first: s.FirstSchedule,
+		servers: s.ServerNames(), voters: s.VoterNames(), clients: s.ClientNames(), first: s.FirstSchedule,
 	}
 }
 

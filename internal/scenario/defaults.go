@@ -64,10 +64,10 @@ func (s Step) withDefaults() Step {
 	return s
 }
 
-// ServerNames returns s1, s2, ..., one for each server.
+// ServerNames returns s1, s2, ..., one for each server, the observers last.
 func (s Scenario) ServerNames() []string {
 	var names []string
-	for i := range s.Servers {
+	for i := range s.Servers + s.Observers {
 		names = append(names, "s"+strconv.Itoa(i+1))
 	}
 	return names

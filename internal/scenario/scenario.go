@@ -11,8 +11,9 @@ type Scenario struct {
 	Link  string // the upstream report of the bug that it shows
 
 	Workload string
-	Path     string // the lock, election, service or key of a step that names none
-	Holders  int    // how many may claim a path at once
+	Path     string   // the lock, election, service or key of a step that names none
+	Untapped []string // subtrees in which clients with no tap may change any node
+	Holders  int      // how many may claim a path at once
 	Runtime  string
 	Server   string // what a server runs unless Programs says otherwise
 	Client   string // what a client uses unless it says otherwise
@@ -20,6 +21,7 @@ type Scenario struct {
 
 	Servers        int
 	Programs       map[string]string // by server
+	Observers      int               // more servers, which do not vote
 	Clients        []Client
 	SessionTimeout time.Duration
 	Tick           time.Duration

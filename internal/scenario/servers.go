@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,7 +22,7 @@ func (s Scenario) ServerPrograms() (programs []string) {
 			programs = append(programs, program)
 		}
 	}
-	for i := range cmp.Or(s.Servers, DefaultServers) {
+	for i := range cmp.Or(s.Servers, DefaultServers) + s.Observers {
 		add(s.ProgramOf("s" + strconv.Itoa(i+1)))
 	}
 	for _, step := range s.StepsOf(Replace) {
@@ -47,7 +48,32 @@ func setServers(s *Scenario, value string) (err error) {
 		return fmt.Errorf("servers is %q, but must be 1, 3, 5 or 7", shorten(value))
 	}
 	s.Programs = maps.Clone(s.Programs)
-	maps.DeleteFunc(s.Programs, func(server, _ string) bool { return !slices.Contains(s.ServerNames(), server) })
+	maps.DeleteFunc(s.Programs, func(server, _ string) bool { return !slices.Contains(s.VoterNames(), server) })
+	return nil
+}
+
+func setObservers(s *Scenario, value string) (err error) {
+	s.Observers, err = strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || s.Observers < 0 || s.Observers > MaxServers {
+		return fmt.Errorf("observers is %q, but must be a whole number from 0 to %d", shorten(value), MaxServers)
+	}
+	return nil
+}
+
+// VoterNames returns the servers that vote when the trial starts.
+func (s Scenario) VoterNames() []string { return s.ServerNames()[:s.Servers] }
+
+// ObserverNames returns the others.
+func (s Scenario) ObserverNames() []string { return s.ServerNames()[s.Servers:] }
+
+func (s Scenario) validateObservers() error {
+	switch {
+	case s.Observers == 0:
+	case s.Servers == 1:
+		return errors.New("a single server runs standalone, and has no observers: write servers: 3")
+	case slices.Contains(s.ClientNames(), RoleObservers):
+		return fmt.Errorf("%q cannot name a client beside servers that observe", RoleObservers)
+	}
 	return nil
 }
 
@@ -62,8 +88,8 @@ func (s *Scenario) readServers(n *document.Node) error {
 	}
 	s.Programs = map[string]string{}
 	for _, field := range fields {
-		if !slices.Contains(s.ServerNames(), field.Key) {
-			return document.At(field.Line, Unknown("server name", field.Key, s.ServerNames()))
+		if !slices.Contains(s.VoterNames(), field.Key) {
+			return document.At(field.Line, Unknown("server name", field.Key, s.VoterNames()))
 		}
 		if field.Value.Kind == document.Empty {
 			continue
@@ -82,7 +108,7 @@ func getServers(s Scenario) string {
 		return unlessZero(s.Servers, strconv.Itoa)
 	}
 	var text strings.Builder
-	for _, server := range s.ServerNames() {
+	for _, server := range s.VoterNames() {
 		text.WriteString(strings.TrimRight("\n  "+server+": "+unlessZero(s.Programs[server], document.Quote), " "))
 	}
 	return text.String()
@@ -90,7 +116,7 @@ func getServers(s Scenario) string {
 
 // followServer makes a change of Server take effect where every server names its own program.
 func (s *Scenario) followServer() {
-	if !slices.ContainsFunc(s.ServerNames(), func(server string) bool { return s.Programs[server] == "" }) {
+	if !slices.ContainsFunc(s.VoterNames(), func(server string) bool { return s.Programs[server] == "" }) {
 		s.Programs = nil
 	}
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -59,7 +60,13 @@ var timingSettings = map[string]int64{"initLimit": 1, "syncLimit": 1, "minSessio
 func (s Scenario) Warnings() []string {
 	var warnings []string
 	for _, name := range slices.Sorted(maps.Keys(s.ZooCfg)) {
-		if _, known := zoocfg.Spell(name); !known {
+		switch key, known := zoocfg.Spell(name); {
+		case strings.EqualFold(name, zoocfg.FirstSequence) && slices.Equal(s.WithDefaults().ServerPrograms(), []string{"bundled"}):
+		case strings.EqualFold(name, zoocfg.FirstSequence):
+			warnings = append(warnings, s.AtKey("zoo.cfg", errors.New("only the bundled server has firstSequence; any other numbers from 0")).Error())
+		case key == "peerType":
+			warnings = append(warnings, s.AtKey("zoo.cfg", errors.New("peerType makes no server an observer: write observers: N")).Error())
+		case !known:
 			warnings = append(warnings, s.AtKey("zoo.cfg", Unknown("zoo.cfg key", name, zoocfg.Keys())).Error()+
 				" (it is passed on, but sets nothing in Apache ZooKeeper)")
 		}

@@ -143,12 +143,13 @@ const (
 
 // Roles.
 const (
-	RoleLeader   = "leader"
-	RoleFollower = "follower"
-	RoleHolder   = "holder"
-	RoleMajority = "majority" // the fewest servers that are a quorum, followers first
-	RoleMinority = "minority" // the most servers that are not, the leader among them
-	RoleServers  = "servers"
-	RoleClients  = "clients"
-	RoleAll      = "all"
+	RoleLeader    = "leader"
+	RoleFollower  = "follower"
+	RoleHolder    = "holder"
+	RoleMajority  = "majority" // the fewest servers that are a quorum, followers first
+	RoleMinority  = "minority" // the other servers, the leader and the observers among them
+	RoleServers   = "servers"
+	RoleObservers = "observers" // a role only where there are any, since a client may have had the name
+	RoleClients   = "clients"
+	RoleAll       = "all"
 )

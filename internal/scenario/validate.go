@@ -89,6 +89,14 @@ func (s Scenario) validateKeys() error {
 			return s.AtKey("fail-on", err)
 		}
 	}
+	if err := s.validateObservers(); err != nil {
+		return s.AtKey("observers", err)
+	}
+	for _, top := range s.Untapped {
+		if err := validatePath(top); err != nil {
+			return s.AtKey("untapped", err)
+		}
+	}
 	if err := validateSettings(s.ZooCfg); err != nil {
 		return s.AtKey("zoo.cfg", err)
 	}
@@ -179,6 +187,9 @@ func (s Scenario) targets(aim aim) []string {
 	if aim&atServers != 0 {
 		known = slices.DeleteFunc(known, func(word string) bool { return word == RoleAll })
 		known = slices.Concat(known, s.ServerNames(), serverRoles)
+		if s.Observers > 0 {
+			known = append(known, RoleObservers)
+		}
 	}
 	return known
 }

@@ -35,7 +35,7 @@ type Tree struct {
 type znode struct {
 	history.Znode
 	children map[string]bool
-	created  int // children ever made: the next sequence number
+	created  int32 // children ever made: the next sequence number
 }
 
 func newTree() *Tree {
@@ -136,6 +136,16 @@ func (t *Tree) EndSession(session int64) {
 		}
 	}
 }
+
+// Inherit adds a child of the root that was made, and updated so many times, before the history.
+func (t *Tree) Inherit(name string, version int32) {
+	stat := history.Stat{Czxid: 1, Mzxid: 1 + int64(version), Version: version}
+	t.nodes[name] = &znode{Znode: history.Znode{Path: name, Data: "old", Stat: stat}, children: map[string]bool{}}
+	t.nodes["/"].children[path.Base(name)] = true
+}
+
+// SetSequence sets the number of a node's next sequential child.
+func (t *Tree) SetSequence(name string, next int32) { t.nodes[name].created = next }
 
 // Stat returns a node's metadata, which is zero if there is no such node.
 func (t *Tree) Stat(name string) history.Stat {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
 // stated takes in a read's stat and data, as far as they fit what went before.
@@ -37,7 +38,7 @@ func (b *builder) identified(path *Path, stat *history.Stat, zxid int64) bool {
 	if !created.Admits(stat.Czxid) {
 		return false
 	}
-	created.Zxids = model.Exactly(stat.Czxid)
+	created.Zxids, path.live.identified, path.live.hadChildren = model.Exactly(stat.Czxid), true, stat.Cversion != 0
 	if created.Cause != Acknowledged && stat.Owner != 0 {
 		path.live.Ephemeral, path.live.Owner = true, b.sessions[stat.Owner]
 	}
@@ -67,11 +68,16 @@ func (b *builder) meetCondition(path *Path, version int32, by int64) {
 // reports whether it did. It writes none that no request could be behind.
 func (b *builder) advance(path *Path, version int32, by int64) bool {
 	gap := int64(version) - int64(path.last.Version)
-	if gap <= 0 || gap > int64(len(path.Unknown)) || by <= path.live.stated {
+	many := gap > int64(len(path.Unknown))
+	if gap <= 0 || many && path.live.Created.Cause == Acknowledged && !path.declared || by <= path.live.stated {
 		return false
 	}
-	for path.last.Version < version {
-		b.change(path, path.last.Version+1, Zxids{After: path.live.stated, By: by})
+	for next := path.last.Version + 1; path.last.Version < version; next++ {
+		b.change(path, next, Zxids{After: path.live.stated, By: by})
+		// Clients with no tap may have made any number, for which the first and the last stand.
+		if many {
+			next = version - 1
+		}
 	}
 	return true
 }
@@ -94,6 +100,7 @@ func (b *builder) create(path *Path, when Zxids) *Change {
 	z.Created, z.Deleted = Change{Verb: Create, Znode: z}, Change{Verb: Delete, Znode: z}
 	path.live, path.Znodes = z, append(path.Znodes, z)
 	if parent := path.Parent; parent != nil {
+		z.parent = parent.live
 		parent.Children, parent.children = append(parent.Children, z), append(parent.children, path)
 	}
 	return b.record(&z.Created, model.Create, when)
@@ -121,6 +128,14 @@ func (b *builder) retire(path *Path, when Zxids) *Change {
 
 func (z *Znode) madeBy(op *Op, call *Call) {
 	z.Maker, z.Sequential, z.Reapable = op.Conn.Node, call.Sequential(), call.reapable()
+	if z.restricted = call.Restricted; z.Sequential {
+		z.Number = -1 // for a name that ends in none
+		for _, reading := range sequence.Readings(z.Path.Name) {
+			if reading.Prefix == call.Path.Name {
+				z.Number = reading.Number
+			}
+		}
+	}
 	if call.Ephemeral() {
 		z.Ephemeral, z.Owner = true, op.Conn.Session
 	}

@@ -27,7 +27,7 @@ type stamp struct{ zxid, t int64 }
 func (b *builder) advanceClock() (due []reply) {
 	swept := b.ZxidAt(Never)
 	for _, r := range b.unswept {
-		if r.answered <= b.End && r.zxid > swept {
+		if r.answered <= b.End && r.zxid > swept && !r.op.Unconfirmed {
 			due = append(due, r)
 		}
 	}
@@ -41,7 +41,8 @@ func (b *builder) advanceClock() (due []reply) {
 
 	due = due[:0]
 	b.unswept = slices.DeleteFunc(b.unswept, func(r reply) bool {
-		switch {
+		switch r.op.Unconfirmed = r.op.Unconfirmed && (r.zxid > b.committed[epochOf(r.zxid)] || r.zxid > highest); {
+		case r.op.Unconfirmed:
 		case r.zxid < swept:
 			r.op.Late = true
 		case r.zxid <= highest && r.op.TookEffect():
@@ -72,6 +73,8 @@ func (b *builder) advanceClock() (due []reply) {
 	}
 	return due
 }
+
+func epochOf(zxid int64) int64 { return zxid >> 32 }
 
 // Newest returns the reply with the highest zxid of all that came before t, or nil.
 func (ix *Index) Newest(t int64) *Op {

@@ -20,6 +20,8 @@ type Conn struct {
 	AnswerN, Answered, AnswerSeen int64
 	// Session is the one that the server granted, and Refused the one that it called expired.
 	Session, Refused *Session
+	// ReadOnly is set if a server with no quorum granted it, and RefusedLocal if the refused session may have been local.
+	ReadOnly, RefusedLocal bool
 
 	CloseN, Closed int64
 	ClosedBy       string

@@ -3,6 +3,8 @@ package index
 import (
 	"cmp"
 	"slices"
+
+	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
 // explain finds a cause for each change of this round that no reply acknowledged, and
@@ -19,11 +21,16 @@ func (b *builder) explain() {
 	}
 	b.boundByRefusals()
 	b.match(unexplained[Create])
+	b.explainForeignCreates(unexplained[Create])
+	b.explainForeignChanges(unexplained[SetData])
+	b.explainForeignChanges(unexplained[Delete])
 	for _, change := range b.changes {
 		change.Znode.join()
 	}
 	for _, gone := range unexplained[Delete] {
-		b.explainDeletion(gone)
+		if gone.Cause == Unexplained {
+			b.explainDeletion(gone)
+		}
 	}
 	for _, path := range b.Paths {
 		if z := path.live; z != nil {
@@ -36,7 +43,7 @@ func (b *builder) explain() {
 	// Only now is it known which sessions had ended before their lost writes could land.
 	b.match(unexplained[SetData])
 	for _, made := range unexplained[Create] {
-		if made.Certain && made.Op.Conn.Session != nil && made.After >= made.Op.Conn.Session.Ended.By {
+		if made.Certain && made.Op.Conn.Session != nil && made.After >= made.Op.Conn.Session.Ended.By && (made.Znode.Ephemeral || !b.Header.LocalSessions) {
 			made.Cause = Unexplained
 		}
 	}
@@ -88,8 +95,8 @@ func (ix *Index) match(changes []*Change) {
 func (ix *Index) matchOne(change *Change) {
 	path := change.Znode.Path
 	candidates := slices.DeleteFunc(slices.Clone(path.Unknown), func(w *UnknownWrite) bool { return w.Call.Verb == Create && w.Call.Sequential() })
-	if change.Verb == Create && path.Sequence() >= 0 {
-		if prefix := ix.paths[path.Name[:len(path.Name)-sequenceDigits]]; prefix != nil {
+	for _, reading := range sequence.Readings(path.Name) {
+		if prefix := ix.paths[reading.Prefix]; prefix != nil && change.Verb == Create {
 			candidates = append(candidates, slices.DeleteFunc(slices.Clone(prefix.Unknown), func(w *UnknownWrite) bool { return !w.Call.Sequential() })...)
 		}
 	}
@@ -105,7 +112,7 @@ func (ix *Index) matchOne(change *Change) {
 	}
 	if chosen == nil {
 		// The condition may as well have been refused because the znode was made again.
-		if change.guessed && path.MayBeRemade(change.Zxids) && change.Znode.mayHaveGone(change.Zxids) {
+		if change.guessed && path.MayBeRemade(change.Zxids) && (change.Znode.Ephemeral || change.Znode.mayBeDeleted(change.Zxids)) {
 			change.Cause = Inferred
 		}
 		return
@@ -130,7 +137,7 @@ func (ix *Index) matchOne(change *Change) {
 		znode.madeBy(chosen.Op, chosen.Call)
 		for _, w := range fitting {
 			znode.Ephemeral, znode.Reapable = znode.Ephemeral || w.Call.Ephemeral(), znode.Reapable || w.Call.reapable()
-			if !stated && (w.Op.Conn.Session != znode.Owner || !w.Call.Ephemeral()) {
+			if znode.restricted = znode.restricted || w.Call.Restricted; !stated && (w.Op.Conn.Session != znode.Owner || !w.Call.Ephemeral()) {
 				znode.Owner = nil
 			}
 		}

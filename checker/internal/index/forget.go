@@ -134,6 +134,9 @@ func (b *builder) forgetPath(path *Path, keep int64) {
 	path.Znodes, path.Children = slices.DeleteFunc(path.Znodes, over), slices.DeleteFunc(path.Children, over)
 	closed := func(w *UnknownWrite) bool { return w.closed(keep) }
 	path.Unknown, path.UnknownBelow = slices.DeleteFunc(path.Unknown, closed), slices.DeleteFunc(path.UnknownBelow, closed)
+	for _, z := range path.Znodes {
+		z.accessLists = dropBefore(z.accessLists, func(l accessList) bool { return l.zxid < b.forgotten.by.By })
+	}
 	if path.named < keep && len(path.Znodes)+len(path.Unknown) == 0 && !path.contested {
 		// Operations that are kept may still point here, and must not keep the past alive through it.
 		delete(b.paths, path.Name)

@@ -33,6 +33,8 @@ type Index struct {
 	Horizon int64
 	// Operations counts the clients' requests, pings aside.
 	Operations int
+	// FirstUntapped is the first path at which a change was put down to a client with no tap, if any.
+	FirstUntapped string
 
 	// Nodes are the header's servers and clients in order, then any others.
 	Nodes, Servers, Clients []*Node

@@ -25,6 +25,9 @@ type Op struct {
 	Task *replay.Task
 	// Late marks a reply from a state so old that the index had moved on from it.
 	Late bool
+	// Unconfirmed marks a read-only server's reply from a state that no other was seen to reach in
+	// that epoch. It may hold writes that were never committed, so it says nothing of the tree.
+	Unconfirmed bool
 
 	filed bool // see fileUnknown
 }
@@ -37,17 +40,21 @@ type Rewatch struct {
 
 // Call is what an operation, or one part of a multi, asked and was told.
 type Call struct {
-	Verb    Verb
-	Watch   bool
-	Version int32 // the condition, or AnyVersion
-	Flags   int32
-	Err     int32
-	Path    *Path  // as requested; nil if the verb has none
-	Made    *Path  // what a create made
-	Data    string // written, or read
-	Stat    *history.Stat
+	Verb  Verb
+	Watch bool
+	// Restricted is set if its access list does not let everyone read.
+	Restricted bool
+	Version    int32 // the condition, or AnyVersion
+	Flags      int32
+	Err        int32
+	Path       *Path  // as requested; nil if the verb has none
+	Made       *Path  // what a create made
+	Data       string // written, or read; the prefix of a getEphemerals
+	Stat       *history.Stat
 	// Children are a listing, sorted by name.
 	Children []*Path
+	// Descendants is what a getAllChildrenNumber was told, if the history has that.
+	Descendants *int32
 }
 
 // AnyVersion is the condition of an unconditional write.
@@ -70,17 +77,22 @@ const (
 	GetData
 	GetChildren
 	GetACL
+	GetEphemerals
+	GetAllChildrenNumber
 	MultiRead
 	Sync
 	Ping
 	SetWatches
 	AddWatch
 	RemoveWatches
+	// CloseLocalSession is the closeSession of one that may be local, which its own server answers.
+	CloseLocalSession
 )
 
 var verbNames = [...]string{
 	"request", "create", "delete", "setData", "setACL", "check", "multi", "closeSession", "exists",
-	"getData", "getChildren", "getACL", "multiRead", "sync", "ping", "setWatches", "addWatch", "removeWatches",
+	"getData", "getChildren", "getACL", "getEphemerals", "getAllChildrenNumber", "multiRead", "sync", "ping",
+	"setWatches", "addWatch", "removeWatches", "close of a local session",
 }
 
 var verbsByName = func() map[string]Verb {

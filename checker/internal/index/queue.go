@@ -6,6 +6,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/replay"
+	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
 // Queue is a lock or an election: the znodes that contend for it, and the claims on it.
@@ -101,8 +102,8 @@ func (ix *Index) gather(q *Queue) {
 	slices.SortStableFunc(all, func(a, b *Znode) int { return byZxid(&a.Created, &b.Created) })
 	// Where zxids leave the order open, sequence numbers decide it.
 	for i := range all {
-		for j := i; j > 0 && all[j].Sequential && all[j].Created.After < all[j-1].Created.By &&
-			all[j].Path.Sequence() < all[j-1].Path.Sequence(); j-- {
+		for j := i; j > 0 && all[j].Sequential && all[j-1].Sequential && all[j].Created.After < all[j-1].Created.By &&
+			sequence.Compare(all[j].Number, all[j-1].Number) < 0; j-- {
 			all[j], all[j-1] = all[j-1], all[j]
 		}
 	}

@@ -11,6 +11,9 @@ import (
 type builder struct {
 	*Index
 	first, newest, teardown int64
+	// firstZxid is the least that a reply has carried, and committed the highest of each epoch from a server with a quorum.
+	firstZxid int64
+	committed map[int64]int64
 
 	faults  map[int64]*Fault
 	inForce map[history.Rule]int // the place in Rules of each rule now in force
@@ -30,6 +33,7 @@ func newBuilder(header history.Header) *builder {
 			paths: map[string]*Path{}, queues: map[string]*Queue{},
 		},
 		faults: map[int64]*Fault{}, inForce: map[history.Rule]int{}, first: Never, teardown: Never,
+		firstZxid: Never, committed: map[int64]int64{},
 	}
 	for _, name := range header.Servers {
 		b.Servers = append(b.Servers, b.node(name))
@@ -192,7 +196,7 @@ func (b *builder) newPath(name string) (path *Path) {
 		}
 	}
 	for _, name := range slices.Backward(missing) {
-		path = &Path{Name: name, Parent: path, Private: name == "/zookeeper" || path != nil && path.Private}
+		path = &Path{Name: name, Parent: path, Private: name == "/zookeeper" || path != nil && path.Private, declared: b.declaredUntapped(name)}
 		b.paths[name] = path
 		b.Paths = append(b.Paths, path)
 	}

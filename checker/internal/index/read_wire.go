@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -91,7 +92,7 @@ func (c *tap) receive(e *history.Event, frame heldFrame) {
 // pass notes that a request left the tap for the server.
 func (c *tap) pass(op *Op, t int64) {
 	op.Passed = t
-	if s := c.Session; s != nil && op.Verb == CloseSession && s.Close == nil {
+	if s := c.Session; s != nil && (op.Verb == CloseSession || op.Verb == CloseLocalSession) && s.Close == nil {
 		s.Close = op
 	}
 	if op.Rewatch != nil {
@@ -123,16 +124,17 @@ func (b *builder) giveUp(c *tap) {
 }
 
 func (b *builder) addAnswer(c *tap, e *history.Event) {
-	c.AnswerN, c.Answered = e.N, e.T
+	c.AnswerN, c.Answered, c.ReadOnly = e.N, e.T, e.ReadOnly
 	if e.Session != 0 && e.TimeoutMS > 0 {
 		c.Session = b.session(e.Session)
 		c.Session.Conns = append(c.Session.Conns, c.Conn)
 		if c.Session.Node == nil && c.Asked != e.Session {
 			c.Session.open(c.Conn, e.TimeoutMS*int64(time.Millisecond))
+			c.Session.Local = b.Header.LocalSessions || c.ReadOnly
 		}
 	} else if c.Asked != 0 {
 		if c.Refused = b.session(c.Asked); c.Refused.Node == c.Node && c.Refused.Refusal == nil {
-			c.Refused.Refusal = c.Conn
+			c.Refused.Refusal, c.RefusedLocal = c.Conn, c.Refused.Local
 		}
 	}
 	c.receive(e, heldFrame{e.T, &c.AnswerSeen})
@@ -142,6 +144,9 @@ func (b *builder) addRequest(c *tap, e *history.Event) {
 	op := &Op{Call: b.asked(c.Node, &e.Call), Conn: c.Conn, N: e.N, Sent: e.T, Passed: Never, Answered: Never, Seen: Never}
 	for i := range e.Parts {
 		op.Parts = append(op.Parts, b.asked(c.Node, &e.Parts[i]))
+	}
+	if op.Verb == CloseSession && c.Session != nil && c.Session.Local {
+		op.Verb = CloseLocalSession
 	}
 	if w := e.Watches; w != nil {
 		op.Rewatch = &Rewatch{e.Zxid, *w}
@@ -185,7 +190,12 @@ func (n *Node) openSet(write *Call) (set *replay.Task) {
 }
 
 func (b *builder) asked(node *Node, call *history.Call) Call {
-	asked := Call{Verb: verbsByName[call.Op], Watch: call.Watch, Version: AnyVersion, Flags: call.Flags, Path: b.path(call.Path), Data: call.Data}
+	asked := Call{Verb: verbsByName[call.Op], Watch: call.Watch, Restricted: call.Restricted, Version: AnyVersion, Flags: call.Flags, Data: call.Data}
+	if asked.Verb != GetEphemerals {
+		asked.Path = b.path(call.Path)
+	} else if strings.Trim(call.Path, " ") != "" && strings.Trim(call.Path, " ") != "/" {
+		asked.Data = call.Path
+	}
 	if call.Version != nil {
 		asked.Version = *call.Version
 	}
@@ -215,8 +225,14 @@ func (b *builder) addReply(c *tap, e *history.Event) {
 			op.Err = -1 // a reply that lacks parts does not say what happened
 		}
 	}
+	if s := c.Session; s != nil && s.Local {
+		s.followLocal(op)
+	}
 	if op.Zxid > 0 {
-		b.unswept = append(b.unswept, reply{op.Zxid, op.Answered, op})
+		b.unswept, b.firstZxid = append(b.unswept, reply{op.Zxid, op.Answered, op}), min(b.firstZxid, op.Zxid)
+		if op.Unconfirmed = c.ReadOnly && !op.Ordered(); !op.Unconfirmed && op.Zxid > b.committed[epochOf(op.Zxid)] {
+			b.committed[epochOf(op.Zxid)] = op.Zxid
+		}
 	}
 	b.fileUnknown(op)
 	if op.inOrder() && op.Err > SessionExpired && !op.ServerFailed() {
@@ -231,13 +247,18 @@ func (b *builder) addReply(c *tap, e *history.Event) {
 }
 
 func (b *builder) told(call *Call, reply *history.Call) {
-	if call.Err = reply.Err; call.Path == nil {
+	if call.Err = reply.Err; call.Verb == GetEphemerals {
+		for _, name := range reply.Children {
+			call.Children = append(call.Children, cmp.Or(b.path(name), &Path{Name: name}))
+		}
+	}
+	if call.Path == nil {
 		return
 	}
 	if call.Path.named = b.newest; call.Err != 0 {
 		return
 	}
-	call.Stat = reply.Stat
+	call.Stat, call.Descendants = reply.Stat, reply.Descendants
 	switch call.Verb {
 	case Create:
 		call.Made = cmp.Or(b.path(reply.Path), call.Path)

@@ -8,6 +8,8 @@ type Session struct {
 	Node    *Node // that opened it, on the connection Opening; nil if no tap saw that
 	Opening *Conn
 	Timeout int64 // as negotiated, in nanoseconds
+	// Local is set while only the server that opened it may know of it.
+	Local bool
 	// Conns are all that were granted the session, the probe's included.
 	Conns []*Conn
 	// Refusal is the first connection on which Node was told "expired", or nil. The
@@ -87,16 +89,16 @@ func (s *Session) ask(op *Op) {
 	}
 }
 
-// wrote takes in a write that the leader put in order. What the session had sent before
+// sessionWrote takes in a write that the leader put in order. What the session had sent before
 // it has landed by then or never will, since the leader takes requests from one server only.
-func (s *Session) wrote(op *Op) {
+func (ix *Index) sessionWrote(s *Session, op *Op) {
 	if op.Verb != CloseSession {
 		s.LastWrite = op
 	} else if op.Zxid < s.Ended.By {
 		s.Ended.By, s.Ended.Latest, s.Ended.N = op.Zxid, op.Answered, op.ReplyN
 	}
 	for _, w := range s.unknown {
-		if w.Op.Sent < op.Sent && w.Op.Conn.Opened <= op.Conn.Opened || op.Verb == CloseSession {
+		if op.Verb == CloseSession && !ix.outlivesSession(w.Call) || op.Verb != CloseSession && w.Op.Sent < op.Sent && w.Op.Conn.Opened <= op.Conn.Opened {
 			w.Landing.byThen(op.Zxid, op.Answered, op.ReplyN)
 		}
 	}
@@ -119,7 +121,10 @@ func (z *Znode) join() {
 // session expired that lives on, and any leader may still be committing what came before.
 func (ix *Index) boundByRefusals() {
 	for _, s := range ix.Sessions {
-		if s.Refusal == nil || s.Refusal.Answered > ix.End-Grace || !ix.Healthy(s.Refusal.Opened, s.Refusal.Answered+Grace) {
+		if ix.Header.LocalSessions {
+			ix.boundOutliving(s)
+		}
+		if s.Refusal == nil || s.Refusal.RefusedLocal || s.Refusal.Answered > ix.End-Grace || !ix.Healthy(s.Refusal.Opened, s.Refusal.Answered+Grace) {
 			continue
 		}
 		for _, w := range s.unknown {
@@ -149,7 +154,9 @@ func (b *builder) endSessions() {
 			b.endWithSession(znode, *ended)
 		}
 		for _, w := range session.unknown {
-			w.Landing.byThen(ended.By, ended.Latest, ended.N)
+			if !b.outlivesSession(w.Call) {
+				w.Landing.byThen(ended.By, ended.Latest, ended.N)
+			}
 			w.Removal.byThen(ended.By, ended.Latest, ended.N)
 			w.Removal.Earliest = min(max(w.Op.Passed, ended.Earliest), w.Removal.Latest)
 		}

@@ -20,7 +20,7 @@ func (b *builder) sweep(replies []reply) {
 	for _, r := range replies {
 		if b.op = r.op; r.op.Ordered() {
 			if session := r.op.Conn.Session; session != nil {
-				session.wrote(r.op)
+				b.sessionWrote(session, r.op)
 			}
 			b.read(r.op)
 		} else if r.op.Verb.IsRead() {
@@ -94,8 +94,11 @@ func (b *builder) showed(call *Call) {
 	default:
 		b.note(path, model.FoundPresent, call)
 	}
-	if call.Verb == GetChildren {
+	switch call.Verb {
+	case GetChildren:
 		b.listed(path, call)
+	case SetACL:
+		path.live.accessLists = append(path.live.accessLists, accessList{zxid, call.Restricted})
 	}
 }
 
@@ -111,6 +114,7 @@ func (b *builder) wrote(call *Call) {
 		b.present(path.Parent, zxid-1)
 		change = b.create(path, model.Exactly(zxid))
 		change.Znode.madeBy(b.op, call)
+		path.firstMade, call.Path.firstMade = cmp.Or(path.firstMade, zxid), cmp.Or(call.Path.firstMade, zxid)
 	case SetData:
 		b.present(path, zxid-1)
 		version := path.last.Version + 1
@@ -120,6 +124,7 @@ func (b *builder) wrote(call *Call) {
 			b.advance(path, version-1, zxid-1)
 		}
 		change = b.change(path, version, model.Exactly(zxid))
+		change.Znode.firstSet = cmp.Or(change.Znode.firstSet, zxid)
 	default:
 		if path.Parent == nil {
 			return

@@ -3,7 +3,6 @@ package index
 import (
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/checker/internal/model"
@@ -27,6 +26,15 @@ type Path struct {
 	// Unknown are the writes of unknown outcome that name this path, and UnknownBelow the
 	// creates and deletes among those of its children.
 	Unknown, UnknownBelow []*UnknownWrite
+
+	// unknownRestrictions are the setACLs of unknown outcome that would keep someone from reading it.
+	unknownRestrictions []*UnknownWrite
+
+	// declared is set where the header says that clients with no tap write. untapped and untappedBelow
+	// are once one was seen to, here or among the children. firstMade is the zxid of the first
+	// acknowledged create of this name or prefix, or 0.
+	declared, untapped, untappedBelow bool
+	firstMade                         int64
 
 	named int64 // when a frame last did
 	// wanted is the first client that asked to make it as an ephemeral. It is contested
@@ -54,21 +62,6 @@ func (p *Path) Base() string { return p.Name[strings.LastIndexByte(p.Name, '/')+
 // Child returns the path of that name below another, or nil.
 func (ix *Index) Child(parent, name string) *Path {
 	return ix.paths[strings.TrimSuffix(parent, "/")+"/"+name]
-}
-
-// sequenceDigits is the width of the number that ends a sequential znode's name.
-const sequenceDigits = 10
-
-// Sequence returns the number that ends the name, or -1 if there is none.
-func (p *Path) Sequence() int64 {
-	if len(p.Name) <= sequenceDigits {
-		return -1
-	}
-	number, err := strconv.ParseUint(p.Name[len(p.Name)-sequenceDigits:], 10, 63)
-	if err != nil {
-		return -1
-	}
-	return int64(number)
 }
 
 func (p *Path) wantedBy(node *Node, verb Verb) {
@@ -136,6 +129,7 @@ type Znode struct {
 	// Maker is the node whose request made it, or one whose request may have.
 	Maker                           *Node
 	Ephemeral, Sequential, Reapable bool
+	Number                          int32 // of one that is Sequential
 	// LastSeen is the reply with the highest zxid that showed it. Outlived is set if
 	// that was after its session had ended.
 	LastSeen *Op
@@ -153,6 +147,13 @@ type Znode struct {
 	ahead   Moment // when the forgotten contenders ahead of it had gone
 	moded   bool   // Mode is certain
 	listed  bool   // among its owner's ephemerals
+
+	parent      *Znode
+	identified  bool  // a stat has told its czxid
+	hadChildren bool  // by its last stat
+	firstSet    int64 // the zxid of its first acknowledged update, or 0
+	restricted  bool  // it may have been made so that not everyone can read it
+	accessLists []accessList
 }
 
 // MakerName names the node that made the znode.
@@ -164,9 +165,9 @@ func (z *Znode) MakerName() string {
 }
 
 // MayBeAnothers reports whether what was last seen of it may have been another session's
-// znode of the same name, made by a write of unknown outcome.
+// znode of the same name, made by a write of unknown outcome or a client with no tap.
 func (z *Znode) MayBeAnothers() bool {
-	return slices.ContainsFunc(z.Path.Unknown, func(w *UnknownWrite) bool {
+	return !z.Sequential && z.Path.SharedWithUntapped(false) || slices.ContainsFunc(z.Path.Unknown, func(w *UnknownWrite) bool {
 		return w.Call.Verb == Create && w.Op.Conn.Session != z.Owner && w.MayLand(Zxids{After: z.stated, By: z.Deleted.By})
 	})
 }
@@ -200,6 +201,7 @@ const (
 	SessionEnd                // an ephemeral went, and only the end of its session explains that
 	Reaped                    // a container, or a znode with a time to live, went
 	Inherited                 // it was there before the history began
+	Untapped                  // a client with no tap made it
 )
 
 // NotificationType is what a watch on the changed path is told of the change.
@@ -250,6 +252,7 @@ func (f *Fact) Step() model.RegisterOp {
 			op.Znode = *left
 		}
 		op.Unrequested, op.Zxids, op.Wrote = f.Change.Cause == Unexplained, f.Change.Zxids, true
+		op.Skips = f.Change.Cause == Inherited || f.Change.Cause == Untapped
 	}
 	return op
 }

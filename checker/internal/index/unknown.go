@@ -2,6 +2,7 @@ package index
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
 )
@@ -29,13 +30,17 @@ func (b *builder) fileUnknown(op *Op) {
 	}
 	for call := range op.Calls {
 		path := call.Path
-		if path == nil || call.Verb < Create || call.Verb > SetData {
+		if path == nil || call.Verb < Create || call.Verb > SetData && !call.Restricted {
 			continue
 		}
 		open := Moment{Zxids: Zxids{By: Never}, Earliest: op.Passed, Latest: Never}
 		w := &UnknownWrite{Op: op, Call: call, Landing: Change{Moment: open, Verb: call.Verb}, Removal: Change{Moment: open, Verb: Delete}}
-		path.Unknown, b.undated = append(path.Unknown, w), append(b.undated, w)
-		if call.Verb != SetData && path.Parent != nil {
+		if b.undated = append(b.undated, w); call.Verb == SetACL {
+			path.unknownRestrictions = append(path.unknownRestrictions, w)
+		} else {
+			path.Unknown = append(path.Unknown, w)
+		}
+		if call.Verb < SetData && path.Parent != nil {
 			path.Parent.UnknownBelow = append(path.Parent.UnknownBelow, w)
 		}
 		if session := op.Conn.Session; session != nil {
@@ -57,14 +62,20 @@ func (w *UnknownWrite) MayLand(within Zxids) bool {
 	return w.Landing.After < within.By && within.After < w.Landing.By && w.Landing.After < w.Landing.By
 }
 
-// MayBeRemade reports whether a lost create may have made the path again within some zxids.
-func (p *Path) MayBeRemade(within Zxids) bool {
-	return slices.ContainsFunc(p.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Create && !w.certain && w.MayLand(within) })
+// MayMake reports whether the write is a create that asks for the path, or for a name like it.
+func (w *UnknownWrite) MayMake(path *Path) bool {
+	asked := w.Call
+	return asked.Verb == Create && (asked.Path == path || asked.Sequential() && strings.HasPrefix(path.Name, asked.Path.Name))
 }
 
-// mayHaveGone reports whether the znode may have been removed unseen within some zxids.
-func (z *Znode) mayHaveGone(within Zxids) bool {
-	return z.Ephemeral || z.Reapable || slices.ContainsFunc(z.Path.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Delete && w.MayLand(within) })
+// MayBeRemade reports whether a lost create, or a client with no tap, may have made the path again within some zxids.
+func (p *Path) MayBeRemade(within Zxids) bool {
+	return p.declared || p.untapped || slices.ContainsFunc(p.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Create && !w.certain && w.MayLand(within) })
+}
+
+// mayBeDeleted reports whether the znode may have been removed unseen within some zxids, other than with its session.
+func (z *Znode) mayBeDeleted(within Zxids) bool {
+	return z.Reapable || slices.ContainsFunc(z.Path.Unknown, func(w *UnknownWrite) bool { return w.Call.Verb == Delete && w.MayLand(within) })
 }
 
 // fits reports whether the write may be what made a change.
@@ -76,7 +87,8 @@ func (w *UnknownWrite) fits(change *Change) bool {
 	}
 	switch change.Verb {
 	case Create:
-		return change.Znode.Owner == nil || call.Ephemeral() && change.Znode.Owner == w.Op.Conn.Session
+		// Old servers give a container an owner too.
+		return !change.Znode.Ephemeral || call.reapable() && change.Znode.Owner == nil || call.Ephemeral() && change.Znode.Owner == w.Op.Conn.Session
 	case SetData:
 		return call.Version == AnyVersion || call.Version == change.Version-1
 	}

@@ -34,7 +34,9 @@ type RegisterOp struct {
 	Kind RegisterStep
 	// Unrequested marks a change that was seen, though no request accounts for it.
 	Unrequested bool
-	Condition   int32
+	// Skips marks a Set that stands for any number of them.
+	Skips     bool
+	Condition int32
 	// Zxids bound a write. For an operation that changed nothing, they are that of its answer.
 	Zxids
 	Wrote bool
@@ -110,7 +112,7 @@ func (r Register) Flaw(op *RegisterOp) Flaw {
 		return held.flawOfRead(&op.Znode)
 	case op.Kind == Set && op.Znode.Version <= held.Version:
 		return Regressed
-	case op.Kind == Set && op.Znode.Version != held.Version+1:
+	case op.Kind == Set && op.Znode.Version != held.Version+1 && !op.Skips:
 		return Unrequested
 	case op.Kind == ConditionFailed:
 		if op.Condition == held.Version {

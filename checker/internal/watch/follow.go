@@ -60,6 +60,9 @@ func (f *Follower) Follow() {
 }
 
 func (f *Follower) reply(op *index.Op) {
+	if op.Unconfirmed {
+		return // Nothing changes on a read-only server.
+	}
 	switch session := f.conn.Session; {
 	case op.Zxid <= 0:
 	// The end of the session cancels all that was owed.
@@ -146,7 +149,16 @@ func (f *Follower) reach(proof Frame) {
 
 // pass ends a watch's life, but keeps the watch in case its notification is only late.
 func (f *Follower) pass(life *Life, proof Frame) {
-	life.Passed, life.optional = proof, true
+	life.optional = true
+	fired := life.Owed.Zxids
+	if life.next != nil {
+		fired.After = min(fired.After, life.next.After)
+	}
+	if path := f.ix.Path(life.Path); path != nil && path.MayHide(life.Armed, fired) {
+		f.excuse("watcher may not read the node")
+		return
+	}
+	life.Passed = proof
 	f.judge(life)
 }
 
@@ -179,7 +191,7 @@ func (f *Follower) notify(n *index.Notification) {
 		fired.Notification, fired.cause = n, f.causeOf(n, fired)
 		f.judge(fired)
 		// One path's changes are in a known order, so this also shows how far the server was.
-		if owed := fired.Owed; owed != nil && owed == fired.next && !fired.optional && !fired.children && len(n.Path.Unseen(false, fired.zxid)) == 0 {
+		if owed := fired.Owed; owed != nil && owed == fired.next && !fired.optional && !fired.children && len(n.Path.Unseen(false, fired.zxid)) == 0 && !n.Path.SharedWithUntapped(false) {
 			f.reach(Frame{owed.After, n.N, n.T})
 		}
 	}

@@ -125,6 +125,10 @@ func (f *Follower) causeOf(n *index.Notification, life *Life) *index.Change {
 	at := slices.IndexFunc(unseen, func(c *index.Change) bool {
 		return suits(c) && c.Earliest <= n.T && c.Latest >= f.ix.NotBefore(reached) && !f.spent[explanation{c, life.Path}]
 	})
+	if at < 0 && n.Path.SharedWithUntapped(children) {
+		f.excuse("change by a client with no tap")
+		return &index.Change{Moment: index.Moment{Zxids: index.Zxids{After: reached, By: index.Never}}}
+	}
 	if at < 0 {
 		return later
 	}

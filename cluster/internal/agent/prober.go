@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/probe"
+	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
 )
 
 // prober is the role of the probe's agent.
@@ -18,6 +19,7 @@ func (p *prober) join(servers map[string]Addresses) (string, error) {
 		targets = append(targets, probe.Server{Name: name, Address: servers[name].Client})
 	}
 	p.probe = probe.New(p.host, targets, p.emit)
+	p.probe.LocalSessions = zoocfg.IsOn(p.node.Settings, zoocfg.LocalSessions)
 	return "", nil
 }
 

@@ -127,6 +127,8 @@ type Node struct {
 	HasPeers bool
 	// ServerID is a server's myid, and 0 for other nodes.
 	ServerID int
+	// Observer is set for a server that starts without a vote.
+	Observer bool
 	// Settings are a server's zoo.cfg, less its folder and addresses.
 	Settings map[string]string
 	// SharesLines is set if the servers hand their server.N lines to each other.
@@ -141,6 +143,7 @@ type Addresses struct {
 	ForPeers []string
 	// The rest are a server's. Callbacks has its own relay to each peer's election port.
 	ServerID                 int
+	Observer                 bool
 	Client, Quorum, Election string
 	Callbacks                map[string]string
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
+	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
 )
 
 const (
@@ -35,7 +36,7 @@ type server struct {
 }
 
 func (s *server) open(ip netip.Addr) (Addresses, error) {
-	s.own = Addresses{IP: ip, ServerID: s.node.ServerID, Callbacks: map[string]string{}}
+	s.own = Addresses{IP: ip, ServerID: s.node.ServerID, Observer: s.node.Observer, Callbacks: map[string]string{}}
 	usual := []uint16{2181, 2888, 3888}
 	for i, address := range []*string{&s.own.Client, &s.own.Quorum, &s.own.Election} {
 		if ip.IsValid() {
@@ -78,6 +79,9 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 		s.quorum[peer].Relay(servers[peer].Quorum)
 		s.election[peer].RelayElection(servers[peer].Election, callback)
 	}
+	if zoocfg.IsOn(s.node.Settings, zoocfg.ReadOnlyMode) {
+		s.program.javaOptions += " -D" + zoocfg.ReadOnlyMode + "=true"
+	}
 	s.every(surveyInterval, func() { s.survey(s.life) })
 	s.every(metricsInterval, func() { s.checkDisk(); s.measure() })
 	return "", errors.Join(s.emptyData(), s.host.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers)))
@@ -95,7 +99,11 @@ func (s *server) config(servers map[string]Addresses) []byte {
 	}
 	if len(servers) > 1 {
 		for name, member := range servers {
-			settings[fmt.Sprint("server.", member.ServerID)] = s.line(name, member)
+			line := s.line(name, member)
+			if member.Observer {
+				line += ":observer"
+			}
+			settings[fmt.Sprint("server.", member.ServerID)] = line
 		}
 	}
 	var text []byte

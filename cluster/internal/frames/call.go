@@ -29,6 +29,9 @@ func requestCall(r *wire.Request) history.Call {
 	if r.Op.IsCreate() || r.Op == wire.OpSetData {
 		call.Data = Data(r.Data)
 	}
+	if r.Op.IsCreate() || r.Op == wire.OpSetACL {
+		call.Restricted = !slices.ContainsFunc(r.ACL, letsAnyoneRead)
+	}
 	conditional := r.Op == wire.OpDelete || r.Op == wire.OpSetData || r.Op == wire.OpSetACL || r.Op == wire.OpCheck
 	if conditional && r.Version != wire.AnyVersion {
 		call.Version = new(r.Version)
@@ -37,6 +40,12 @@ func requestCall(r *wire.Request) history.Call {
 		call.Parts = append(call.Parts, requestCall(&r.Ops[i]))
 	}
 	return call
+}
+
+var anyone = wire.OpenACL()[0].Identity
+
+func letsAnyoneRead(entry wire.ACL) bool {
+	return entry.Identity == anyone && entry.Perms&wire.PermRead != 0
 }
 
 // replyCall describes a reply, or one result of a multi. A multi that failed has the
@@ -51,6 +60,9 @@ func replyCall(r *wire.Reply, op, path string) history.Call {
 	}
 	if r.Op == wire.OpGetData {
 		call.Data = Data(r.Data)
+	}
+	if r.Op == wire.OpGetAllChildrenNumber {
+		call.Descendants = new(r.Count)
 	}
 	if r.Op.HasStat() {
 		call.Stat = new(Stat(&r.Stat))

@@ -110,7 +110,7 @@ func (d *Decoder) decode(way Direction, frame *Frame) {
 		frame.Event.Kind = history.Session
 		if !hello.Expired() {
 			frame.Event.Session, frame.Event.TimeoutMS = hello.Session, int64(hello.TimeoutMs)
-			frame.Password = bytes.Clone(hello.Password)
+			frame.Event.ReadOnly, frame.Password = hello.ReadOnly, bytes.Clone(hello.Password)
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 // attaching negotiates it again.
 func (p *Probe) EndSession(ctx context.Context, id int64, password []byte, timeoutMS int64) (wasAlive bool, err error) {
 	hello := wire.ConnectRequest{Session: id, Password: password, TimeoutMs: int32(timeoutMS)}
-	err = p.retry(ctx, "", func(server Server, patience time.Duration) error {
+	err = p.retry(ctx, "", p.firstToAsk(id), func(server Server, patience time.Duration) error {
 		// The reply to a close proves nothing; only a refused attach does.
 		for range 2 {
 			s, err := p.connect(ctx, server, patience, hello)
@@ -43,7 +43,7 @@ func (p *Probe) EndSession(ctx context.Context, id int64, password []byte, timeo
 // It asks for the server's list of sessions. Where a server gives none, the session is
 // gone when the ephemeral nodes that an earlier call saw it own are.
 func (p *Probe) SessionGone(ctx context.Context, id int64) (gone bool, err error) {
-	err = p.withSession(ctx, "", func(s *session) error {
+	err = p.retry(ctx, "", p.firstToAsk(id), p.onSession(ctx, func(s *session) error {
 		if listed := p.listSessions(ctx, s); listed != nil {
 			if gone = !slices.Contains(listed, hex(id)); !gone {
 				return nil
@@ -62,8 +62,17 @@ func (p *Probe) SessionGone(ctx context.Context, id int64) (gone bool, err error
 			_, gone = p.owners.Load(id)
 		}
 		return nil
-	})
+	}))
 	return gone, err
+}
+
+// firstToAsk is the place of the server that knows most about a session. The top byte
+// of its id is the myid of the one that opened it, which alone knows of a local session.
+func (p *Probe) firstToAsk(id int64) int64 {
+	if home := id >> 56; p.LocalSessions && home > 0 {
+		return home - 1
+	}
+	return p.turn.Load()
 }
 
 var sessionID = regexp.MustCompile(`0x[0-9a-f]+`)

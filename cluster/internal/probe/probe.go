@@ -35,6 +35,9 @@ type Server struct{ Name, Address string }
 
 // Probe reaches the servers directly, past every link. It is safe for concurrent use.
 type Probe struct {
+	// LocalSessions says that a session may be known only to the server that opened it. Set it before any call.
+	LocalSessions bool
+
 	dialer  machine.Dialer
 	servers []Server
 	touches atomic.Int64
@@ -85,11 +88,12 @@ func (p *Probe) CreatePaths(ctx context.Context, paths []string) error {
 }
 
 // Touch sets the data of path to a value never used before, and returns the write's zxid.
+// One that an access list refuses has a zxid too.
 func (p *Probe) Touch(ctx context.Context, path string) (zxid int64, err error) {
 	err = p.withSession(ctx, "", func(s *session) error {
 		value := fmt.Appendf(nil, "probe-%d", p.touches.Add(1))
-		reply, err := s.do(ctx, wire.Request{Op: wire.OpSetData, Path: path, Data: value, Version: wire.AnyVersion})
-		zxid = reply.Stat.Mzxid
+		reply, err := s.do(ctx, wire.Request{Op: wire.OpSetData, Path: path, Data: value, Version: wire.AnyVersion}, wire.NoAuth)
+		zxid = reply.Zxid
 		return err
 	})
 	return zxid, err
@@ -103,25 +107,29 @@ func (s *session) barrier(ctx context.Context) error {
 
 // withSession runs work on a fresh session of server, or with "" of any, until it succeeds.
 func (p *Probe) withSession(ctx context.Context, server string, work func(*session) error) error {
-	return p.retry(ctx, server, func(target Server, patience time.Duration) error {
+	return p.retry(ctx, server, p.turn.Load(), p.onSession(ctx, work))
+}
+
+func (p *Probe) onSession(ctx context.Context, work func(*session) error) func(Server, time.Duration) error {
+	return func(target Server, patience time.Duration) error {
 		s, err := p.connect(ctx, target, patience, wire.ConnectRequest{TimeoutMs: int32(sessionTimeout.Milliseconds())})
 		if err != nil {
 			return err
 		}
 		defer s.end(ctx)
 		return work(s)
-	})
+	}
 }
 
-// retry repeats attempt on server, or with "" on each in turn, until it succeeds or is refused.
-func (p *Probe) retry(ctx context.Context, server string, attempt func(Server, time.Duration) error) error {
+// retry repeats attempt on server, or with "" on each in turn from the first, until it succeeds or is refused.
+func (p *Probe) retry(ctx context.Context, server string, first int64, attempt func(Server, time.Duration) error) error {
 	targets := slices.DeleteFunc(slices.Clone(p.servers), func(s Server) bool { return server != "" && s.Name != server })
 	if len(targets) == 0 {
 		return fmt.Errorf("there is no server %q", server)
 	}
 	patience := slices.Repeat([]time.Duration{firstPatience}, len(targets))
 	var cause error
-	for turn := int(p.turn.Load()); ; turn++ {
+	for turn := int(first); ; turn++ {
 		i := turn % len(targets)
 		err := attempt(targets[i], patience[i])
 		if err == nil {

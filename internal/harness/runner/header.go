@@ -10,6 +10,8 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
+	"github.com/zkchaos/zkchaos/internal/serverkind"
 )
 
 func headerOf(s scenario.Scenario) history.Header {
@@ -20,7 +22,9 @@ func headerOf(s scenario.Scenario) history.Header {
 		Bug: s.Bug, Nemesis: s.Nemesis, Expect: s.Expect, FailOn: s.FailOn, Root: l.root, Paths: l.named, Holders: holdersOf(s), Servers: s.ServerNames(),
 		TimeoutMS: s.SessionTimeout.Milliseconds(), TickMS: s.Tick.Milliseconds(),
 		SyncLimit: setting(s, "syncLimit", 5), InitLimit: setting(s, "initLimit", 10),
-		Scenario: string(scenario.Marshal(s)),
+		Observers: s.ObserverNames(), Untapped: s.Untapped,
+		LocalSessions: zoocfg.IsOn(s.ZooCfg, zoocfg.LocalSessions) && s.Servers > 1 && !serverkind.Of(s).Bundled,
+		Scenario:      string(scenario.Marshal(s)),
 	}
 	if len(s.Programs) > 0 {
 		h.Programs = map[string]string{}

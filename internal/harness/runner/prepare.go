@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/contract"
 	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/server/config"
 	"github.com/zkchaos/zkchaos/internal/serverkind"
 	"github.com/zkchaos/zkchaos/nemesis"
 )
@@ -116,6 +118,16 @@ func checkBug(s scenario.Scenario) error {
 		return fmt.Errorf("bug %s is planted in the reference recipes, which no client uses; use --client reference", s.Bug)
 	}
 	return nil
+}
+
+// IgnoredSettings has a sentence for each key of zoo.cfg that asks the bundled server for what it lacks.
+func IgnoredSettings(s scenario.Scenario) (sentences []string) {
+	for _, key := range slices.Sorted(maps.Keys(s.ZooCfg)) {
+		if feature := config.Lacks(key, s.ZooCfg[key]); feature != "" && serverkind.Of(s).Bundled {
+			sentences = append(sentences, fmt.Sprintf("The bundled server has no %s, so %s in zoo.cfg is not tested: use --server apache.", feature, key))
+		}
+	}
+	return sentences
 }
 
 // Clamped says how the servers will change the scenario's session timeout, or is empty.

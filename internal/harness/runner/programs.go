@@ -38,7 +38,7 @@ func use(s scenario.Scenario, c scenario.Client) string {
 func hasDriver(s scenario.Scenario, c scenario.Client) bool { return c.App == "" && use(s, c) != Host }
 
 func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, error) {
-	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Observers: s.Observers, Tick: s.Tick, ZooCfg: s.ZooCfg}
 	config.Programs, config.StartsWith = map[string]cluster.Program{}, map[string]string{}
 	for _, name := range s.ServerPrograms() {
 		var err error

@@ -74,7 +74,7 @@ func Start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 
 // start is given the real time of day, which a virtual trial cannot read.
 func start(ctx context.Context, s scenario.Scenario, dir string, progress func(Progress), began time.Time) (*Trial, error) {
-	t := &Trial{scenario: s, layout: layoutOf(s), byName: map[string]*client{}, crashes: make(crashes, s.Servers), progress: Progress{Phase: "starting"}}
+	t := &Trial{scenario: s, layout: layoutOf(s), byName: map[string]*client{}, crashes: make(crashes, len(s.ServerNames())), progress: Progress{Phase: "starting"}}
 	t.loadBegan = sync.OnceValue(time.Now)
 	t.recipe, _ = recipe.Named(s.Workload)
 	t.faults = nemesis.NewInjector(s, stage{t})
@@ -109,6 +109,9 @@ func start(ctx context.Context, s scenario.Scenario, dir string, progress func(P
 	if err := t.startClients(); err != nil {
 		t.abort(err)
 		return nil, errors.Join(context.Cause(t.ctx), t.Finish())
+	}
+	for _, ignored := range IgnoredSettings(s) {
+		t.record(history.Event{Kind: history.Note, Text: ignored})
 	}
 	t.started.Store(true)
 	t.enter(history.PhaseSteps)

@@ -19,6 +19,21 @@ var (
 	place = regexp.MustCompile(`^(dataDir|dataLogDir|dynamicConfigFile|clientPort|clientPortAddress|server\..*)$`)
 )
 
+// Keys that change how a trial is run or judged.
+const (
+	LocalSessions   = "localSessionsEnabled"
+	UpgradeSessions = "localSessionsUpgradingEnabled"
+	// ReadOnlyMode is read only as a system property, and without the prefix that zoo.cfg would give it.
+	ReadOnlyMode = "readonlymode.enabled"
+	// FirstSequence is the bundled server's own.
+	FirstSequence = "firstSequence"
+)
+
+// IsOn reports whether settings turn a switch on.
+func IsOn(settings map[string]string, key string) bool {
+	return strings.EqualFold(strings.TrimSpace(settings[key]), "true")
+}
+
 // Keys returns every key, but for those of which only the beginning is fixed.
 func Keys() []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return strings.HasSuffix(key, "*") })

@@ -114,7 +114,7 @@ func (p *Planner) Resolve(ctx context.Context, s scenario.Scenario) (scenario.Sc
 	}
 	p.note(picked.note)
 	p.note(runner.Clamped(s))
-	for _, warning := range s.Warnings() {
+	for _, warning := range append(s.Warnings(), runner.IgnoredSettings(s)...) {
 		p.note(warning)
 	}
 	if best := WithBugDefaults(scenario.Scenario{Bug: s.Bug}).Workload; best != "" && best != s.Workload && len(s.Steps) == 0 {

@@ -47,9 +47,9 @@ func (p *Pool) cost(s scenario.Scenario) int64 {
 		return max(p.size/int64(runtime.GOMAXPROCS(0)), 1)
 	}
 	s = s.WithDefaults()
-	cost := s.Servers * core / 12
+	cost := len(s.ServerNames()) * core / 12
 	if !serverkind.Of(s).Bundled {
-		cost = s.Servers * core / 4
+		cost = len(s.ServerNames()) * core / 4
 	}
 	for _, c := range s.Clients {
 		switch cmp.Or(c.App, c.Use, s.Client) {

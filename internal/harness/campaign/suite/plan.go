@@ -177,6 +177,9 @@ func nameOf(s scenario.Scenario) string {
 	if s.Servers != scenario.DefaultServers {
 		words = append(words, fmt.Sprintf("servers=%d", s.Servers))
 	}
+	if s.Observers > 0 {
+		words = append(words, fmt.Sprintf("observers=%d", s.Observers))
+	}
 	if s.SessionTimeout != scenario.DefaultTimeout {
 		words = append(words, fmt.Sprintf("T=%v", s.SessionTimeout))
 	}

@@ -15,6 +15,7 @@ final class Session {
     private static final Map<String, List<String>> OPTIONS = Map.of(
         "fencing", List.of("off", "on"),
         "node", List.of("trust", "verify"),
+        "read-only", List.of("refuse", "accept"),
         "watch", List.of("cache", "persistent"));
 
     /** The retry policy of Curator's guide for getting started. */
@@ -33,6 +34,7 @@ final class Session {
         client = CuratorFrameworkFactory.builder()
             .connectString(init.text("servers"))
             .sessionTimeoutMs((int) init.number("timeout_ms", 0))
+            .canBeReadOnly(chose("read-only", "accept"))
             .retryPolicy(new ExponentialBackoffRetry(BASE_SLEEP_MS, MAX_RETRIES))
             .build();
         client.getConnectionStateListenable().addListener((unused, now) -> onState(now));

@@ -13,6 +13,7 @@ OPTIONS = {
     "contenders": ["kazoo", "any"],
     "fencing": ["off", "on"],
     "loss": ["listener", "deadline"],
+    "read-only": ["refuse", "accept"],
     "readers": ["recipe", "ahead"],
     "sync": ["wait", "pipelined"],
     "traffic": ["none", "async"],
@@ -34,7 +35,8 @@ class Session:
         self._mutex = threading.Lock()
         self._opened = threading.Event()
 
-        self.client = KazooClient(hosts=init["servers"], timeout=self._timeout)
+        read_only = self.options["read-only"] == "accept"
+        self.client = KazooClient(hosts=init["servers"], timeout=self._timeout, read_only=read_only)
         self.client.add_listener(self._on_state)
         self.client.start_async()
         if self.options["traffic"] == "async":

@@ -1,0 +1,280 @@
+package checker_test
+
+import (
+	"math"
+	"time"
+
+	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
+	"github.com/zkchaos/zkchaos/history"
+)
+
+func init() { bounds = append(bounds, settingBounds...) }
+
+const (
+	node     = Path + "/n"
+	stranger = 0x700 << 48 // a session that no tap has seen
+)
+
+func untapped(h *Builder, op, path string, flags int32) history.Call {
+	return h.Tree.Apply(stranger, history.Call{Op: op, Path: path, Data: "theirs", Flags: flags})
+}
+
+func closeWithoutZxid(h *Builder, c *Client) {
+	c.Frame(history.Event{Kind: history.Reply, Xid: c.Request(history.Call{Op: "closeSession"}).Xid, Zxid: h.Tree.Zxid, Call: history.Call{Op: "closeSession"}})
+	c.Close(history.ByClient)
+}
+
+// readLogged has a read-only server answer from one zxid past the tree, and then the ensemble go on.
+func readLogged(h *Builder, c *Client, data string, committed bool) {
+	stat := h.Tree.Stat(Path)
+	stat.Mzxid, stat.Version = h.Tree.Zxid+2, stat.Version+1
+	h.Role("s1", history.Looking)
+	c.Close(history.ByServer).Connect("s1")
+	h.Last().ReadOnly = true
+	read := c.Get(Path, false)
+	read.Data, read.Stat, read.Zxid = data, &stat, stat.Mzxid
+	c.View(history.ViewReconnect, data)
+	c.Close(history.ByServer)
+	h.Role("s1", history.Follower)
+	if h.Tree.Zxid += 2; !committed {
+		h.Tree.Zxid = 2 << 32
+	}
+	c.LearnExpiry("s1").Connect("s1").Get(Path, false)
+	c.View(history.ViewReconnect, "")
+}
+
+// hearOfRoot gives the check of watches some evidence, without which it is not shown.
+func hearOfRoot(c *Client) {
+	c.Get(Root, true)
+	write := c.Request(history.Call{Op: "setData", Path: Root})
+	reply := c.Apply(write)
+	c.Notify(history.DataChanged, Root)
+	c.Frame(reply)
+}
+
+func setACL(h *Builder, c *Client, path string, restricted bool) {
+	h.Tree.Zxid++
+	c.Do(history.Call{Op: "setACL", Path: path, Restricted: restricted})
+}
+
+func listEphemerals(c *Client, prefix string, paths ...string) {
+	c.Do(history.Call{Op: "getEphemerals", Path: prefix}).Children = paths
+}
+
+func countBelow(c *Client, path string, n int32) {
+	c.Do(history.Call{Op: "getAllChildrenNumber", Path: path}).Descendants = &n
+}
+
+var settingBounds = []bound{
+	{"a close takes no zxid until the session has made an ephemeral", "config", "linearizability", "order against real time", server, "close of a local session, which takes no zxid",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			h.Header.LocalSessions = true
+			a.Delete(a.Create(node, "", pick[int32](past, Persistent, Ephemeral)).Path)
+			closeWithoutZxid(h, a)
+		}},
+	{"a close takes no zxid only where sessions are local", "config", "linearizability", "order against real time", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Header.LocalSessions = !past
+		a.Set(Path, "1")
+		closeWithoutZxid(h, a)
+	}},
+	{"only another server may not know a local session", "config", "session-expiry", "early expiry", server, "local session lost with its server", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Header.LocalSessions = true
+		h.Idle(2 * Timeout)
+		a.Close(history.ByFault).LearnExpiry(pick(past, "s2", "s1")).Connect("s1")
+	}},
+	{"a server that stopped serving has forgotten only its local sessions", "config", "session-expiry", "early expiry", server, "local session lost with its server",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			h.Header.LocalSessions = true
+			a.Delete(a.Create(node, "", pick[int32](past, Persistent, Ephemeral)).Path)
+			h.Idle(2 * Timeout)
+			h.Role("s1", history.Looking)
+			h.Role("s1", history.Leader)
+			a.Close(history.ByServer).LearnExpiry("s1").Connect("s1")
+		}},
+	{"with local sessions a write may land for a grace after its session's end", "config", "linearizability", "change that nobody asked for", server,
+		"write of an ended session, which local sessions let through", func(h *Builder, a, b, _ *Client, past bool) {
+			h.Header.LocalSessions = true
+			a.Create(node, "", Ephemeral)
+			write := a.Request(history.Call{Op: "setData", Path: Path, Data: "late"})
+			a.Close(history.ByFault)
+			probe := h.Client(history.Probe).Close(history.ByClient)
+			probe.Session = a.Session
+			probe.Reconnect("s1").Do(history.Call{Op: "closeSession"})
+			probe.Close(history.ByClient).Connect("s1")
+			h.Idle(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+			b.Set(Root, "moves on")
+			b.Get(Path, false)
+			a.Apply(write)
+			b.Set(Path, "next")
+			a.LearnExpiry("s1").Connect("s1")
+		}},
+
+	{"a read-only server may show a write that is then dropped, but not one that nobody sent", "config", "session-order", "state that the node never had", server,
+		"read-only server showed what may not have been committed", func(h *Builder, a, b, _ *Client, past bool) {
+			lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
+			readLogged(h, a, pick(past, "logged", "invented"), false)
+		}},
+	{"a read-only server is held to a state that others reached", "config", "session-order", "acknowledged write lost", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
+		readLogged(h, a, "logged", past)
+	}},
+
+	{"a watcher is not told of a new node that it may not read", "config", "watch-delivery", "lost notification", server, "watcher may not read the node", func(_ *Builder, a, b, _ *Client, past bool) {
+		hearOfRoot(a)
+		a.Exists(node, true)
+		b.Do(history.Call{Op: "create", Path: node, Restricted: !past})
+	}},
+	{"a watcher that has read a restricted node is told, until its list changes", "config", "watch-delivery", "lost notification", server, "watcher may not read the node",
+		func(h *Builder, a, b, _ *Client, past bool) {
+			hearOfRoot(a)
+			b.Do(history.Call{Op: "create", Path: node, Restricted: true})
+			if a.Get(node, true); !past {
+				setACL(h, b, node, true)
+			}
+			b.Set(node, "1")
+		}},
+	{"a node that is open again hides nothing", "config", "watch-delivery", "lost notification", server, "watcher may not read the node", func(h *Builder, a, b, _ *Client, past bool) {
+		hearOfRoot(a)
+		a.Get(Path, true)
+		setACL(h, b, Path, true)
+		setACL(h, b, Path, !past)
+		b.Set(Path, "1")
+		setACL(h, b, Path, past)
+	}},
+	{"the parent's list decides who hears of children", "config", "watch-delivery", "lost notification", server, "watcher may not read the node", func(h *Builder, a, b, _ *Client, past bool) {
+		hearOfRoot(a)
+		a.Children(Path, true)
+		setACL(h, b, Path, !past)
+		b.Do(history.Call{Op: "create", Path: node, Restricted: true})
+	}},
+	{"a lost setACL may hide a node only if it can have landed since the watcher read it", "config", "watch-delivery", "lost notification", server, "watcher may not read the node",
+		func(_ *Builder, a, b, _ *Client, past bool) {
+			hearOfRoot(a)
+			if lose(b, history.Call{Op: "setACL", Path: Path, Restricted: true}); past {
+				b.Set(Root, "next")
+			}
+			a.Get(Path, true)
+			b.Set(Path, "1")
+		}},
+
+	{"an inherited node is held to its writes from the first", "config", "linearizability", "change that nobody asked for", server, "written before the trial", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Tree.Inherit("/old", 1000)
+		a.Get("/old", false)
+		if a.Set("/old", "1"); past {
+			untapped(h, "setData", "/old", 0)
+		}
+		a.Set("/old", "2")
+	}},
+	{"an inherited node may go only if it may be ephemeral", "config", "linearizability", "node vanished", server, "node from before the trial, which may have been ephemeral",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			h.Tree.Inherit("/old", 0)
+			if a.Children("/", false); past {
+				a.Get("/old", false)
+			}
+			untapped(h, "delete", "/old", 0)
+			a.Set("/old", "1")
+		}},
+	{"a client with no tap may do as it likes with its own nodes only", "config", "linearizability", "change that nobody asked for", server, "change by a client with no tap",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			untapped(h, "create", node, Persistent)
+			a.Get(node, true)
+			for range 5 {
+				untapped(h, "setData", pick(past, node, Path), 0)
+			}
+			untapped(h, "setData", node, 0)
+			a.Notify(history.DataChanged, node)
+			a.Set(node, "1")
+			a.Set(Path, "1")
+		}},
+	{"a deleted node that comes back is not a stranger's", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Delete(a.Create(node, "", Persistent).Path)
+		untapped(h, "create", pick(past, node+"-theirs", node), Persistent)
+		a.Get(pick(past, node+"-theirs", node), false)
+	}},
+	{"a listed name is a stranger's only beside one that a stat bears out", "config", "session-order", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		first, second := untapped(h, "create", node, EphemeralSequential), untapped(h, "create", node, EphemeralSequential)
+		if a.Children(Path, false); !past {
+			a.Exists(second.Path, false)
+		}
+		untapped(h, "delete", first.Path, 0)
+		a.Children(Path, false)
+	}},
+	{"a scenario says where clients with no tap change the others' nodes", "config", "linearizability", "node vanished", server, "change by a client with no tap", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Header.Untapped = []string{pick(past, Path, Path+"/other")}
+		a.Create(node, "", Persistent)
+		untapped(h, "delete", node, 0)
+		a.Set(node, "1")
+	}},
+	{"a client with no tap excuses no lost write", "config", "linearizability", "acknowledged write lost", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Header.Untapped = []string{"/"}
+		a.Set(Path, "1")
+		untapped(h, "setData", Path, 0)
+		if write := a.Set(Path, "2"); past {
+			write.Stat.Version = 1
+		}
+	}},
+	{"a client with no tap excuses a notification only for its own nodes", "config", "watch-delivery", "invented notification", server, "change by a client with no tap",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			a.Exists(untapped(h, "create", node, Persistent).Path, false)
+			a.Children(pick(past, Path, Root), true)
+			a.Notify(history.ChildrenChanged, pick(past, Path, Root))
+		}},
+	{"a waiter is behind the node of a client with no tap", "lock", "mutual-exclusion", "claim out of turn", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		a.Enqueue().Grant().Release()
+		theirs := untapped(h, "create", Path+"/lock-", EphemeralSequential)
+		bid := b.Enqueue()
+		b.Get(theirs.Path, false)
+		if h.Idle(3 * Timeout); !past {
+			untapped(h, "delete", theirs.Path, 0)
+		}
+		bid.Grant().Release()
+	}},
+
+	{"getEphemerals leaves out only what may have been deleted", "config", "session-order", "wrong list of ephemerals", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		a.Create(node, "", Ephemeral)
+		lose(b, history.Call{Op: pick(past, "delete", "setData"), Path: node})
+		h.Tree.Zxid++
+		listEphemerals(a, "/")
+	}},
+	{"getEphemerals lists only the session's own", "config", "session-order", "wrong list of ephemerals", server, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		pick(past, a, b).Create(node, "", Ephemeral)
+		listEphemerals(a, "", node)
+	}},
+	{"getEphemerals keeps to its prefix", "config", "session-order", "wrong list of ephemerals", server, "", func(_ *Builder, a, _, _ *Client, past bool) {
+		a.Create(Root+"/other", "", Ephemeral)
+		made := a.Unanswered(history.Call{Op: "create", Path: node, Flags: EphemeralSequential})
+		a.Close(history.ByFault).Reconnect("s2")
+		listEphemerals(a, pick(past, node, node+"x"), made.Path)
+	}},
+	{"a lost create adds at most one to getAllChildrenNumber", "config", "session-order", "wrong count of descendants", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		a.Create(node, "", Persistent)
+		lose(b, history.Call{Op: "create", Path: node + "/deep"})
+		h.Tree.Zxid++
+		countBelow(a, Root, pick[int32](past, 3, 4))
+	}},
+	{"getAllChildrenNumber counts every level", "config", "session-order", "wrong count of descendants", server, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		b.Create(node, "", Ephemeral)
+		a.Set(Path, "moves on")
+		countBelow(a, Root, pick[int32](past, 2, 1))
+	}},
+	{"getAllChildrenNumber may count strangers only where there are any", "config", "session-order", "wrong count of descendants", server, "counted nodes that no tapped client made",
+		func(_ *Builder, a, _, _ *Client, past bool) { countBelow(a, pick(past, "/", Root), 50) }},
+
+	{"sequence numbers may wrap, but not stand still", "lock", "fairness", "sequence number reused", server, "sequence counter wrapped", func(h *Builder, a, b, c *Client, past bool) {
+		h.Tree.SetSequence(Path, math.MaxInt32)
+		first := a.Enqueue().Grant()
+		h.Tree.SetSequence(Path, pick[int32](past, math.MinInt32, math.MaxInt32))
+		second, third := b.Enqueue(), c.Enqueue()
+		first.Release()
+		second.Grant().Release()
+		third.Grant().Release()
+	}},
+	{"negative sequence numbers rise too, and a lost create may have one", "lock", "fairness", "sequence number reused", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		h.Tree.SetSequence(Path, -2_000_000_000)
+		a.Create(Path+"/a", "", EphemeralSequential)
+		a.Children(Path, false)
+		h.Tree.SetSequence(Path, pick[int32](past, -1_999_999_999, -2_000_000_001))
+		b.Unanswered(history.Call{Op: "create", Path: Path + "/b", Flags: EphemeralSequential})
+		b.Close(history.ByFault).Reconnect("s2").Children(Path, false)
+	}},
+}
