@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -21,6 +22,9 @@ type application struct {
 	chroot     chroot
 	reading    reading
 	saidYes    bool // its resource has
+	// queues are the parents of its ephemeral nodes. gaveUp is when it last asked to delete a child of one, or changed its session.
+	queues []string
+	gaveUp int64
 	restarting bool
 	listed     bool // it has asked for an ephemeral node
 	exits      int
@@ -99,14 +103,29 @@ func (c *client) observeApplication(e *history.Event) {
 	case e.Kind == history.Session && e.Session != 0:
 		c.ready = c.ready || c.spec.Ready == ""
 		if !slices.Contains(c.sessions, e.Session) {
-			c.sessions = append(c.sessions, e.Session)
+			c.sessions, c.app.gaveUp = append(c.sessions, e.Session), e.T
 		}
 	case e.Kind == history.Request:
 		c.followChroot(e.Call)
 		c.followReads(e.Call)
+		c.followReleases(e.Call, e.T)
 		c.app.listed = c.app.listed || createsEphemeral(e.Call)
 	case e.Kind == history.Reply && e.Err == 0:
 		c.madeNode = c.madeNode || creates(e.Call, e.Path) || e.Op == "multi"
+	}
+}
+
+func (c *client) followReleases(call history.Call, at int64) {
+	for _, part := range call.Parts {
+		c.followReleases(part, at)
+	}
+	lock, parent := c.trial.scenario.Path, path.Dir(call.Path)
+	switch known := slices.Contains(c.app.queues, parent); {
+	case lock != "" && !isAtOrUnder(call.Path, c.onWire(lock)):
+	case known && call.Op == "delete":
+		c.app.gaveUp = at
+	case !known && createsEphemeral(call):
+		c.app.queues = append(c.app.queues, parent)
 	}
 }
 

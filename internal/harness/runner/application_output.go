@@ -118,8 +118,12 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 	lines := strings.Split(answer.Text, "\n")
 	yes := slices.IndexFunc(lines, c.app.answer.MatchString)
 	e.Cause, e.Text = history.Asked, fmt.Sprintf("%.200s", lines[max(yes, 0)])
-	// A question that waited for a pause to end says nothing of the pause.
-	if ended := e; c.lastYes != 0 && (yes < 0 || c.resumed > answer.Asked) {
+	// A question that waited for a pause to end says nothing of the pause. Nor do two yeses say
+	// anything of the time between, if the program gave its node up: a rival may have had a whole turn.
+	if ended := e; c.lastYes != 0 && (yes < 0 || c.resumed > answer.Asked || c.app.gaveUp > c.lastYes) {
+		if yes >= 0 {
+			ended.Text = "as far as the answers prove"
+		}
 		if ended.At, c.lastYes = c.lastYes, 0; !c.printedClaim {
 			c.yield(ended)
 		}

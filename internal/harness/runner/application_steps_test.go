@@ -53,6 +53,11 @@ func playFakeService() {
 		look = ping
 	case "own-timeout":
 		c, look = open(1500*time.Millisecond), ping
+	case "takes-turns":
+		look = func() string {
+			do(wire.Request{Op: wire.OpDelete, Path: do(create(path+"/n-", wire.EphemeralSequential)).Path, Version: wire.AnyVersion})
+			return "up"
+		}
 	case "queues-twice":
 		do(create(path+"/n-", wire.EphemeralSequential))
 		fallthrough
@@ -206,6 +211,10 @@ steps:
 				said := ofKind(o.events, history.Claim, history.Lost)
 				return said[0].Cause == history.Asked && said[len(said)-1].At != 0
 			}},
+		{"two yeses say nothing of a release between them", `
+clients: {a: {app: SERVICE takes-turns, ready: up, ask: {run: echo yes, every: 100ms, claims: "yes"}}}
+steps: [until: {holds: a}, sleep: 1T]`, "",
+			func(o outcome) bool { return len(ofKind(o.events, history.Lost)) > 0 }},
 		{"a command that fails is an error", `
 clients: {a: {app: SERVICE follows, teardown: "echo $ZK_CLIENT >$OUT/done; exit 4"}}
 steps: [run: "echo why; exit 3"]`, "(exit status 3); its log ends:\nwhy",
