@@ -42,6 +42,9 @@ var mayImport = map[string][]string{
 	"cmd":                       {""},
 	"examples":                  {},
 
+	// It reads the bundled server's messages with that server's own decoder.
+	"cluster/internal/quorum": {"internal/server/zab"},
+
 	// Only tests import this, for real servers to stand behind a tap.
 	"cluster/internal/ensembletest": {"internal/server", "internal/testenv"},
 }

@@ -36,7 +36,7 @@ type node struct {
 
 	lastID  atomic.Int64
 	replies sync.Map // from a call's id to its chan agent.Reply
-	traps   sync.Map // from a trap's id to its chan string
+	traps   sync.Map // from a trap's id to its func(agent.Sprung)
 	// exited gets how the program ended, if it did so by itself.
 	exited chan string
 
@@ -181,7 +181,7 @@ func (n *node) pass(message agent.Message) {
 		n.cluster.fail(errors.New(message.Failure))
 	case message.Sprung != nil:
 		if sprung, ok := n.traps.LoadAndDelete(message.Sprung.TrapID); ok {
-			offer(sprung.(chan string), message.Sprung.Frame)
+			sprung.(func(agent.Sprung))(*message.Sprung)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (c *Cluster) Arm(ctx context.Context, client string, trap Trap) (*Armed, er
 	}
 	sprung := make(chan string, 1)
 	armed := &Armed{Sprung: sprung, node: n, id: n.lastID.Add(1)}
-	n.traps.Store(armed.id, sprung)
+	n.traps.Store(armed.id, func(at agent.Sprung) { sprung <- at.Frame })
 	if _, err := n.call(ctx, agent.Request{Verb: agent.Arm, TrapID: armed.id, Trap: new(tap.Trap(trap))}); err != nil {
 		n.traps.Delete(armed.id)
 		return nil, err

@@ -65,36 +65,30 @@ func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 	}
 }
 
-func TestAWriteIsLostOnApacheAndKeptOnTheBundledServer(t *testing.T) {
-	s, err := batch.Load("servers/lost-writes.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Run("bundled", func(t *testing.T) {
-		t.Parallel()
-		s := s
-		s.Server = "bundled"
-		trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
-		judged := slices.ContainsFunc(trial.Checks, func(c history.Check) bool { return c.Property == "linearizability" && c.Evidence > 0 })
-		if len(violated(trial)) > 0 || !judged {
-			t.Errorf("got %s %q with the checks %+v", trial.Verdict, trial.Reasons, trial.Checks)
-		}
-	})
-	t.Run("apache", func(t *testing.T) {
-		t.Parallel()
-		testenv.Need(t, testenv.Apache)
-		if _, err := os.Stat("/usr/share/java/zookeeper-3.8.0.jar"); err != nil {
-			t.Skipf("only 3.8.0 is known to lose the write: %v", err)
-		}
-		for range 5 { // On a busy machine the cut can come too late.
-			trial, _ := batch.RunTrial(t.Context(), s, t.TempDir(), nil)
-			if _, lost := batch.Violation(trial, "linearizability"); lost {
-				return
+func TestAWriteIsLostOnApache380AndKeptOnTheBundledServer(t *testing.T) {
+	for server, runtime := range map[string]string{"bundled": cluster.Virtual, "apache": cluster.Local} {
+		t.Run(server, func(t *testing.T) {
+			if server == "apache" {
+				testenv.Need(t, testenv.Apache)
 			}
-			t.Logf("got %s %q", trial.Verdict, trial.Reasons)
-		}
-		t.Error("the lost write was never reported")
-	})
+			s, err := batch.Load("servers/lost-writes.yaml")
+			if err != nil {
+				t.Fatal(err)
+			}
+			s.Server, s.Runtime = server, runtime
+			dir := t.TempDir()
+			trial, _ := batch.RunTrial(t.Context(), s, dir, nil)
+			recorded, _ := os.ReadFile(filepath.Join(dir, "history.jsonl"))
+			mustLose := server == "apache" && strings.Contains(string(recorded), `"text":"3.8.0`)
+			trapped := slices.ContainsFunc(trial.Faults, func(f history.FaultResult) bool { return f.Kind == "trap" && f.Landed })
+			judged := slices.ContainsFunc(trial.Checks, func(c history.Check) bool { return c.Property == "linearizability" && c.Evidence > 0 })
+			// Any other release may lose the write or keep it, but nothing else may go wrong.
+			lost, kept := slices.Contains(violated(trial), "linearizability"), len(violated(trial)) == 0
+			if !trapped || !judged || !lost && !kept || mustLose && !lost || server == "bundled" && !kept {
+				t.Errorf("got %s %q with the faults %+v and the checks %+v", trial.Verdict, trial.Reasons, trial.Faults, trial.Checks)
+			}
+		})
+	}
 }
 
 func TestTheDocsShowTheFilesAsTheyAre(t *testing.T) {

@@ -126,6 +126,7 @@ type Event struct {
 	Rules   []Rule             `json:"rules,omitempty"`
 	Nanos   int64              `json:"ns,omitempty"`
 	Figures map[string]float64 `json:"figures,omitempty"`
+	Packet  *QuorumPacket      `json:"packet,omitempty"`
 	Tree    []Znode            `json:"tree,omitempty"`
 	Text    string             `json:"text,omitempty"`
 }

@@ -117,6 +117,9 @@ const (
 	// Role: a server's State changed to Leader, Follower, Observer, Standalone,
 	// Looking or Silent; a serving one has Zxid, and its version in Text.
 	Role Kind = "role"
+	// Packet: a Packet passed between this server and another. Those of elections, discovery and
+	// synchronisation are recorded; of broadcast, only the last of each kind before one of those or a close.
+	Packet Kind = "packet"
 	// Metrics has a few of a server's mntr Figures.
 	Metrics Kind = "metrics"
 	// Stall: the node's agent, or the harness, was not run for the Nanos before T.

@@ -24,7 +24,9 @@ func (in *Injector) resolve(ctx context.Context, targets []string, patience time
 	for _, target := range targets {
 		var found []string
 		err := await(ctx, patience, 2*time.Millisecond, func() bool {
-			found = in.fill(target)
+			if found = trappedEnd(ctx, target); found == nil {
+				found = in.fill(target)
+			}
 			return len(found) > 0
 		})
 		if errors.Is(err, errTimedOut) {
@@ -45,7 +47,7 @@ func (in *Injector) recall(ctx context.Context, targets []string) ([]string, err
 	for _, target := range targets {
 		var hit []string
 		for _, f := range in.active {
-			if slices.Equal(f.step.Targets, []string{target}) {
+			if slices.Equal(f.step.Targets, []string{target}) && !f.trapsPacket() {
 				hit = append(hit, f.targets...)
 			}
 		}

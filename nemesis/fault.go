@@ -23,6 +23,9 @@ type fault struct {
 	placed, ending, over context.Context // signals, in the order that they come
 	place, end, finish   context.CancelFunc
 
+	// ends has the leader and the follower of the link at which a trap between servers fired.
+	ends map[string][]string
+
 	begun  bool
 	proved atomic.Bool
 	sprung atomic.Bool
@@ -46,7 +49,7 @@ func (f *fault) live(ctx context.Context, v verb) {
 
 	// Events lag by a batch. On old news a fault would aim at, and be proved by, a session or a role that is past.
 	err := f.cluster.CatchUp(ctx)
-	if err == nil {
+	if err == nil && !f.trapsPacket() {
 		err = f.aim(ctx, v)
 	}
 	if err == nil {

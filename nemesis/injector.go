@@ -43,7 +43,7 @@ type Injector struct {
 	dice   *dice
 	lastID int64
 	active []*fault
-	traps  map[string]*fault // each client's latest
+	traps  map[string]*fault // the latest on each client, server or servers' role
 	fired  map[string]bool   // the nemeses that have landed
 
 	// changing orders changes to the cluster, so that overlapping faults compose.
@@ -169,7 +169,7 @@ func (in *Injector) busy() bool {
 // Wait returns once every fault has stopped, which they do when their context ends.
 func (in *Injector) Wait() { in.running.Wait() }
 
-// Trapped reports whether the client's latest trap has fired and done its actions.
+// Trapped reports whether the latest trap on a client, a server or a servers' role has fired and done its actions.
 func (in *Injector) Trapped(client string) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()

@@ -88,6 +88,9 @@ func closingAfterDrop(actions []scenario.Step) []scenario.Step {
 
 // trap's length bounds first the wait for its frame, and then what its actions leave in place.
 func trap(ctx context.Context, f *fault) error {
+	if f.trapsPacket() {
+		return trapPacket(ctx, f)
+	}
 	if len(f.targets) != 1 {
 		return fmt.Errorf("a trap takes one client, not %d", len(f.targets))
 	}
@@ -103,9 +106,7 @@ func trap(ctx context.Context, f *fault) error {
 	if err != nil {
 		return err
 	}
-	f.mu.Lock()
-	f.traps[client] = f
-	f.mu.Unlock()
+	f.listAsLatest(client)
 	f.place()
 
 	var expired <-chan time.Time
@@ -124,6 +125,12 @@ func trap(ctx context.Context, f *fault) error {
 		return err
 	}
 	return missed("no such frame came")
+}
+
+func (f *fault) listAsLatest(target string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.traps[target] = f
 }
 
 // spring runs the trap's actions while the tap keeps the client waiting.

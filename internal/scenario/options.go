@@ -31,6 +31,7 @@ func init() {
 		frameOption("request", trappedOps),
 		frameOption("reply", trappedOps),
 		frameOption("notification", trappedNotifications),
+		frameOption(Packet, trappedPackets),
 		scalarOption("nth", "count", readNth, func(s Step) string { return unlessZero(s.Nth, strconv.Itoa) }),
 		scalarOption("path", "text", readPath, func(s Step) string { return unlessZero(s.Path, document.Quote) }),
 		scalarOption("value", "text", readValue, writeValue),
@@ -105,7 +106,7 @@ func optionalSpanOption(name string, field func(*Step) **Span) option {
 func frameOption(frame string, ops []string) option {
 	return scalarOption(frame, frame, func(s *Step, text string) (err error) {
 		if s.Frame != "" {
-			return errors.New("a trap takes one of request, reply and notification")
+			return errors.New("a trap takes one of request, reply, notification and packet")
 		}
 		s.Frame = frame
 		s.Op, err = choose(frame, text, ops)

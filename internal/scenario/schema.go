@@ -71,6 +71,7 @@ func Schema() []byte {
 		"request":      {Enum: trappedOps},
 		"reply":        {Enum: trappedOps},
 		"notification": {Enum: trappedNotifications},
+		Packet:         {Enum: trappedPackets},
 		"actions":      anyOf(ref("step"), listOf(ref("step"))),
 		"clients":      clientsSchema(),
 		"step":         stepSchema(),

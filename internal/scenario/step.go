@@ -38,6 +38,7 @@ type Step struct {
 
 	// A trap fires at the next Frame ("request", "reply" or "notification") of Op
 	// ("any" for all), at or under Path or else the workload's root, and runs Then.
+	// One between servers has the Frame [Packet], and the packet's kind as its Op.
 	Frame string
 	Op    string
 	Nth   int // which of those frames, from 1; 0 is the first too
@@ -53,6 +54,9 @@ type Step struct {
 
 	Line int // in the file, for errors; 0 if it was generated
 }
+
+// Packet is the Frame of a trap between servers.
+const Packet = "packet"
 
 // HasValue reports whether a value was given.
 func (s Step) HasValue() bool { return s.Value != "" || s.EmptyValue }

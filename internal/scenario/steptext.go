@@ -171,9 +171,9 @@ func (s Step) targetKey() string {
 		return nodeOf
 	case s.Verb == Cut:
 		return "from"
-	case g.aim == atClients:
+	case s.aim(g) == atClients:
 		return "client"
-	case g.aim == atServers:
+	case s.aim(g) == atServers:
 		return "server"
 	default:
 		return "target"

@@ -120,6 +120,9 @@ func (s Scenario) validateStep(step Step, inTrap bool) error {
 			return err
 		}
 	}
+	if step.Frame == Packet && len(s.ServerNames()) == 1 {
+		return errors.New("a trap at a packet needs more than one server")
+	}
 	for _, action := range step.Then {
 		if err := s.validateStep(action, true); err != nil {
 			return err
@@ -134,7 +137,13 @@ func (s Step) validateNeeds(inTrap bool) error {
 	case (s.Verb == Deliver || s.Verb == Drop) && !inTrap:
 		return fmt.Errorf("%s belongs in a trap's then", s.Verb)
 	case s.Verb == Trap && s.Frame == "":
-		return errors.New("a trap needs a request, a reply or a notification, as in trap: {client: a, reply: create, then: [drop]}")
+		return errors.New("a trap needs a request, a reply, a notification or a packet, as in trap: {client: a, reply: create, then: [drop]}")
+	case s.Frame == Packet && len(s.Targets) > 1:
+		return errors.New("a trap takes one server or role: write a trap for each")
+	case s.Frame == Packet && s.Path != "":
+		return errors.New("a trap at a packet takes no path")
+	case s.Frame == Packet && slices.ContainsFunc(s.Then, Step.gatesTrappedClient):
+		return errors.New("refuse and stall need a target in a trap at a packet")
 	case s.Verb == Trap && (len(s.Targets) > 1 || slices.Contains(s.Targets, RoleClients) || slices.Contains(s.Targets, RoleAll)):
 		return errors.New("a trap takes one client: write a trap for each")
 	case s.Verb == Trap && len(s.Then) == 0:
@@ -157,6 +166,10 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return fmt.Errorf("the value is longer than the limit of %d KiB", MaxValue>>10)
 	}
 	return nil
+}
+
+func (s Step) gatesTrappedClient() bool {
+	return len(s.Targets) == 0 && (s.Verb == Refuse || s.Verb == Stall || s.Verb == StallOnce)
 }
 
 func (s Step) validateSpans(timeout time.Duration) error {
@@ -198,10 +211,7 @@ func (s Scenario) validateTargets(step Step, g grammar, inTrap bool) error {
 	if err := step.validateAimed(g, inTrap); err != nil {
 		return err
 	}
-	if step.Verb == Until && step.Condition != Connected {
-		g.aim = atClients
-	}
-	if g.aim == atNothing {
+	if g.aim = step.aim(g); g.aim == atNothing {
 		return nil
 	}
 	known, aimable := s.Targets(), s.targets(g.aim)

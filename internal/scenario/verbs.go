@@ -64,7 +64,7 @@ var grammars = []grammar{
 	{FillDisk, fault, atServers, nil, "Make writes to the disk fail."},
 	{PowerLoss, fault, atServers, nil, "Kill a server and drop what it had not synced."},
 	{Clock, fault, atServers, []string{"by", "rate"}, "Make a server's clock jump or run fast."},
-	{Trap, fault, atClients, []string{"request", "reply", "notification", "nth", "path", "then"}, "Hold the next such frame while other steps run."},
+	{Trap, fault, atAny, []string{"request", "reply", "notification", Packet, "nth", "path", "then"}, "Hold the next such frame, or packet between servers, while other steps run."},
 
 	{Put, outside, atNothing, []string{"path", "value"}, "Create or set a node, with its parents."},
 	{Delete, outside, atClients, []string{"path"}, "Delete a node and all beneath it, or a client's node."},
@@ -104,7 +104,15 @@ var (
 		"getAllChildrenNumber", "closeSession",
 	}
 	trappedNotifications = []string{"any", "created", "deleted", "changed", "children"}
+	// trappedPackets are those of discovery, synchronisation and broadcast.
+	trappedPackets = []string{
+		"FOLLOWERINFO", "OBSERVERINFO", "LEADERINFO", "ACKEPOCH", "DIFF", "TRUNC", "SNAP", "NEWLEADER", "ACKNEWLEADER", "UPTODATE",
+		"REQUEST", "PROPOSAL", "ACK", "COMMIT", "INFORM", "PING",
+	}
 )
+
+// IsClientRole reports whether target is a role that a client can have.
+func IsClientRole(target string) bool { return slices.Contains(clientRoles, target) }
 
 // Verbs returns every verb, as a file spells it.
 func Verbs() []string {
@@ -127,6 +135,17 @@ func grammarOf(verb Verb) (grammar, error) {
 		return grammar{}, Unknown("verb", string(verb), Verbs())
 	}
 	return grammars[i], nil
+}
+
+// aim narrows what the verb may be aimed at to what this step may.
+func (s Step) aim(g grammar) aim {
+	switch {
+	case s.Frame == Packet:
+		return atServers
+	case s.Verb == Trap, s.Verb == Until && s.Condition != Connected && s.Condition != Trapped:
+		return atClients
+	}
+	return g.aim
 }
 
 // IsFromOutside reports whether the verb is put, delete or run.

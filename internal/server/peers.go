@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// peerMagic starts every connection between servers, and gives the protocol's version.
-	peerMagic = "zkchaos1"
 	// voteWithin bounds a vote's connection. A vote that is lost is sent again.
 	voteWithin     = 2 * time.Second
 	maxVoteSize    = 256
@@ -41,7 +39,7 @@ func (n *network) SendVote(to zab.ID, v zab.Vote) {
 		}
 		p.use(conn, func(conn net.Conn) {
 			_ = conn.SetDeadline(time.Now().Add(voteWithin))
-			if _, err := conn.Write(wire.AppendFrame([]byte(peerMagic), v.Append(nil))); err == nil {
+			if _, err := conn.Write(wire.AppendFrame([]byte(zab.Magic), v.Append(nil))); err == nil {
 				_, _ = conn.Read(make([]byte, 1)) // The receiver closes first, so that no relay drops the vote.
 			}
 		})
@@ -69,11 +67,11 @@ func (p *process) isPeer(id zab.ID) bool {
 
 func (p *process) readMagic(conn net.Conn) bool {
 	_ = conn.SetReadDeadline(time.Now().Add(helloWithin))
-	magic := make([]byte, len(peerMagic))
+	magic := make([]byte, len(zab.Magic))
 	if _, err := io.ReadFull(conn, magic); err != nil {
 		return false
 	}
-	if string(magic) != peerMagic {
+	if string(magic) != zab.Magic {
 		p.log.Warn("a peer is not a bundled server of this release; Apache ZooKeeper cannot join this ensemble", "peer", conn.RemoteAddr())
 		return false
 	}
@@ -108,7 +106,7 @@ func (n *network) Dial(to zab.ID) zab.Link {
 	p := (*process)(n)
 	ctx, cancel := context.WithCancel(p.ctx)
 	l := p.newLink(cancel)
-	l.Write([]byte(peerMagic))
+	l.Write([]byte(zab.Magic))
 	member, _ := p.cfg.Member(int64(to))
 	p.tasks.Go(func() {
 		defer cancel()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/process"
+	"github.com/zkchaos/zkchaos/cluster/internal/quorum"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
 )
@@ -130,7 +131,7 @@ func (a *agent) open(node Node) (addresses Addresses, err error) {
 	case node.Name == history.Probe:
 		a.role = &prober{agent: a}
 	case node.ServerID > 0:
-		a.role = &server{agent: a, seen: standing{state: history.Silent}}
+		a.role = &server{agent: a, packets: quorum.New(node.Name, a.emit, a.host.Monotonic), seen: standing{state: history.Silent}}
 	default:
 		a.role = newClient(a)
 	}
@@ -173,6 +174,9 @@ func (a *agent) answer(ctx context.Context, request Request) (reply Reply, err e
 	case Resume:
 		err = a.program.resume()
 	case SetRules:
+		if s, ok := a.role.(*server); ok {
+			s.packets.SetRules(request.Rules)
+		}
 		err = a.links.setRules(request.Rules, request.IPs)
 	case Traffic:
 		reply.Totals, err = a.links.totals(request.Text)

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
+	"github.com/zkchaos/zkchaos/cluster/internal/quorum"
 	"github.com/zkchaos/zkchaos/cluster/internal/tap"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
@@ -52,6 +53,8 @@ const (
 	Control Verb = "control"
 	// Survey asks the server for its role now.
 	Survey Verb = "survey"
+	// KeepOnly takes a TrapID, and a leader in Text. A server also takes Arm with a PacketTrap, and a trap's other verbs.
+	KeepOnly Verb = "keep-only"
 )
 
 // The verbs of a client.
@@ -108,10 +111,11 @@ type Request struct {
 	IPs map[string]netip.Addr `json:",omitempty"`
 	On  bool                  `json:",omitempty"`
 
-	Trap    *tap.Trap    `json:",omitempty"`
-	TrapID  int64        `json:",omitempty"`
-	Paths   []string     `json:",omitempty"`
-	Session *tap.Session `json:",omitempty"`
+	Trap       *tap.Trap    `json:",omitempty"`
+	PacketTrap *quorum.Trap `json:",omitempty"`
+	TrapID     int64        `json:",omitempty"`
+	Paths      []string     `json:",omitempty"`
+	Session    *tap.Session `json:",omitempty"`
 }
 
 // Node says what an agent is the agent of: the probe, a server or a client.
@@ -187,10 +191,11 @@ type Line struct {
 	Text   string
 }
 
-// Sprung says that a trap fired, and at which frame.
+// Sprung says that a trap fired, and at which frame or packet.
 type Sprung struct {
 	TrapID int64
 	Frame  string
+	Packet history.QuorumPacket `json:",omitzero"`
 }
 
 // Reply answers the request with the same ID.

@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
+	"github.com/zkchaos/zkchaos/cluster/internal/quorum"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
 	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
@@ -30,6 +32,8 @@ type server struct {
 	*agent
 	own              Addresses
 	quorum, election map[string]*link.Listener
+	packets          *quorum.Tap
+	traps            sync.Map // from a trap's id to its *quorum.Armed
 
 	surveying machine.Mutex
 	seen      standing
@@ -76,8 +80,8 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 		if s.node.SharesLines {
 			callback = onLoopbackOf(servers[peer], s.own.Election)
 		}
-		s.quorum[peer].Relay(servers[peer].Quorum)
-		s.election[peer].RelayElection(servers[peer].Election, callback)
+		s.quorum[peer].Relay(servers[peer].Quorum, s.packets.Quorum)
+		s.election[peer].RelayElection(servers[peer].Election, callback, s.packets.Election)
 	}
 	if zoocfg.IsOn(s.node.Settings, zoocfg.ReadOnlyMode) {
 		s.program.javaOptions += " -D" + zoocfg.ReadOnlyMode + "=true"
@@ -166,7 +170,12 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 		reply.Text, err = s.program.control(ctx, request.Text)
 	case Survey:
 		reply.Number = s.survey(ctx)
+	case Arm:
+		s.arm(request.TrapID, *request.PacketTrap)
+	case Deliver, Drop, Disconnect, KeepOnly, Finish:
+		s.act(request)
 	case Reset:
+		s.packets.Reset(request.Text)
 		reply.Number = int64(s.links.Reset(request.Text))
 	default:
 		err = s.cannot(request)
@@ -174,4 +183,4 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 	return reply, err
 }
 
-func (*server) close() {}
+func (s *server) close() { s.packets.Close() }

@@ -77,8 +77,8 @@ func Start(t testing.TB, kind Kind, size int) []Server {
 				config += fmt.Sprintf("server.%d=%s:%s\n", j+1, quorum[i][j].Addr(), port(election[i][j].Addr()))
 			}
 			if i != j {
-				quorum[i][j].Relay(quorum[j][j].Addr())
-				election[i][j].RelayElection(election[j][j].Addr(), election[j][i].Addr())
+				quorum[i][j].Relay(quorum[j][j].Addr(), link.Unread)
+				election[i][j].RelayElection(election[j][j].Addr(), election[j][i].Addr(), link.Unread)
 			}
 		}
 		Must(t, os.WriteFile(filepath.Join(dir, "myid"), fmt.Append(nil, i+1), 0o600))

@@ -18,30 +18,29 @@ const (
 	maxAddressLength = 2048
 )
 
-// redirect passes on Apache's election handshake with callback for its address. It
-// consumes nothing of any other stream, and never waits for more than a byte past
-// what looks like that handshake.
-func redirect(dst io.Writer, src *bufio.Reader, callback string) error {
+// redirected is the stream with callback for the address in Apache's election handshake. Any other
+// stream is unchanged, and it never waits for more than a byte past what looks like that handshake.
+func redirected(stream io.Reader, callback string) io.Reader {
+	src := bufio.NewReader(stream)
 	v1, v2 := wire.AppendInt64(nil, electionV1), wire.AppendInt64(nil, electionV2)
 	for size := 1; size <= versionSize; size++ {
 		start, err := src.Peek(size)
 		if err != nil || !bytes.HasPrefix(v1, start) && !bytes.HasPrefix(v2, start) {
-			return nil
+			return src
 		}
 	}
 	const headSize = addressOffset + wire.LengthSize
 	head, err := src.Peek(headSize)
 	if err != nil {
-		return nil
+		return src
 	}
 	length := binary.BigEndian.Uint32(head[addressOffset:])
 	if length > maxAddressLength {
-		return nil
+		return src
 	}
 	rewritten := wire.AppendString(bytes.Clone(head[:addressOffset]), callback)
 	if _, err := src.Discard(headSize + int(length)); err != nil {
-		return err
+		return src
 	}
-	_, err = dst.Write(rewritten)
-	return err
+	return io.MultiReader(bytes.NewReader(rewritten), src)
 }

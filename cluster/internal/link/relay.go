@@ -1,7 +1,6 @@
 package link
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -19,22 +18,37 @@ const (
 	redialPause    = 10 * time.Millisecond
 )
 
+// Copier copies one direction of a relayed connection, as io.Copy does. outbound is the direction away from this node.
+type Copier func(dst io.Writer, src io.Reader, outbound bool) error
+
+// Inspector returns the Copier of a new connection to peer. hangUp ends both its directions.
+type Inspector func(peer string, hangUp func()) Copier
+
+// Unread is the Inspector that only copies.
+func Unread(string, func()) Copier {
+	return func(dst io.Writer, src io.Reader, _ bool) error {
+		_, err := io.Copy(dst, src)
+		return err
+	}
+}
+
 // Relay starts passing the listener's connections to the peer's quorum port at target.
-func (l *Listener) Relay(target string) {
-	go l.serve(relay{target: target, patience: quorumPatience})
+func (l *Listener) Relay(target string, inspect Inspector) {
+	go l.serve(relay{target: target, patience: quorumPatience, inspect: inspect})
 }
 
 // RelayElection starts passing the listener's connections to the peer's election port
 // at target. Apache's handshake names an address at which to call the sender back;
 // that is replaced by callback, the address of the peer's own relay to this node.
 // Other protocols pass untouched, as does everything if callback is empty.
-func (l *Listener) RelayElection(target, callback string) {
-	go l.serve(relay{target: target, callback: callback})
+func (l *Listener) RelayElection(target, callback string, inspect Inspector) {
+	go l.serve(relay{target: target, callback: callback, inspect: inspect})
 }
 
 type relay struct {
 	target, callback string
 	patience         time.Duration
+	inspect          Inspector
 }
 
 func (l *Listener) serve(r relay) {
@@ -57,16 +71,18 @@ func (l *Listener) pass(local machine.Conn, r relay) {
 	}
 	defer remote.Close()
 	defer local.Close()
+	copyOneWay := r.inspect(l.peer, func() { _, _ = local.CloseWrite(), remote.CloseWrite() })
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		in := bufio.NewReaderSize(local, chunkSize)
-		if r.callback == "" || redirect(remote, in, r.callback) == nil {
-			_, _ = io.Copy(remote, in)
+		var in io.Reader = local
+		if r.callback != "" {
+			in = redirected(local, r.callback)
 		}
+		_ = copyOneWay(remote, in, true)
 		_ = remote.CloseWrite()
 	}()
-	if _, err := io.Copy(local, remote); err == nil {
+	if copyOneWay(local, remote, false) == nil {
 		// Closing at once could reset the connection, and lose the peer's last bytes.
 		_ = local.CloseWrite()
 		_ = local.SetReadDeadline(time.Now().Add(linger))

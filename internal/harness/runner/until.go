@@ -28,7 +28,7 @@ func (t *Trial) until(ctx context.Context, step scenario.Step) error {
 	if slices.Contains(step.Targets, scenario.RoleHolder) {
 		await(ctx, within, func() bool { return len(t.holders()) > 0 })
 	}
-	nodes, err := t.faults.Resolve(ctx, step.Targets)
+	nodes, err := t.subjectsOf(ctx, step)
 	every := 2 * time.Millisecond
 	if step.Condition == scenario.Expired || wantsCurrentView(step) {
 		every = t.timeout() / 20 // each look is a question to the servers
@@ -38,6 +38,8 @@ func (t *Trial) until(ctx context.Context, step scenario.Step) error {
 		met := true
 		if c := t.byName[node]; c != nil {
 			met = poll(ctx, time.Until(deadline), every, func() bool { return c.meets(ctx, step) })
+		} else if step.Condition == scenario.Trapped {
+			met = poll(ctx, time.Until(deadline), every, func() bool { return t.faults.Trapped(node) })
 		} else if step.Condition == scenario.Connected {
 			met = t.serves(node, time.Until(deadline))
 		}
@@ -49,6 +51,28 @@ func (t *Trial) until(ctx context.Context, step scenario.Step) error {
 		t.doubt("the wait %q was not met by %s within %v", step, strings.Join(late, ", "), within)
 	}
 	return err
+}
+
+// subjectsOf leaves the servers' roles in a wait for a trap as they are, since such a trap is known by its role.
+func (t *Trial) subjectsOf(ctx context.Context, step scenario.Step) ([]string, error) {
+	if step.Condition != scenario.Trapped {
+		return t.faults.Resolve(ctx, step.Targets)
+	}
+	var subjects []string
+	for _, target := range step.Targets {
+		if !scenario.IsClientRole(target) {
+			subjects = append(subjects, target)
+			continue
+		}
+		clients, err := t.resolveClients(ctx, []string{target})
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range clients {
+			subjects = append(subjects, c.name)
+		}
+	}
+	return subjects, nil
 }
 
 func (c *client) meets(ctx context.Context, step scenario.Step) bool {

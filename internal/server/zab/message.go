@@ -2,6 +2,9 @@ package zab
 
 import "github.com/zkchaos/zkchaos/internal/wire"
 
+// Magic starts every connection between servers, and gives the protocol's version.
+const Magic = "zkchaos1"
+
 // Vote is what a server says during an election.
 type Vote struct {
 	From ID
