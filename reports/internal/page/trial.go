@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/elections"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
@@ -24,6 +25,7 @@ type trialView struct {
 	Cases                    []caseView
 	Tails                    [][]trace.LogLine
 	Timeline                 *timeline
+	Elections                *elections.Diagram
 	Windows                  []windowView
 	Properties               []propertyRow
 	NotTried                 []string
@@ -73,6 +75,7 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 			Timeline: newTimeline(tr, detail), Faults: first(tr.Faults, detail/10), Exposures: first(longestFirst(t.Exposures), detail/100),
 			Waits: waitRows(tr), Settings: settings(t, tr), Scenario: format.Clip(tr.Header.Scenario, 30*detail),
 		}
+		view.Elections = elections.Draw(tr, detail/20)
 		logs := tr.ReadLogs(dir)
 		for i, c := range tr.Cases {
 			view.Cases = append(view.Cases, newCaseView(tr, t, i, c, first(logs.Around[i], detail/20).Items))

@@ -44,6 +44,7 @@ type Trace struct {
 	Changes []Event
 	// Software names what each node said that it runs.
 	Software map[string]string
+	Quorum   Quorum
 
 	Load    *Load
 	Waits   map[string]*Histogram // from acquire to grant, by client
@@ -77,6 +78,7 @@ func Read(dir string, trial history.Trial, spans []checker.Span, detail int) *Tr
 		lanes.add(e)
 		faults.add(e)
 		tr.measure(e)
+		tr.noteQuorum(e)
 		if e.changesState() {
 			changes.offer(tr.distance(e.Time, e.Time, ""), e)
 		}
