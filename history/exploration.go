@@ -13,9 +13,11 @@ type Exploration struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// PointMap is what was tried on one client in one workload.
+// PointMap is what was tried on one client in one workload, or between the servers of one ensemble.
 type PointMap struct {
 	Name string `json:"name"`
+	// Faults are set in a map of the packets between servers, which has columns of its own.
+	Faults []string `json:"faults,omitempty"`
 	// TimeoutMS is the session timeout at which the search ended. Findings are confirmed at the scenario's own.
 	TimeoutMS    int64         `json:"timeout_ms"`
 	Points       []Point       `json:"points"`

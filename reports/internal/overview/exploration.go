@@ -13,11 +13,12 @@ import (
 // coverage counts faults at points by what came of them.
 type coverage map[history.Coverage]int
 
+// coverageOf counts the faults that are named, or else all.
 func coverageOf(points []history.Point, faults ...string) coverage {
 	counts := coverage{}
 	for _, p := range points {
-		for _, fault := range faults {
-			if outcome, possible := p.Faults[fault]; possible {
+		for fault, outcome := range p.Faults {
+			if len(faults) == 0 || slices.Contains(faults, fault) {
 				counts[outcome]++
 			}
 		}
@@ -51,10 +52,10 @@ func explored(r history.Result) string {
 	}
 	reached, failed := 0, 0
 	for i := range points {
-		at := coverageOf(points[i:i+1], x.Faults...)
+		at := coverageOf(points[i : i+1])
 		reached, failed = reached+min(at.tried(), 1), failed+min(at[history.Failed], 1)
 	}
-	all := coverageOf(points, x.Faults...)
+	all := coverageOf(points)
 	extent := fmt.Sprintf("%s of %s, with %s of %s tried there", format.Number(reached), format.Count(len(points), "point"),
 		format.Number(all.tried()), format.Count(all.all(), "fault"))
 	switch {
@@ -71,24 +72,39 @@ func exploredTrials(x *history.Exploration, listed int) string {
 		format.Count(x.Trials, "trial"), format.Count(x.Operations, "operation"), format.Number(listed))
 }
 
+// shortMaps has one table for the clients, and one for the packets between servers.
+func shortMaps(x *history.Exploration) (tables []Table) {
+	for _, maps := range groupBy(x.Maps, func(m history.PointMap) string { return strings.Join(m.Faults, "\n") }) {
+		tables = append(tables, shortMap(maps, faultsOf(x, maps[0])))
+	}
+	return tables
+}
+
+func faultsOf(x *history.Exploration, m history.PointMap) []string {
+	if len(m.Faults) > 0 {
+		return m.Faults
+	}
+	return x.Faults
+}
+
 // shortMap fits a terminal. It has a numbered column for each fault, and a row for each state or,
 // where several clients or workloads were explored, for each of those.
-func shortMap(x *history.Exploration) Table {
+func shortMap(maps []history.PointMap, faults []string) Table {
 	table := Table{Title: "Points by fault", Head: []string{""}}
 	var numbered []string
-	for i, fault := range x.Faults {
+	for i, fault := range faults {
 		table.Head, numbered = append(table.Head, fmt.Sprint(i+1)), append(numbered, fmt.Sprintf("%d %s", i+1, fault))
 	}
 	table.Legend = "Faults: " + strings.Join(numbered, "; ") + ". Cells count points: 4 is four passed, 3/4 is one not reached, and 2! is two failed."
 	add := func(name string, points []history.Point) {
 		row := []Cell{text(name)}
-		for _, fault := range x.Faults {
+		for _, fault := range faults {
 			row = append(row, coverageOf(points, fault).cell())
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	for _, m := range x.Maps {
-		if len(x.Maps) > 1 {
+	for _, m := range maps {
+		if len(maps) > 1 {
 			add(m.Name, m.Points)
 			continue
 		}
@@ -136,10 +152,10 @@ func PointMaps(x *history.Exploration) (tables []Table) {
 		history.NotReached: {Text: "not reached", Verdict: history.Inconclusive},
 	}
 	for _, m := range x.Maps {
-		table := Table{Title: mapTitle(m), Head: slices.Concat([]string{"state", "after", "frame"}, x.Faults)}
+		table := Table{Title: mapTitle(m), Head: slices.Concat([]string{"state", "after", "frame"}, faultsOf(x, m))}
 		for _, p := range m.Points {
 			row := []Cell{text(p.State), text(p.After), text(p.Frame)}
-			for _, fault := range x.Faults {
+			for _, fault := range faultsOf(x, m) {
 				row = append(row, outcomes[p.Faults[fault]])
 			}
 			table.Rows = append(table.Rows, row)

@@ -63,7 +63,7 @@ func Of(r history.Result) Overview {
 		} else {
 			o.Tried += " Exploring: " + explored(r) + "."
 		}
-		tables = append(tables, shortMap(x), combinations(x))
+		tables = append(append(tables, shortMaps(x)...), combinations(x))
 		for _, note := range x.Notes {
 			o.Notes = append(o.Notes, format.Sentence(note))
 		}

@@ -1,6 +1,7 @@
 // Package explore finds bugs that no scenario aims at. It watches a client go through a recipe's
-// scripts, tries each fault at each frame that it saw, does the same to the frames of recovery, and
-// runs combinations of faults against the servers. Every trial is a plain scenario.
+// scripts, tries each fault at each frame that it saw, does the same to the frames of recovery, runs
+// combinations of faults against the servers, and tries each fault at each packet between them.
+// Every trial is a plain scenario.
 package explore
 
 import (
@@ -60,6 +61,7 @@ func New(b *batch.Batch, jobs []batch.Job, o Options) *Explorer {
 	for _, job := range jobs {
 		e.targets = append(e.targets, targetsOf(job, max(o.Repeat, 1))...)
 	}
+	e.targets = append(e.targets, packetTargets(e.targets, rand.New(rand.NewPCG(uint64(e.seed), 1)))...)
 	if e.width == 0 {
 		e.width = batch.MaxParallel
 		for _, t := range e.targets {
@@ -117,7 +119,7 @@ func (e *Explorer) take(search context.Context) (run func(context.Context)) {
 		e.showProgress()
 		// The target that has had the least time goes first.
 		targets := slices.Clone(e.targets)
-		slices.SortStableFunc(targets, func(a, b *target) int { return int(a.spent - b.spent) })
+		slices.SortStableFunc(targets, func(a, b *target) int { return int(a.spent)/a.share - int(b.spent)/b.share })
 		for _, t := range targets {
 			if a := e.nextAttempt(t); a != nil {
 				e.running++
@@ -169,7 +171,7 @@ func (e *Explorer) nextAttempt(t *target) *attempt {
 		t.due = t.due[1:]
 		return e.attemptPlans(t, plans)
 	}
-	if !t.watched {
+	if t.watched = t.watched || t.host != nil && t.host.watched; !t.watched {
 		return nil
 	}
 	fills := e.Budget > 0

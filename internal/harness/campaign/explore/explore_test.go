@@ -52,6 +52,7 @@ func explorer(t *testing.T, text string, o Options) *Explorer {
 
 // only leaves an explorer one small script, and no combinations.
 func only(e *Explorer, text contract.Script) *Explorer {
+	e.targets = e.targets[:1]
 	target, s := e.targets[0], readScript(text)
 	target.scripts, target.due, target.watching, target.combinations = []*script{s}, [][]plan{{{script: s}}}, 1, nil
 	return e

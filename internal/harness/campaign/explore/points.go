@@ -173,11 +173,27 @@ func (t *target) left() (owed, all int) {
 			owed, all = owed+min(c.owed, 1), all+1
 		}
 	}
+	for _, c := range t.packets {
+		owed, all = owed+1-min(c.taken, 1), all+1
+	}
 	return owed, all
 }
 
-// pointMap counts a cell as failed only if what it showed was confirmed.
+// coverageOf counts a cell as failed only if what it showed was confirmed.
+func coverageOf(passed bool, causes []cause, confirmed func(cause) bool) history.Coverage {
+	switch {
+	case slices.ContainsFunc(causes, confirmed):
+		return history.Failed
+	case passed && len(causes) == 0:
+		return history.Passed
+	}
+	return history.NotReached
+}
+
 func (t *target) pointMap(confirmed func(cause) bool) history.PointMap {
+	if t.packets != nil {
+		return t.packetMap(confirmed)
+	}
 	m := history.PointMap{Name: t.name, TimeoutMS: t.timeout.Milliseconds(), Points: []history.Point{}}
 	order := map[string]int{}
 	for _, s := range t.scripts {
@@ -188,14 +204,7 @@ func (t *target) pointMap(confirmed func(cause) bool) history.PointMap {
 	for _, p := range t.points {
 		row := history.Point{State: p.state, After: p.after, Frame: p.frame, Faults: map[string]history.Coverage{}}
 		for _, c := range p.cells {
-			switch {
-			case slices.ContainsFunc(c.causes, confirmed):
-				row.Faults[c.fault.name] = history.Failed
-			case c.passed && len(c.causes) == 0:
-				row.Faults[c.fault.name] = history.Passed
-			default:
-				row.Faults[c.fault.name] = history.NotReached
-			}
+			row.Faults[c.fault.name] = coverageOf(c.passed, c.causes, confirmed)
 		}
 		m.Points = append(m.Points, row)
 	}

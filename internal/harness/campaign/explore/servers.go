@@ -18,12 +18,14 @@ type combination struct {
 	history.Combination
 	// variants are lists of steps. X, Y and Z stand for the servers in an order that each trial
 	// draws, Y for as many as leave a bare quorum. None is the scenario's own random faults.
-	// Each runs under load, unless it opens with a load that ends. A later load stands for one
+	// Each runs under load, unless it opens with a load that ends. A load with no length stands for one
 	// write by each client, which no other write covers.
 	variants []string
 	// settings are added to zoo.cfg.
 	settings map[string]string
-	taken    int
+	// exact marks one whose every step must take effect before the next begins, but for a trap's actions.
+	exact bool
+	taken int
 	// failures has the causes of each trial that showed a violation.
 	failures [][]cause
 }
@@ -37,11 +39,12 @@ const (
 	outlastExpiry = "sleep: 2.8T+1200ms"
 )
 
+var frequentSnapshots = map[string]string{"snapCount": "20"}
+
 func combinations() []*combination {
 	kind := func(name string, settings map[string]string, variants ...string) *combination {
 		return &combination{Combination: history.Combination{Name: name}, settings: settings, variants: variants}
 	}
-	snapshots := map[string]string{"snapCount": "20"}
 	return []*combination{
 		kind("load alone", nil, "sleep: 2T"),
 		kind("a client is silent across an election", nil,
@@ -59,7 +62,7 @@ func combinations() []*combination {
 		kind("requests in flight as a session moves", nil,
 			"cut: {from: X, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; cut: {from: Z, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 1T",
 			"pause: {server: follower, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; pause: {server: leader, for: 0.3T}; sleep: 0.1T; disconnect: clients; sleep: 1T"),
-		kind("a follower catches up by snapshot", snapshots,
+		kind("a follower catches up by snapshot", frequentSnapshots,
 			// Under load X would soon write a snapshot of its own, over whatever it made of the leader's.
 			"load: 0.8T; kill: X; sleep: 1.2T; start: X; sleep: 0.5T; load: clients; sleep: 0.2T; restart: X; sleep: 0.5T; expire: a; sleep: 0.5T",
 			"kill: X; expire: a; sleep: 2T; start: X; sleep: 0.7T; "+leadX+"; isolate: b; "+outlastExpiry,
@@ -68,7 +71,7 @@ func combinations() []*combination {
 			"delay: {target: servers, by: 0.03T}; expire: a; sleep: 0.3T; expire: b; sleep: 0.3T; expire: a; sleep: 0.5T",
 			"cut: {from: X, to: leader, for: 0.4T}; expire: a; sleep: 0.6T; cut: {from: Z, to: leader, for: 0.4T}; expire: b; sleep: 1T",
 			"trap: {client: a, request: create, then: [{expire: a}, deliver]}; trap: {client: b, request: create, then: [deliver, {expire: b}]}; sleep: 1.5T"),
-		kind("all servers start again from their disks", snapshots,
+		kind("all servers start again from their disks", frequentSnapshots,
 			"sleep: 1T; kill: {server: servers, for: 0.2T}; sleep: 1.2T; expire: a; isolate: b; "+outlastExpiry,
 			"slow-disk: {server: servers, by: 0.05T}; sleep: 0.5T; power-loss: {server: servers, for: 0.2T}; sleep: 1.5T"),
 		kind("a leader is replaced and does not know", nil,
@@ -107,7 +110,7 @@ func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.
 		s.ZooCfg = maps.Clone(c.settings)
 		maps.Copy(s.ZooCfg, t.base.ZooCfg)
 	}
-	servers, clients := s.ServerNames(), s.ClientNames()
+	servers, clients := s.VoterNames(), s.ClientNames()
 	dice.Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
 	dice.Shuffle(len(clients), func(i, j int) { clients[i], clients[j] = clients[j], clients[i] })
 	list := func(names []string) string { return "[" + strings.Join(names, ", ") + "]" }
@@ -118,7 +121,10 @@ func (t *target) combine(c *combination, variant int, dice *rand.Rand) scenario.
 		s.Steps = parse("load: clients; sleep: 0." + strconv.Itoa(30+dice.IntN(40)) + "T")
 	}
 	for i, step := range onClients(parse(text), map[string]string{subject: clients[0], rivals[0]: clients[1%len(clients)]}) {
-		if step.Verb == scenario.Load && i > 0 {
+		if c.exact {
+			step.Nemesis = ""
+		}
+		if step.Verb == scenario.Load && step.For.IsZero() {
 			s.Steps = append(s.Steps, t.lastingWrites(i)...)
 		} else {
 			s.Steps = append(s.Steps, step)

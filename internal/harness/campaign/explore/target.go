@@ -67,6 +67,12 @@ type target struct {
 	// loadShare is the part of its time that goes to combinations, while it has cells too.
 	loadShare float64
 
+	// share is how many times as much time it gets as a client does.
+	share int
+	// packets are set in a sweep of the packets between servers. That has no scripts, and begins when its host has been watched.
+	packets []packetCell
+	host    *target
+
 	// due are trials that go ahead of all others.
 	due          [][]plan
 	watching     int  // scripts whose trial without faults is still to end
@@ -113,7 +119,7 @@ func alike(a, b scenario.Client) bool { return reflect.DeepEqual(named(a, ""), n
 func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	s := job.Scenario
 	t := &target{
-		name: nameOf(job, c), job: job, base: s, repeat: repeat, subject: c, rivals: rivalsOf(s, c),
+		name: nameOf(job, c), job: job, base: s, repeat: repeat, share: 1, subject: c, rivals: rivalsOf(s, c),
 		timeout: firstTimeout(s), loadShare: loadShare(s, c), tried: map[*fault]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
 	}
 	t.recipe, _ = recipe.Named(s.Workload)
@@ -147,10 +153,10 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 
 func nameOf(job batch.Job, c scenario.Client) string {
 	s := job.Scenario
-	name := s.Name + " with " + cmp.Or(c.App, c.Use, s.Client)
-	if job.Cell != "" {
-		return job.Cell
-	}
+	return cmp.Or(job.Cell, s.Name+" with "+cmp.Or(c.App, c.Use, s.Client)+matrixSuffix(job))
+}
+
+func matrixSuffix(job batch.Job) (name string) {
 	for _, key := range scenario.Keys() {
 		if value := job.Matrix[key]; value != "" && key != "client" && key != "workload" {
 			name += fmt.Sprintf(", %s=%s", key, value)
@@ -198,6 +204,9 @@ func atTimeout(s scenario.Scenario, timeout time.Duration) scenario.Scenario {
 	return s
 }
 
+// leastLoadShare is for a search in which only the client is in question.
+const leastLoadShare = 0.12
+
 // loadShare gives most of the time to the side that is not zkchaos's own.
 func loadShare(s scenario.Scenario, c scenario.Client) float64 {
 	planted := func(side string) bool {
@@ -207,7 +216,7 @@ func loadShare(s scenario.Scenario, c scenario.Client) float64 {
 	ownClient := cmp.Or(c.App, c.Use, s.Client) == "reference" && !planted(history.BlameClient)
 	switch {
 	case ownServer && !ownClient:
-		return 0.12
+		return leastLoadShare
 	case ownClient && !ownServer:
 		return 0.7
 	}
