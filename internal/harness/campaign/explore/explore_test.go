@@ -185,9 +185,27 @@ func TestADriverThatKnowsOnePathIsExploredOnThat(t *testing.T) {
 	}
 }
 
+const (
+	subscriber = "{runtime: local, workload: config, clients: {x: {app: 'sleep 1', shows: '(?P<value>.*)'}}}"
+	consumer   = "{runtime: local, workload: registry, path: /mine, clients: {x: {app: 'sleep 1', shows: '(?P<members>.*)'}}}"
+)
+
+func TestWhatAnApplicationWatchesIsChangedWhileItIsKeptAway(t *testing.T) {
+	for text, want := range map[string]string{subscriber: "", consumer: "/mine/member-2"} {
+		target := explorer(t, text, Options{}).targets[0]
+		s := target.scripts[len(target.scripts)-1]
+		keptAway := faults[slices.IndexFunc(faults, func(f *fault) bool { return f.name == "lost, kept away" })]
+		steps := target.layOut([]plan{{script: s, traps: []trap{{ping(restAfter(len(s.rounds) - 4)), keptAway}}}}).Steps
+		then := steps[slices.IndexFunc(steps, func(step scenario.Step) bool { return step.Verb == scenario.Trap })].Then
+		if last := then[len(then)-1]; last.Verb != scenario.Put || last.Path != want {
+			t.Errorf("the trap of %s ends with %s", text, last)
+		}
+	}
+}
+
 func TestEveryScriptFaultAndCombinationIsAScenarioThatRunTakes(t *testing.T) {
 	testenv.Slow(t)
-	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}"}
+	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}", subscriber, consumer}
 	for _, name := range recipe.Names() {
 		texts = append(texts, "workload: "+name)
 	}

@@ -179,6 +179,9 @@ func (t *target) inLane(script []scenario.Step, l lane) (steps []scenario.Step) 
 		if t.recipe.Has(string(step.Verb)) && l.path != cmp.Or(t.base.Path, t.recipe.Paths[0]) {
 			step.Path = l.path
 		}
+		if step.Verb.IsFromOutside() && step.Path != "" {
+			step.Path = cmp.Or(l.path, t.recipe.Paths[0]) + step.Path
+		}
 		if aimed && (step.Verb == scenario.Trap || step.Verb.IsFault() && !step.For.IsZero()) {
 			mayMiss(&step)
 		}

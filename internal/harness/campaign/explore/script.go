@@ -26,20 +26,6 @@ type round struct {
 	during, after string
 }
 
-// applicationScripts stand in for a recipe's where the subject takes no operations. All that
-// can be done to such a program is to start it, and to start and end its rival.
-var applicationScripts = []contract.Script{{
-	{Steps: "kill: [a, b]; sleep: 1.3T"},
-	{Steps: "start: a; until: {quiet: a}; sleep: 0.25T", During: "starting first", After: "running alone"},
-	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T", During: "being joined", After: "running ahead of a rival"},
-	{Steps: "restart: b; sleep: 1.3T"},
-}, {
-	{Steps: "kill: a; sleep: 1.3T"},
-	{Steps: "start: a; until: {quiet: a}; sleep: 0.25T", During: "starting behind a rival", After: "running behind a rival"},
-	{Steps: "kill: b; sleep: 1.3T", During: "losing its rival", After: "running on"},
-	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T"},
-}}
-
 func readScript(text contract.Script) *script {
 	s := &script{}
 	for _, r := range text {

@@ -126,7 +126,7 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	texts := t.recipe.Scripts
 	switch t.paths = t.recipe.Paths; {
 	case c.App != "":
-		texts, t.paths = applicationScripts, []string{s.Path}
+		texts, t.paths = t.applicationScripts(), []string{s.Path}
 	case s.Path != "":
 		t.paths = []string{s.Path}
 	case t.recipe.Exclusion == "":
