@@ -33,7 +33,7 @@ var besideARival = []contract.Script{{
 	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T", During: "being joined", After: "running ahead of a rival"},
 	{Steps: "restart: b; sleep: 1.3T"},
 }, {
-	{Steps: firstStart + "kill: a; sleep: 1.3T"},
+	{Steps: "until: {quiet: [a, b, c]}; kill: a; sleep: 1.3T"},
 	{Steps: startAgain, During: "starting behind a rival", After: "running behind a rival"},
 	{Steps: "kill: b; sleep: 1.3T", During: "losing its rival", After: "running on"},
 	{Steps: "start: b; until: {quiet: b}; sleep: 0.25T"},

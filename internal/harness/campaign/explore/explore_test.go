@@ -203,6 +203,15 @@ func TestWhatAnApplicationWatchesIsChangedWhileItIsKeptAway(t *testing.T) {
 	}
 }
 
+func TestAnApplicationStartsBehindAsManyRivalsAsMayHold(t *testing.T) {
+	for keys, want := range map[string]int{"workload: lock": 2, "holders: 2": 3, "workload: semaphore": 3} {
+		target := explorer(t, "{runtime: local, clients: {x: &x {app: 'sleep 1'}, y: *x, z: *x}, "+keys+"}", Options{}).targets[0]
+		if got := target.layOut([]plan{{script: target.scripts[1]}}).Clients; len(got) != want {
+			t.Errorf("%s: %d clients", keys, len(got))
+		}
+	}
+}
+
 func TestEveryScriptFaultAndCombinationIsAScenarioThatRunTakes(t *testing.T) {
 	testenv.Slow(t)
 	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}", subscriber, consumer}

@@ -172,7 +172,9 @@ func rivalsOf(s scenario.Scenario, subject scenario.Client) []scenario.Client {
 		return c.Name == subject.Name || (c.App == "") != (subject.App == "")
 	})
 	if subject.App != "" {
-		return others[:min(len(others), 1)]
+		// It takes as many rivals as there are leases to keep it waiting.
+		workload, _ := recipe.Named(s.Workload)
+		return others[:min(len(others), cmp.Or(s.Holders, workload.Holders, 1), len(rivals))]
 	}
 	return append(others, subject, subject)[:len(rivals)]
 }
