@@ -51,7 +51,7 @@ func assignBlame(ix *index.Index, reports []*report) {
 
 func programOf(ix *index.Index, finding history.Finding) string {
 	if node := ix.Node(finding.Client); finding.Blame == history.BlameServer {
-		return ix.Header.Server
+		return ix.ProgramOf(finding.Server, finding.T)
 	} else if node != nil && node.Client != nil {
 		return node.Client.Use
 	}

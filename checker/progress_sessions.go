@@ -56,7 +56,9 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 		!ix.Healthy(unconnected.From, unconnected.To) || !node.Ran(unconnected.From, unconnected.To) {
 		return
 	}
-	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool { return ix.Impaired(node.Name, server, unconnected.From, unconnected.To) })
+	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool {
+		return ix.Impaired(node.Name, server, unconnected.From, unconnected.To) || ix.Removed(server, unconnected.From, unconnected.To)
+	})
 	finding := history.Finding{Cause: "session lost with a server in reach", Client: node.Name, T: max(unconnected.To, session.Ended.Latest), Events: []int64{last.CloseN, session.Ended.N}}
 	for _, conn := range node.Conns {
 		switch {

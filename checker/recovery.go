@@ -48,7 +48,8 @@ func checkReconnectLoop(node *index.Node, r *report) bool {
 	}
 	failed := slices.DeleteFunc(slices.Clone(node.Conns), func(c *index.Conn) bool {
 		// A program may open a session for each thing that it does, and close it in good order.
-		return c.Opened < healed || c.Closed > final || c.Handshake == index.Never || c.Session != nil && c.Session.Close != nil || !r.ix.Healthy(c.Opened, c.Closed)
+		return c.Opened < healed || c.Closed > final || c.Handshake == index.Never || c.Session != nil && c.Session.Close != nil || !r.ix.Healthy(c.Opened, c.Closed) ||
+			r.ix.Removed(c.Server, c.Opened, c.Closed)
 	})
 	if len(failed) < manyAttempts || failed[len(failed)-1].Closed < final-r.ix.Timeout()-2*index.Grace {
 		return false
@@ -119,7 +120,7 @@ func checkFailedLastCall(node *index.Node, task *replay.Task, finding history.Fi
 		return
 	}
 	for _, conn := range slices.Backward(node.Conns) {
-		if conn.Opened > healed && turnedAway(conn) {
+		if conn.Opened > healed && turnedAway(conn) && !ix.Removed(conn.Server, conn.Opened, conn.Closed) {
 			finding.Cause, finding.Server, finding.Events = "client turned away", conn.Server, append(finding.Events, conn.HandshakeN, conn.CloseN)
 			r.blameServer(finding, "%s hung up on %s's handshake at %s, after all faults were healed, and %s's %s failed for want of a session.",
 				conn.Server, node.Name, r.at(conn.Closed), node.Name, task.Op)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zkchaos/zkchaos/cluster/internal/probe"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
 )
@@ -45,7 +46,7 @@ func (c Config) serverPrograms() (programs []Program) {
 
 // sharesLines reports whether the servers hand their server.N lines to each other. The bundled server never does.
 func (c Config) sharesLines() bool {
-	return c.Servers > 1 && zoocfg.IsOn(c.ZooCfg, "reconfigEnabled") &&
+	return c.Servers > 1 && zoocfg.IsOn(c.ZooCfg, zoocfg.Reconfig) &&
 		!slices.ContainsFunc(c.serverPrograms(), func(p Program) bool { return p.Control })
 }
 
@@ -58,6 +59,9 @@ func (c Config) settings() map[string]string {
 		"maxClientCnxns":         "0",
 		"4lw.commands.whitelist": "*",
 		"admin.enableServer":     "false",
+	}
+	if c.sharesLines() {
+		settings[zoocfg.SuperDigest] = probe.SuperDigest()
 	}
 	maps.Copy(settings, c.ZooCfg)
 	return settings

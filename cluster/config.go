@@ -46,6 +46,10 @@ type Config struct {
 	// instead of Server, and [Cluster.Replace] gives it another.
 	Programs   map[string]Program
 	StartsWith map[string]string
+	// SlowSyncs allows [Cluster.DelaySyncs]. The servers then cannot gain privileges, as by sudo.
+	SlowSyncs bool
+	// ByName has clients in containers know the servers by name, which allows [Cluster.Move].
+	ByName bool
 	// Tick is the servers' tickTime.
 	Tick time.Duration
 	// ZooCfg adds to zoo.cfg and overrides its defaults: syncLimit=5, initLimit=10,

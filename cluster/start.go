@@ -55,6 +55,8 @@ func newCluster(config Config) *Cluster {
 	c.closing = sync.OnceValue(c.close)
 	add := func(spec agent.Node, program Program) *node {
 		spec.Contained = config.Runtime == Docker && (spec.Name == history.Probe || len(program.Command) > 0)
+		spec.ByName = config.ByName && spec.Contained && spec.ServerID == 0 && spec.Name != history.Probe
+		spec.SlowSyncs = config.SlowSyncs && spec.ServerID > 0 && slices.ContainsFunc(config.serverPrograms(), func(p Program) bool { return !p.Control })
 		n := &node{
 			Node: spec, cluster: c, program: program, log: &nodeLog{now: c.Now, fail: c.fail},
 			exited: make(chan string, 1), gone: make(chan struct{}),

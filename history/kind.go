@@ -159,6 +159,8 @@ const (
 	Fault Kind = "fault"
 	// Links has all the Rules in force from now on.
 	Links Kind = "links"
+	// Membership: the voters are now Members, and the observers Targets. Any other server is stopped, or about to join.
+	Membership Kind = "membership"
 	// Program: Server, which is down, runs the program in Value from its next start.
 	Program Kind = "program"
 	// CounterRead: Client, showing Token (if it has one), read Count from the counter

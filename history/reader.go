@@ -128,7 +128,7 @@ func (k Kind) known() bool {
 	switch k {
 	case Connect, Handshake, Session, Request, Reply, Notification, Settle, Close,
 		Ready, Invoke, Return, Claim, Alarm, Lost, View, Process, Role, Packet, Metrics, Stall,
-		Phase, Step, Fault, Links, Program, CounterRead, CounterWrite, Replica, Unserved, Note, Doubt, Failure, End:
+		Phase, Step, Fault, Links, Program, Membership, CounterRead, CounterWrite, Replica, Unserved, Note, Doubt, Failure, End:
 		return true
 	}
 	return false

@@ -65,7 +65,7 @@ var passingRoles = []string{scenario.RoleLeader, scenario.RoleFollower, scenario
 
 // fill returns the nodes that have a role now.
 func (in *Injector) fill(role string) []string {
-	servers := in.dice.servers
+	servers := in.Members()
 	quorum := len(in.voters())/2 + 1
 	if observers := in.observers(); role == scenario.RoleObservers && len(observers) > 0 {
 		return observers
@@ -112,9 +112,9 @@ func (in *Injector) leader() []string {
 	return leader
 }
 
-func (in *Injector) voters() []string { return in.dice.voters }
+func (in *Injector) voters() []string { return in.members.Load().Voters }
 
-func (in *Injector) observers() []string { return without(in.dice.servers, in.voters()) }
+func (in *Injector) observers() []string { return in.members.Load().Observers }
 
 // leaderLast orders the servers so that a majority has only voters, and shares none with a minority.
 func (in *Injector) leaderLast() []string {
@@ -142,7 +142,7 @@ func (f *fault) aim(ctx context.Context, v verb) error {
 	case errors.Is(err, ErrVacant) && slices.Contains(f.step.Targets, scenario.RoleHolder):
 		targets = f.shuffle(f.dice.clients)[:1]
 	case errors.Is(err, ErrVacant):
-		targets = f.shuffle(f.dice.servers)[:1]
+		targets = f.shuffle(f.Members())[:1]
 	case err != nil:
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkchaos/zkchaos/cluster"
@@ -39,6 +40,9 @@ type Injector struct {
 	running   sync.WaitGroup
 	peersNote sync.Once
 
+	members       atomic.Pointer[cluster.Members]
+	reconfiguring machine.Mutex
+
 	mu     sync.Mutex
 	dice   *dice
 	lastID int64
@@ -55,10 +59,12 @@ type Injector struct {
 // NewInjector returns an injector that can already Observe, so that it misses
 // nothing while the cluster starts.
 func NewInjector(s scenario.Scenario, stage Stage) *Injector {
-	return &Injector{
+	in := &Injector{
 		scenario: s, stage: stage, seen: newTracker(), dice: newDice(s),
 		traps: map[string]*fault{}, fired: map[string]bool{}, rules: map[int64][]history.Rule{}, suspended: map[suspension][]*fault{},
 	}
+	in.members.Store(&cluster.Members{Voters: s.VoterNames(), Observers: s.ObserverNames()})
+	return in
 }
 
 // Attach gives the injector the cluster to act on.
@@ -199,7 +205,7 @@ func (in *Injector) Expired(ctx context.Context, client string) bool {
 // Crashed reports whether the server has exited though no fault asked it to.
 func (in *Injector) Crashed(server string) bool {
 	node := in.seen.node(server)
-	return node.Process == history.Exited && !node.doomed
+	return node.Process == history.Exited && !node.doomed && !node.inTransit
 }
 
 func (in *Injector) timeout() time.Duration {

@@ -79,7 +79,7 @@ func Check(s scenario.Scenario, steps ...scenario.Step) error {
 
 func needsBundled(s scenario.Scenario) error {
 	if !serverkind.Of(s).Bundled {
-		return errors.New("only the bundled server lets the harness reach its disk and clock; use --server bundled")
+		return errors.New("only the bundled server lets the harness reach its clock, or fill or cut off its disk; use --server bundled")
 	}
 	return nil
 }

@@ -88,10 +88,10 @@ func (in *Injector) free(ctx context.Context, state processState, targets []stri
 func (in *Injector) revive(ctx context.Context, state processState, nodes []string) error {
 	var group errgroup.Group
 	for _, node := range nodes {
-		switch alive := in.seen.node(node).Alive(); {
-		case state == frozen && alive:
+		switch seen := in.seen.node(node); {
+		case state == frozen && seen.Alive():
 			group.Go(func() error { return in.cluster.Resume(ctx, node) })
-		case state == down && !alive:
+		case state == down && !seen.Alive() && !seen.removed:
 			group.Go(func() error { return in.stage.Launch(ctx, node) })
 		}
 	}

@@ -109,7 +109,8 @@ func choose(s scenario.Scenario) (pool, named []Nemesis, err error) {
 		}
 		switch {
 		case !slices.Contains(s.Nemesis, n.Name):
-			if all && !n.ByNameOnly && lacks == nil {
+			// Seeds of the first schedule were saved when only the bundled server had a slow disk.
+			if all && !n.ByNameOnly && lacks == nil && (n.Name != "slow-disk" || !s.FirstSchedule || needsBundled(s) == nil) {
 				pool = append(pool, n)
 			}
 		case lacks != nil:
@@ -151,8 +152,7 @@ type dice struct {
 	*rand.Rand
 	recipe           contract.Contract
 	servers, clients []string
-	voters           []string // at the start
-	expiries         int      // drawn so far
+	expiries         int // drawn so far
 
 	// first is set for "schedule: 1". Saved seeds rest on each number that it draws, so no draw may change under it.
 	first bool
@@ -168,7 +168,7 @@ func newDice(s scenario.Scenario) *dice {
 	workload, _ := recipe.Named(s.Workload)
 	return &dice{
 		Rand: rand.New(rand.NewPCG(uint64(s.Seed), mix.Sum64())), recipe: workload,
-		servers: s.ServerNames(), voters: s.VoterNames(), clients: s.ClientNames(), first: s.FirstSchedule,
+		servers: s.ServerNames(), clients: s.ClientNames(), first: s.FirstSchedule,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -80,12 +81,16 @@ func TestAllDrawsOnlyWhatIsPromisedAndPossible(t *testing.T) {
 		"blackhole", "cut", "delay", "edge", "expire", "flap", "freeze", "kill", "outage", "partition",
 		"pause", "refuse", "reset", "rolling-restart", "stutter", "trap",
 	}
+	var linux []string
+	if runtime.GOOS == "linux" {
+		linux = []string{"slow-disk"}
+	}
 	for _, c := range []struct {
 		runtime, server string
 		more            []string
 	}{
-		{"local", "apache", nil},
-		{"docker", "apache", []string{"loss"}},
+		{"local", "apache", linux},
+		{"docker", "apache", []string{"loss", "slow-disk"}},
 		{"local", "bundled", []string{"clock-jump", "full-disk", "power-loss", "slow-disk"}},
 	} {
 		s := schedule(t, scenario.Scenario{Runtime: c.runtime, Server: c.server, Nemesis: []string{"all"}, Duration: 10 * time.Minute})
@@ -156,9 +161,9 @@ func TestAFaultThatCannotBeMadeIsRefused(t *testing.T) {
 			t.Errorf("nemesis %s: got %v", name, err)
 		}
 	}
-	inTrap := scenario.Step{Verb: scenario.Trap, Then: []scenario.Step{{Verb: scenario.SlowDisk}}}
+	inTrap := scenario.Step{Verb: scenario.Trap, Then: []scenario.Step{{Verb: scenario.FillDisk}}}
 	if err := Check(s, inTrap); !errors.Is(err, ErrUnavailable) {
-		t.Errorf("slow-disk in a trap: got %v", err)
+		t.Errorf("fill-disk in a trap: got %v", err)
 	}
 }
 

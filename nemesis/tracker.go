@@ -21,6 +21,8 @@ type tracker struct {
 type nodeState struct {
 	replay.Client // for its process and its session
 	launches      int
+	inTransit     bool // a server is joining or leaving, and if restarted may find a list that it is not in
+	removed       bool // a server is out of the ensemble, and stays stopped
 	doomed        bool // a fault expects this process to exit
 
 	role, version string

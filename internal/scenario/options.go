@@ -24,8 +24,10 @@ var options []option
 // init fills in options, which cannot be declared with them since a trap's steps lead back to it.
 func init() {
 	options = []option{
-		{"to", "words", func(s *Step, n *document.Node) (err error) { s.To, err = readTargets("to", n); return err },
-			func(s Step) string { return writeTargets(s.To) }},
+		targetsOption("to", func(s *Step) *[]string { return &s.To }),
+		targetsOption("add", func(s *Step) *[]string { return &s.Add }),
+		choiceOption("as", memberRoles, func(s *Step) *string { return &s.As }),
+		targetsOption("remove", func(s *Step) *[]string { return &s.Remove }),
 		{"groups", "groups", readGroups, writeGroups},
 		choiceOption("shape", shapes, func(s *Step) *string { return &s.Shape }),
 		frameOption("request", trappedOps),
@@ -71,6 +73,12 @@ func scalarOption(name, schema string, read func(*Step, string) error, write fun
 		}
 		return read(s, text)
 	}, write}
+}
+
+func targetsOption(name string, field func(*Step) *[]string) option {
+	return option{name, "words",
+		func(s *Step, n *document.Node) (err error) { *field(s), err = readTargets(name, n); return err },
+		func(s Step) string { return writeTargets(*field(&s)) }}
 }
 
 func textOption(name string, field func(*Step) *string) option {

@@ -66,6 +66,7 @@ func Schema() []byte {
 		"duration":     matching(`^` + duration + `$`),
 		"span":         matching(`^-?([0-9.]*T(/[0-9]+)?( ?[+-] ?` + duration + `)?|` + duration + `)$`),
 		"shape":        {Enum: shapes},
+		"as":           {Enum: memberRoles},
 		"mode":         {Enum: modes},
 		"barrier":      {Enum: barriers},
 		"request":      {Enum: trappedOps},
@@ -102,7 +103,7 @@ func stepSchema() schemaNode {
 		}
 		forms := []schemaNode{long}
 		switch g.verb {
-		case Until, Put:
+		case Until, Put, Reconfig, Replace:
 		case Run, Delete:
 			forms = append(forms, ref("text"))
 		case Sleep:

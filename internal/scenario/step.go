@@ -36,6 +36,10 @@ type Step struct {
 	With    string     // replace: the program, written as a scenario's Server is
 	How     string     // expire: "outside" (the default) or "silence"
 
+	// A reconfig takes servers out of the ensemble, and gives others the role As: "observer", or else "participant".
+	Add, Remove []string
+	As          string
+
 	// A trap fires at the next Frame ("request", "reply" or "notification") of Op
 	// ("any" for all), at or under Path or else the workload's root, and runs Then.
 	// One between servers has the Frame [Packet], and the packet's kind as its Op.
@@ -98,6 +102,8 @@ const (
 	Start      Verb = "start"
 	Restart    Verb = "restart" // one target after another, each once the last is back
 	Replace    Verb = "replace" // a restart with another program
+	Reconfig   Verb = "reconfig"
+	Move       Verb = "move" // a restart at a new address
 	Expire     Verb = "expire"
 	Wipe       Verb = "wipe"
 	SlowDisk   Verb = "slow-disk"

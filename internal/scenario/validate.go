@@ -154,6 +154,10 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return errors.New("value and members go with sees")
 	case s.Verb == Replace && s.With == "":
 		return errors.New("replace needs a program, as in replace: {server: s1, with: apache:/opt/zookeeper}")
+	case s.Verb == Reconfig && len(s.Add) == 0 && (len(s.Remove) == 0 || s.As != ""):
+		return errors.New("reconfig needs servers to add or remove, as in reconfig: {add: s4, as: observer, remove: s1}")
+	case slices.ContainsFunc(s.Add, func(server string) bool { return slices.Contains(s.Remove, server) }):
+		return errors.New("reconfig cannot both add and remove a server")
 	case s.Machine && s.Alone:
 		return errors.New("a pause takes machine or alone, not both")
 	case s.Verb == Clock && s.By.IsZero() && s.Rate == 0:
@@ -211,7 +215,9 @@ func (s Scenario) validateTargets(step Step, g grammar, inTrap bool) error {
 	if err := step.validateAimed(g, inTrap); err != nil {
 		return err
 	}
-	if g.aim = step.aim(g); g.aim == atNothing {
+	if g.aim = step.aim(g); step.Verb == Reconfig {
+		g.aim, step.Targets = atServers, slices.Concat(step.Add, step.Remove)
+	} else if g.aim == atNothing {
 		return nil
 	}
 	known, aimable := s.Targets(), s.targets(g.aim)

@@ -58,6 +58,8 @@ var grammars = []grammar{
 	{Kill, fault, atAny, nil, "Kill the process."},
 	{Restart, fault, atAny, nil, "Restart the targets, one after another."},
 	{Replace, fault, atServers, []string{"with"}, "Restart the servers with another program, one after another."},
+	{Move, fault, atServers, nil, "Restart the servers at new addresses, one after another."},
+	{Reconfig, fault, atNothing, []string{"add", "as", "remove"}, "Change who is in the ensemble."},
 	{Expire, fault, atClients, []string{"by"}, "End the session, from outside or by silence."},
 	{Wipe, fault, atServers, nil, "Erase a server's data, but for myid."},
 	{SlowDisk, fault, atServers, []string{"by"}, "Make each sync slow."},
@@ -87,6 +89,7 @@ var (
 	clientRoles = []string{RoleHolder, RoleClients, RoleAll}
 	shapes      = []string{"halves", "bridge", "ring"}
 	modes       = []string{"read", "write"}
+	memberRoles = []string{"participant", "observer"}
 	barriers    = []string{"write", "sync"}
 
 	// targetKeys all give a step's targets.

@@ -17,7 +17,7 @@ type Kind struct {
 	Name, About string
 
 	// Bundled is the server inside this binary. It alone takes planted bugs and faults of
-	// its disk and clock, and it alone can be virtual. Any other is taken for a JVM.
+	// its clock and most of its disk, and it alone can be virtual. Any other is taken for a JVM.
 	Bundled bool
 	// OfHost needs this machine's programs, and InImage needs Docker.
 	OfHost, InImage bool
@@ -61,6 +61,12 @@ func Parse(server string) (kind Kind, argument string, err error) {
 		names = append(names, kind.Name)
 	}
 	return Kind{}, "", scenario.Unknown("server", server, names)
+}
+
+// IsBundled reports whether a scenario's word for a server means the one inside this binary.
+func IsBundled(program string) bool {
+	kind, _, _ := Parse(program)
+	return kind.Bundled
 }
 
 // Of sums up a scenario's programs: it is Bundled if all are, and needs what any of them needs.

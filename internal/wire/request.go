@@ -7,7 +7,7 @@ type Request struct {
 	Op  Op
 
 	Path      string
-	Data      []byte // create and its variants, setData; the secret of auth, the token of sasl
+	Data      []byte // create and its variants, setData; the secret of auth, the token of sasl; the new members of reconfig
 	ACL       []ACL  // create and its variants, setACL
 	Mode      Mode   // create and its variants
 	Version   int32  // delete, setData, setACL, check; see AnyVersion
@@ -73,6 +73,8 @@ func (r *Request) appendBody(dst []byte) []byte {
 		dst = AppendBytes(AppendString(AppendInt32(dst, 0), r.Scheme), r.Data)
 	case OpSASL:
 		dst = AppendBytes(dst, r.Data)
+	case OpReconfig: // No lines that join or leave, and from any version.
+		dst = AppendInt64(AppendBytes(AppendBytes(AppendBytes(dst, nil), nil), r.Data), -1)
 	case OpSetWatches, OpSetWatches2:
 		dst = AppendInt64(dst, r.Watches.RelativeZxid)
 		for _, paths := range r.Watches.lists(r.Op) {

@@ -54,7 +54,7 @@ func (ix *Index) updateHealth() {
 	var all, stalls []Interval
 	isServer := func(name string) bool { return slices.Contains(ix.Header.Servers, name) }
 	for _, server := range ix.Servers {
-		all = slices.Concat(all, server.Pauses, server.Downs, server.Idle)
+		all = append(all, server.whileMember(slices.Concat(server.Pauses, server.Downs, server.Idle))...)
 	}
 	for _, rule := range ix.Rules {
 		if isServer(rule.From) && isServer(rule.To) {
@@ -80,7 +80,7 @@ func (ix *Index) updateHealth() {
 	}
 }
 
-// Healthy reports whether, all through [from, to], every server was serving and in
+// Healthy reports whether, all through [from, to], every member was serving and in
 // touch with the others, and the machine kept up.
 func (ix *Index) Healthy(from, to int64) bool {
 	later := endingAfter(ix.unhealthy, from)

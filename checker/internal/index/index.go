@@ -114,13 +114,15 @@ type Node struct {
 	Asked   map[[2]string]bool
 	Claimed bool
 
-	last    int64      // the time of its latest event
-	stops   []Interval // see RunFor
-	session *Session   // the last that it opened
-	taps    map[int]*tap
-	claims  []*replay.Claim   // not yet made into Grants
-	granted map[string]*Grant // the last of each path
-	viewed  map[string]*View
+	last     int64      // the time of its latest event
+	versions []string   // that a server has named
+	absences []Interval // of a server from the ensemble
+	stops    []Interval // see RunFor
+	session  *Session   // the last that it opened
+	taps     map[int]*tap
+	claims   []*replay.Claim   // not yet made into Grants
+	granted  map[string]*Grant // the last of each path
+	viewed   map[string]*View
 }
 
 // Driven reports whether the node is a client that speaks the driver protocol.

@@ -71,6 +71,11 @@ func (b *builder) add(e *history.Event) (damage string) {
 		node.addProcess(e)
 	case history.Role:
 		node.Idle = mark(node.Idle, e.T, e.State == history.Looking || e.State == history.Silent)
+		if e.Text != "" {
+			node.versions = slices.Compact(append(node.versions, e.Text))
+		}
+	case history.Membership:
+		b.addMembership(e)
 	case history.Stall:
 		b.Stalls = append(b.Stalls, Stall{Interval{e.T - min(max(e.Nanos, 0), e.T), e.T}, node})
 	case history.Phase:
@@ -86,7 +91,7 @@ func (b *builder) add(e *history.Event) (damage string) {
 			N: e.N, T: e.T, Count: e.Count, Write: e.Kind == history.CounterWrite, OK: e.Outcome == history.OK,
 			Client: e.Client, Path: e.Path, Token: e.Token,
 		})
-	case history.Replica, history.Unserved, history.Doubt, history.Failure, history.Note, history.Alarm:
+	case history.Replica, history.Unserved, history.Doubt, history.Failure, history.Note, history.Alarm, history.Program:
 		b.Notices[e.Kind] = append(b.Notices[e.Kind], *e)
 	}
 	return ""

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ type client struct {
 	*agent
 	tap   *tap.Tap
 	traps sync.Map // from a trap's id to its *tap.Armed
+	// directory is nil unless the client knows the servers by name.
+	directory *directory
 }
 
 func newClient(a *agent) *client { return &client{agent: a, tap: tap.New(a.links.Network, a.emit)} }
@@ -33,7 +36,14 @@ func (c *client) reserveForPeers(ip netip.Addr) (addresses []string, err error) 
 	return addresses, nil
 }
 
-func (c *client) join(servers map[string]Addresses) (string, error) {
+func (c *client) join(servers map[string]Addresses) (_ string, err error) {
+	if c.node.ByName {
+		if c.directory, err = openDirectory(); err != nil {
+			return "", fmt.Errorf("starting its name server: %w", err)
+		}
+		// A JVM would keep each answer for 30 s, whatever that says, and so outlast the trial.
+		c.program.javaOptions = "-Dsun.net.inetaddr.ttl=0"
+	}
 	var addresses []string
 	for _, server := range c.node.Reaches {
 		listener, err := c.links.listen(server)
@@ -41,7 +51,11 @@ func (c *client) join(servers map[string]Addresses) (string, error) {
 			return "", err
 		}
 		c.tap.Serve(listener, servers[server].Client)
-		addresses = append(addresses, listener.Addr())
+		address := listener.Addr()
+		if c.directory != nil {
+			address = c.directory.add(listener)
+		}
+		addresses = append(addresses, address)
 	}
 	return strings.Join(addresses, ","), nil
 }
@@ -54,6 +68,8 @@ func (c *client) answer(ctx context.Context, request Request) (reply Reply, err 
 		reply.Text, err = c.program.shell(ctx, request.Text, c.log, c.log)
 	case Ask:
 		err = c.program.askResource(ctx, request.Text)
+	case Move:
+		reply.OK, err = c.directory.move(request.Text)
 	case StallOnce:
 		c.links.StallOnce(request.On)
 	case LastSession:
@@ -101,4 +117,9 @@ func (c *client) act(verb Verb, id int64) {
 	}
 }
 
-func (c *client) close() { c.tap.Close() }
+func (c *client) close() {
+	c.tap.Close()
+	if c.directory != nil {
+		c.directory.socket.Close()
+	}
+}

@@ -61,8 +61,16 @@ func (h *osHost) ReserveServerPort() (string, error) {
 	return port.Address, nil
 }
 
-func (*osHost) Start(p Program) (Process, error) {
-	return process.Start(process.Spec{Command: p.Command, Env: p.Env, Terminal: p.Terminal, Own: p.Own, Account: p.account})
+func (*osHost) Start(p Program) (started Process, err error) {
+	spec := process.Spec{Command: p.Command, Env: p.Env, Terminal: p.Terminal, Own: p.Own, Account: p.account}
+	if p.disk == nil {
+		return process.Start(spec)
+	}
+	err = p.disk.Start(func() (wait func(), err error) {
+		started, err = process.Start(spec)
+		return func() { started.Wait() }, err
+	})
+	return started, err
 }
 
 func (*osHost) MakeFolder(path string) error { return os.MkdirAll(path, 0o700) }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/probe"
 	"github.com/zkchaos/zkchaos/internal/scenario/zoocfg"
@@ -37,6 +38,10 @@ func (p *prober) answer(ctx context.Context, request Request) (reply Reply, err 
 		reply.Number, err = p.probe.Touch(ctx, request.Text)
 	case ReadTree:
 		reply.Tree, reply.Number, err = p.probe.ReadTree(ctx, request.Text)
+	case Reconfig:
+		if err = p.probe.Reconfig(ctx, sharedLines(request.Servers)); errors.Is(err, errors.ErrUnsupported) {
+			reply.Text = err.Error()
+		}
 	case EndSession:
 		reply.OK, err = p.probe.EndSession(ctx, session.ID, session.Password, session.TimeoutMS)
 	case SessionGone:

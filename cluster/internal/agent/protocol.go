@@ -6,9 +6,11 @@ package agent
 import (
 	"net/netip"
 	"syscall"
+	"time"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
 	"github.com/zkchaos/zkchaos/cluster/internal/quorum"
+	"github.com/zkchaos/zkchaos/cluster/internal/slowsync"
 	"github.com/zkchaos/zkchaos/cluster/internal/tap"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
@@ -49,6 +51,10 @@ const (
 	Wipe Verb = "wipe"
 	// Replace takes the Program of the next launch.
 	Replace Verb = "replace"
+	// Introduce takes the Servers of a new zoo.cfg.
+	Introduce Verb = "introduce"
+	// DelaySyncs takes Delay, and gives how many have waited in Number, or in Text why none can.
+	DelaySyncs Verb = "delay-syncs"
 	// Control takes a line in Text, and gives the answer in Text.
 	Control Verb = "control"
 	// Survey asks the server for its role now.
@@ -64,6 +70,8 @@ const (
 	// Shell and Ask take a command in Text. Shell gives its outcome in Text, and Ask sends its output as a Line.
 	Shell Verb = "shell"
 	Ask   Verb = "ask"
+	// Move takes a server in Text, and gives in OK whether the client reaches it.
+	Move Verb = "move"
 	// StallOnce takes On.
 	StallOnce Verb = "stall-once"
 	// LastSession gives Session.
@@ -90,6 +98,8 @@ const (
 	Touch Verb = "touch"
 	// ReadTree takes a server in Text, and gives Tree and a zxid in Number.
 	ReadTree Verb = "read-tree"
+	// Reconfig takes Servers, and gives in Text why it can never be done.
+	Reconfig Verb = "reconfig"
 	// EndSession takes Session, and gives in OK whether it was alive.
 	EndSession Verb = "end-session"
 	// SessionGone takes the ID of Session, and gives OK.
@@ -108,8 +118,9 @@ type Request struct {
 
 	Rules []history.Rule `json:",omitempty"`
 	// IPs has the address of each node in a container.
-	IPs map[string]netip.Addr `json:",omitempty"`
-	On  bool                  `json:",omitempty"`
+	IPs   map[string]netip.Addr `json:",omitempty"`
+	Delay time.Duration         `json:",omitempty"`
+	On    bool                  `json:",omitempty"`
 
 	Trap       *tap.Trap    `json:",omitempty"`
 	PacketTrap *quorum.Trap `json:",omitempty"`
@@ -137,6 +148,8 @@ type Node struct {
 	Settings map[string]string
 	// SharesLines is set if the servers hand their server.N lines to each other.
 	SharesLines bool
+	// SlowSyncs is set for a server that takes DelaySyncs, and ByName for a client that takes Move.
+	SlowSyncs, ByName bool
 }
 
 // Addresses say where a node is found.
@@ -163,6 +176,8 @@ type Program struct {
 	// User is the name of who runs it, and account what the agent finds for that.
 	User    string
 	account *syscall.Credential
+	// disk, if set, can delay its syncs.
+	disk *slowsync.Disk
 	// Own marks a command that runs this binary.
 	Own bool
 	// Main is what the virtual runtime runs, with all but the first word of Command as its arguments.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf16"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/link"
@@ -88,7 +89,11 @@ func (s *server) join(servers map[string]Addresses) (string, error) {
 	}
 	s.every(surveyInterval, func() { s.survey(s.life) })
 	s.every(metricsInterval, func() { s.checkDisk(); s.measure() })
-	return "", errors.Join(s.emptyData(), s.host.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers)))
+	return "", errors.Join(s.emptyData(), s.writeConfig(servers))
+}
+
+func (s *server) writeConfig(servers map[string]Addresses) error {
+	return s.host.WriteFile(filepath.Join(s.node.Dir, configFile), s.config(servers))
 }
 
 // config is the text of zoo.cfg. The client port has a line of its own: on a server
@@ -103,11 +108,7 @@ func (s *server) config(servers map[string]Addresses) []byte {
 	}
 	if len(servers) > 1 {
 		for name, member := range servers {
-			line := s.line(name, member)
-			if member.Observer {
-				line += ":observer"
-			}
-			settings[fmt.Sprint("server.", member.ServerID)] = line
+			settings[fmt.Sprint("server.", member.ServerID)] = s.line(name, member) + member.role()
 		}
 	}
 	var text []byte
@@ -126,6 +127,26 @@ func (s *server) line(name string, member Addresses) string {
 		member.Quorum, member.Election = s.quorum[name].Addr(), s.election[name].Addr()
 	}
 	return fmt.Sprint(member.Quorum, ":", portOf(member.Election))
+}
+
+// role is the end of a server's line.
+func (a Addresses) role() string {
+	if a.Observer {
+		return ":observer"
+	}
+	return ""
+}
+
+// delaySyncs returns how many have waited, or why none can.
+func (s *server) delaySyncs(delay time.Duration) (slowed int64, unable string) {
+	if !s.node.SlowSyncs {
+		return 0, "the server was not started for a slow disk"
+	}
+	slowed, err := s.program.disk.SetDelay(delay)
+	if err != nil {
+		return 0, err.Error()
+	}
+	return slowed, ""
 }
 
 // literal escapes what has a meaning of its own in a properties file.
@@ -166,6 +187,10 @@ func (s *server) answer(ctx context.Context, request Request) (reply Reply, err 
 		err = s.program.whileDown(s.wipe)
 	case Replace:
 		err = s.program.install(*request.Program, "")
+	case Introduce:
+		err = s.program.whileDown(func() error { return s.writeConfig(request.Servers) })
+	case DelaySyncs:
+		reply.Number, reply.Text = s.delaySyncs(request.Delay)
 	case Control:
 		reply.Text, err = s.program.control(ctx, request.Text)
 	case Survey:

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Servers that can be reconfigured hand their server.N lines to each other, so one set of
@@ -38,6 +40,16 @@ func sharedLine(server Addresses) string {
 		host = loopbackOf(server).String()
 	}
 	return fmt.Sprintf("%s:%d:%d", host, portOf(server.Quorum), portOf(server.Election))
+}
+
+// sharedLines lists an ensemble as a reconfig takes it.
+func sharedLines(servers map[string]Addresses) string {
+	var lines []string
+	for _, server := range servers {
+		lines = append(lines, fmt.Sprint("server.", server.ServerID, "=", sharedLine(server), server.role()))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, ",")
 }
 
 // openShared moves the server's ports to where sharedLine says that they are.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/zkchaos/zkchaos/cluster/internal/process"
+	"github.com/zkchaos/zkchaos/cluster/internal/slowsync"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/machine"
 )
@@ -23,6 +24,7 @@ type supervisor struct {
 	lastAnswer atomic.Value        // to an Ask
 	// javaOptions go to any JVM that the program starts.
 	javaOptions string
+	disk        slowsync.Disk
 
 	mu     machine.Mutex // one change at a time
 	spec   Program
@@ -61,6 +63,9 @@ func (s *supervisor) install(program Program, connectString string) error {
 		return err
 	}
 	program.Env = slices.Concat(inherited, ofUser, program.Env)
+	if s.node.SlowSyncs {
+		program.disk = &s.disk
+	}
 	if s.javaOptions != "" {
 		program.Env = appendTo(program.Env, "JAVA_TOOL_OPTIONS", s.javaOptions)
 	}

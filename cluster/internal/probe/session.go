@@ -23,6 +23,8 @@ type session struct {
 // refusal is a server's answer that trying again would not change.
 type refusal struct{ error }
 
+func (r refusal) Unwrap() error { return r.error }
+
 // connect shakes hands with server. A failure to get a new session is not recorded: a
 // cluster that is starting would fill the history with them. An attempt on an existing
 // session always is, since it may have moved that session.

@@ -19,12 +19,12 @@ import (
 // application is what the harness keeps of a program that is run unchanged, over all its starts.
 type application struct {
 	patterns
-	chroot     chroot
-	reading    reading
-	saidYes    bool // its resource has
+	chroot  chroot
+	reading reading
+	saidYes bool // its resource has
 	// queues are the parents of its ephemeral nodes. gaveUp is when it last asked to delete a child of one, or changed its session.
-	queues []string
-	gaveUp int64
+	queues     []string
+	gaveUp     int64
 	restarting bool
 	listed     bool // it has asked for an ephemeral node
 	exits      int

@@ -92,7 +92,7 @@ func (t *Trial) awaitClients(within time.Duration, met func(*client) bool) bool 
 
 // awaitServers reports whether every server accepts a write in time, and records each that does not.
 func (t *Trial) awaitServers(within time.Duration) bool {
-	servers := t.scenario.ServerNames()
+	servers := t.faults.Members()
 	served := make([]bool, len(servers))
 	var waits sync.WaitGroup
 	for i, server := range servers {
@@ -147,7 +147,7 @@ func (t *Trial) lastCalls(within time.Duration) error {
 }
 
 func (t *Trial) readReplicas() {
-	for _, server := range t.scenario.ServerNames() {
+	for _, server := range t.faults.Members() {
 		e := history.Event{Kind: history.Replica, Server: server}
 		var err error
 		if e.Tree, e.Zxid, err = t.readTree(server); err != nil {

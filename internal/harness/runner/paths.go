@@ -122,7 +122,7 @@ func (t *Trial) createIfParent() {
 	lagging, cancel := context.WithTimeout(ctx, t.timeout()/4)
 	defer cancel()
 	var caughtUp sync.WaitGroup
-	for _, server := range t.scenario.ServerNames() {
+	for _, server := range t.faults.Members() {
 		caughtUp.Go(func() { _ = t.cluster.AwaitWrite(lagging, server) }) // One that is down has no client to mislead.
 	}
 	caughtUp.Wait()

@@ -39,6 +39,9 @@ func hasDriver(s scenario.Scenario, c scenario.Client) bool { return c.App == ""
 
 func clusterConfig(ctx context.Context, s scenario.Scenario) (cluster.Config, error) {
 	config := cluster.Config{Runtime: s.Runtime, Seed: s.Seed, Servers: s.Servers, Observers: s.Observers, Tick: s.Tick, ZooCfg: s.ZooCfg}
+	config.ByName = len(s.StepsOf(scenario.Move)) > 0
+	// At the prompt, which comes with the host's tap, any step may follow.
+	config.SlowSyncs = len(s.StepsOf(scenario.SlowDisk)) > 0 || slices.Contains(s.ClientNames(), Host)
 	config.Programs, config.StartsWith = map[string]cluster.Program{}, map[string]string{}
 	for _, name := range s.ServerPrograms() {
 		var err error
@@ -84,7 +87,7 @@ func clientKey(c scenario.Client) string {
 
 // otherServer names a program of the servers that is not the bundled one.
 func otherServer(s scenario.Scenario) string {
-	return cmp.Or(slices.DeleteFunc(s.ServerPrograms(), func(program string) bool { return program == "bundled" })...)
+	return cmp.Or(slices.DeleteFunc(s.ServerPrograms(), serverkind.IsBundled)...)
 }
 
 func serverProgram(s scenario.Scenario, name string) (cluster.Program, error) {

@@ -21,6 +21,8 @@ var (
 
 // Keys that change how a trial is run or judged.
 const (
+	Reconfig        = "reconfigEnabled"
+	SuperDigest     = "DigestAuthenticationProvider.superDigest"
 	LocalSessions   = "localSessionsEnabled"
 	UpgradeSessions = "localSessionsUpgradingEnabled"
 	// ReadOnlyMode is read only as a system property, and without the prefix that zoo.cfg would give it.

@@ -21,6 +21,18 @@ func newSeededHosts(servers []string, random rand.Source) *seededHosts {
 	return &seededHosts{HostProvider: zk.NewDNSHostProvider(), order: order}
 }
 
+// Init implements zk.HostProvider. Like the library's, it looks each name up now and never again.
+func (h *seededHosts) Init(servers []string) error {
+	for i, server := range h.order {
+		resolved := zk.NewDNSHostProvider()
+		if err := resolved.Init([]string{server}); err != nil {
+			return err
+		}
+		h.order[i], _ = resolved.Next()
+	}
+	return h.HostProvider.Init(servers)
+}
+
 // Next implements zk.HostProvider.
 func (h *seededHosts) Next() (server string, retryStart bool) {
 	server, retryStart = h.HostProvider.Next()
