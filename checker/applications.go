@@ -107,11 +107,11 @@ func lockNotes(ix *index.Index) (notes []string) {
 		switch {
 		case !slices.ContainsFunc(q.Grants, func(g *index.Grant) bool { return isApplication(g.Node) }):
 		case !q.Understood:
-			notes = append(notes, fmt.Sprintf("The wire showed neither a queue nor one contested node at %s, so claims were held only to each other and to their sessions.%s", q.Name, pathHint(ix, q)))
+			notes = append(notes, fmt.Sprintf("The requests showed neither a queue nor one contested node at %s, so claims were compared only with each other and with their sessions.%s", q.Name, pathHint(ix, q)))
 		case slices.ContainsFunc(q.Contenders, func(z *index.Znode) bool { return z.Sequential }):
-			notes = append(notes, fmt.Sprintf("Claims were judged against a queue of sequential nodes under %s.", q.Name))
+			notes = append(notes, fmt.Sprintf("From the requests, zkchaos took the lock to be a queue of sequential nodes under %s.", q.Name))
 		case len(q.Contenders) > 0:
-			notes = append(notes, fmt.Sprintf("Claims were judged against the one ephemeral node %s.", q.Contenders[0].Path.Name))
+			notes = append(notes, fmt.Sprintf("From the requests, zkchaos took the lock to be the one ephemeral node %s.", q.Contenders[0].Path.Name))
 		}
 	}
 	return notes

@@ -11,8 +11,8 @@ import (
 
 var linearizability = property{Property{
 	Name:     "linearizability",
-	Promise:  "Writes, refused conditional writes and reads behind a write form one order; nothing acknowledged is lost.",
-	Evidence: "writes and reads behind a write",
+	Promise:  "All writes take effect in one order, and none that was acknowledged is lost. A read that follows a write sees all before it.",
+	Evidence: "writes, and reads that follow one",
 }, func(ix *index.Index, r *report) {
 	var calls []search.Call[model.RegisterOp]
 	for _, path := range ix.Paths {
@@ -100,7 +100,7 @@ func reportFlaw(path *index.Path, last *index.Change, fact *index.Fact, flaw mod
 		if last.Cause == index.Acknowledged {
 			finding.Events = append(finding.Events, last.Op.N)
 			was = fmt.Sprintf("At %s %s acknowledged %s's %s of %s, which left it %s",
-				r.at(last.Op.Answered), last.Op.Conn.Server, last.Op.Conn.Node.Name, last.Verb, path.Name, last.Left())
+				r.at(last.Op.Answered), last.Op.Conn.Server, nameOf(last.Op.Conn.Node), last.Verb, path.Name, last.Left())
 		}
 	}
 	return r.blameServer(finding, "%s, but at %s %s %s.", was, r.at(op.Answered), op.Conn.Server, tell(fact, last.Left()))
@@ -108,7 +108,7 @@ func reportFlaw(path *index.Path, last *index.Change, fact *index.Fact, flaw mod
 
 // tell gives a fact as what a server did, for a sentence that has named the path.
 func tell(fact *index.Fact, held *model.Znode) string {
-	call, client := fact.Call, fact.Op.Conn.Node.Name
+	call, client := fact.Call, nameOf(fact.Op.Conn.Node)
 	if call == nil {
 		return fmt.Sprintf("showed %s that it had been %s, which no request explains", client, fact.Change.NotificationType())
 	}

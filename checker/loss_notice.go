@@ -51,7 +51,7 @@ func checkSilence(session *index.Session, silence index.Silence, r *report) {
 	warned := slices.ContainsFunc(node.Losses, func(t int64) bool { return silence.From < t && t <= due })
 	if until := min(silence.To, conn.Closed, ix.End); due < until && !warned && !node.Died(silence.From, due) {
 		r.blameClient(history.Finding{Cause: "silence unnoticed", Client: node.Name, T: due, Events: []int64{silence.Asked.N, conn.CloseN}},
-			"%s heard nothing from %s for %s from %s, against a timeout of %s, and neither hung up nor warned of it.",
+			"%s heard nothing from %s for %s from %s, against a session timeout of %s, and neither hung up nor warned of it.",
 			node.Name, conn.Server, length(until-silence.From), r.at(silence.From), length(session.Timeout))
 	}
 }
@@ -76,7 +76,8 @@ func checkClaimsHeed(session *index.Session, from, until int64, cause string, si
 		}
 		failed = true
 		finding := history.Finding{Cause: cause, Client: g.Node.Name, Path: g.Queue.Name, T: sign.due, Events: []int64{g.N, sign.n, g.Last.EndN}}
-		if r.blameClient(finding, "%s did not give up its claim on %s: %s at %s, and it kept the claim for %s more.", g.Node.Name, g.Queue.Name, sign.what, r.at(sign.t), length(ended-sign.t)) {
+		if r.blameClient(finding, "Client %s had a warning at %s: %s. For %s more it went on believing that it %s %s.",
+			g.Node.Name, r.at(sign.t), sign.what, length(ended-sign.t), r.claims.Words.Held, g.Queue.Name) {
 			r.mark(finding, SpanViolation, max(sign.t, g.Began), ended)
 		}
 	}

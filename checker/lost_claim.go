@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker/internal/model"
 	"github.com/zkchaos/zkchaos/checker/internal/search"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // lossOf bounds when a claim lost what it rests on, and says what that is: its node, or in a
@@ -41,11 +43,11 @@ func checkClaimEnds(g *index.Grant, r *report) {
 	if lost.Latest == index.Never || lost.Earliest >= g.Until() {
 		return
 	}
-	from, until, also := max(lost.Latest, g.Began), g.Until(), ""
+	from, until := max(lost.Latest, g.Began), g.Until()
 	finding := history.Finding{Cause: "claim kept after its node was gone", Client: g.Node.Name, Path: g.Queue.Name, Events: []int64{g.N, lost.N, g.Last.EndN}}
 	rival := rivalOf(r.ix, g, max(lost.Earliest, g.Began))
 	if rival != nil {
-		from, also, finding.Events = min(from, max(rival.Began, g.Began)), r.rivalClause(rival), append(finding.Events, rival.N)
+		from, finding.Events = min(from, max(rival.Began, g.Began)), append(finding.Events, rival.N)
 	}
 	// A lock that is stored in some other way may rightly outlive a session, until another takes it.
 	// So may a resource's yes.
@@ -53,17 +55,14 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		return
 	}
 	sign := warningOf(r.ix, g, lost)
-	why := fmt.Sprintf("It could have known: %s at %s", sign.what, r.at(sign.t))
-	story := fmt.Sprintf("%s went on believing that it %s %s for %s after its %s had gone at %s%s",
-		g.Node.Name, r.claims.Words.Held, g.Queue.Name, length(min(until, r.ix.End)-from), what, r.at(from), also)
+	why := fmt.Sprintf("Client %s had a warning at %s: %s", g.Node.Name, r.at(sign.t), sign.what)
+	story := r.howLost(g, lost, what) + ", and " + r.whatFollowed(g, rival, from, until)
 	if g.Asked {
-		from = max(from, rival.Began)
-		story = fmt.Sprintf("The resources of both %s and %s said yes when asked, for %s from %s, though %s had lost its %s at %s",
-			g.Node.Name, rival.Node.Name, length(min(until, rival.Until(), r.ix.End)-from), r.at(from), g.Node.Name, what, r.at(lost.Latest))
-		until = min(until, rival.Until())
+		from, until = max(from, rival.Began), min(until, rival.Until())
 		// A pause excuses what a program believes, but not what the world sees meanwhile.
 		if slices.ContainsFunc(g.Node.Pauses, func(pause index.Interval) bool { return pause.Overlaps(from, from) }) {
-			sign.due, why = from+index.Grace, g.Node.Name+" was paused, and nothing fenced its resource"
+			finding.Pattern = identity.FrozenProgram
+			sign.due, why = from+index.Grace, "Nothing stopped "+g.Node.Name+"'s while its program was frozen"
 		}
 	}
 	if finding.T = max(from, sign.due); min(until, r.ix.End) <= finding.T {
@@ -73,10 +72,10 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		if r.ix.Window.Has(until) {
 			r.excuse("had no time to know that its " + what + " was gone")
 		}
-		r.exposure(g.Node.Name, g.Queue.Name, from, until, story+". It could not have known yet.", finding.Events...)
+		r.exposure(g.Node.Name, g.Queue.Name, from, until, story+". Client "+g.Node.Name+" had no time to find out.", finding.Events...)
 		return
 	}
-	finding.Events, finding.Pattern = append(finding.Events, sign.n), basisPattern(g)
+	finding.Events, finding.Pattern = append(finding.Events, sign.n), cmp.Or(finding.Pattern, basisPattern(g))
 	if remover := removerOf(g); remover != nil {
 		if rival != nil {
 			return // checkExclusion has found the two holders.

@@ -15,7 +15,7 @@ import (
 
 var mutualExclusion = property{Property{
 	Name:     "mutual-exclusion",
-	Promise:  "One holder at a time, but for readers and the leases of a semaphore; nobody claims a lock that it does not own.",
+	Promise:  "A lock has one holder at a time, but for readers and the leases of a semaphore. A client holds it only while its znode has its turn.",
 	Evidence: "claims",
 }, checkClaims}
 

@@ -10,7 +10,7 @@ import (
 
 var noHerd = property{Property{
 	Name:     "no-herd",
-	Promise:  "Waiters do not all watch one node, unless its going lets them all in.",
+	Promise:  "Waiters do not all watch one node, unless its deletion lets them all in.",
 	Evidence: "watches set by waiters",
 }, func(ix *index.Index, r *report) {
 	if !r.promised() {
@@ -117,8 +117,8 @@ func findHerd(q *index.Queue, watches []waitersWatch, r *report) {
 		}
 		name := v.op.Conn.Node.Name
 		r.blameClient(history.Finding{Cause: "herd", Client: name, Path: q.Name, T: v.op.Answered, Events: []int64{current[0].op.N, v.op.N}},
-			"At %s all %d waiters for %s, %s and %s among them, were watching %s, so one change wakes them all.",
-			r.at(v.op.Answered), len(current), q.Name, current[0].op.Conn.Node.Name, name, v.op.Path.Name)
+			"At %s every waiter for %s was watching %s, so one change wakes them all. There were %d, such as %s and %s.",
+			r.at(v.op.Answered), q.Name, v.op.Path.Name, len(current), current[0].op.Conn.Node.Name, name)
 		return
 	}
 }

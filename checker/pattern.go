@@ -139,10 +139,7 @@ func stalePattern(node *index.Node, view *index.View, change index.Moment, at in
 
 // unlistedPattern says what came of a provider's last try to list itself, on a connection that it has at the end.
 func unlistedPattern(conn *index.Conn, task *replay.Task, at int64) string {
-	create := lastRequest(conn.Node, at, func(op *index.Op) bool {
-		return op.Verb == index.Create && op.Path != nil && op.Path.Base() == task.Value && related(op.Path.Name, task.Path)
-	})
-	switch {
+	switch create := lastCreate(conn.Node, task, at); {
 	case create == nil:
 		return ""
 	case create.Conn.Session != conn.Session:
@@ -151,6 +148,13 @@ func unlistedPattern(conn *index.Conn, task *replay.Task, at int64) string {
 		return identity.MetNodeExists
 	}
 	return ""
+}
+
+// lastCreate returns a provider's last request, by a time, for the znode that it registered, or nil.
+func lastCreate(node *index.Node, register *replay.Task, at int64) *index.Op {
+	return lastRequest(node, at, func(op *index.Op) bool {
+		return op.Verb == index.Create && op.Path != nil && op.Path.Base() == register.Value && related(op.Path.Name, register.Path)
+	})
 }
 
 func patternIf(holds bool, pattern string) string {

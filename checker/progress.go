@@ -9,9 +9,9 @@ import (
 
 var progress = property{Property{
 	Name: "progress",
-	Promise: "After healing, the servers serve, open calls return, each live client's next operation succeeds, and no orphan blocks a queue. " +
+	Promise: "Once the faults have ended, the servers serve, calls return and succeed, and no forgotten znode blocks a queue. " +
 		"A running client with a serving server in reach for a whole timeout keeps its session.",
-	Evidence: "calls after healing, reentries and lost connections",
+	Evidence: "calls after the faults, reentries and lost connections",
 }, func(ix *index.Index, r *report) {
 	orphaned := kept[string, bool](r)
 	for _, q := range ix.Queues {

@@ -30,8 +30,11 @@ func checkStillListed(node *index.Node, r *report) {
 			finding := history.Finding{Cause: "live provider unlisted", Client: node.Name, Path: task.Path, T: final, Events: []int64{task.ReturnN, gone.N}}
 			if informed != nil {
 				finding.Events, finding.Pattern = append(finding.Events, informed.ReplyN), unlistedPattern(conn, task, final)
-				_ = r.blameClient(finding, "%s registered %s under %s at %s and went on serving, but was unlisted from %s on and never came back.",
-					node.Name, task.Value, task.Path, r.at(task.Returned), r.at(from)) && r.mark(finding, SpanViolation, from, final)
+				if finding.Pattern == identity.MetNodeExists {
+					finding.Events = append(finding.Events, lastCreate(node, task, final).ReplyN)
+				}
+				_ = r.blameClient(finding, "%s registered %s/%s at %s and went on serving, but that znode was gone by %s and never came back. It was still unlisted %s later.",
+					node.Name, task.Path, task.Value, r.at(task.Returned), r.at(from), length(final-from)) && r.mark(finding, SpanViolation, from, final)
 			}
 		}
 	}

@@ -28,8 +28,8 @@ func checkRealTime(ix *index.Index, r *report) {
 				r.blameServer(history.Finding{
 					Cause: string(model.OutOfOrder), Server: conn.Server, Client: conn.Node.Name, Path: op.PathName(), T: op.Answered,
 					Events: []int64{newest.ReplyN, op.N, op.ReplyN},
-				}, "%s put %s's %s of %s at zxid %#x, though %s had shown zxid %#x before it was sent at %s: the servers keep two orders.",
-					conn.Server, conn.Node.Name, op.Verb, op.PathName(), op.Zxid, newest.Conn.Server, newest.Zxid, r.at(op.Sent))
+				}, "%s put %s's %s of %s at zxid %#x, though %s had shown zxid %#x before it was sent at %s: the servers disagree on the order of writes.",
+					conn.Server, nameOf(conn.Node), op.Verb, op.PathName(), op.Zxid, newest.Conn.Server, newest.Zxid, r.at(op.Sent))
 			}
 		}
 	}

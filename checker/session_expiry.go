@@ -9,8 +9,8 @@ import (
 
 var sessionExpiry = property{Property{
 	Name:     "session-expiry",
-	Promise:  "Sessions expire never early and not too late, their ephemerals go with them, and a reattach is never answered with another session.",
-	Evidence: "reattaches, ended sessions and their ephemerals",
+	Promise:  "A session expires neither early nor long after its timeout, its ephemerals go with it, and its client is told so.",
+	Evidence: "reconnects, ended sessions and their ephemerals",
 }, func(ix *index.Index, r *report) {
 	for _, conn := range ix.Conns {
 		checkReattach(conn, r)
@@ -32,7 +32,7 @@ func checkReattach(conn *index.Conn, r *report) {
 	if conn.Session.ID != conn.Asked {
 		r.blameServer(history.Finding{Cause: "another session", Server: conn.Server, Client: conn.Node.Name, T: conn.Answered, Events: []int64{conn.HandshakeN, conn.AnswerN}},
 			"%s asked %s for its session %s back at %s, and was given %s instead of being told that it had expired.",
-			conn.Node.Name, conn.Server, sessionName(conn.Asked), r.at(conn.Handshake), sessionName(conn.Session.ID))
+			nameOf(conn.Node), conn.Server, sessionName(conn.Asked), r.at(conn.Handshake), sessionName(conn.Session.ID))
 	}
 }
 

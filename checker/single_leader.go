@@ -9,8 +9,8 @@ import (
 
 var singleLeader = property{Property{
 	Name:     "single-leader",
-	Promise:  "One leader at a time; nobody claims to lead without owning the first node; no observer's term falls.",
-	Evidence: "claims and observed terms",
+	Promise:  "One client leads at a time, and only while its znode is first. No observer goes back to an earlier leader.",
+	Evidence: "claims, and leaders that observers saw",
 }, func(ix *index.Index, r *report) {
 	if checkClaims(ix, r); r.promised() {
 		for _, node := range ix.Clients {

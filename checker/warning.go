@@ -29,7 +29,7 @@ func (w warning) first(other warning) warning {
 func warningOf(ix *index.Index, g *index.Grant, lost index.Moment) warning {
 	if z := g.Contender; z != nil && z.Deleted.Cause == index.Acknowledged && z.Deleted.Op.Conn.Node == g.Node {
 		op := z.Deleted.Op
-		sign := warn(g, op.Sent, op.N, "it deleted that node itself")
+		sign := warn(g, op.Sent, op.N, "it deleted that znode itself")
 		// A library that gives up after a reconnect may tell its application a moment later.
 		if g.Acquire != nil && g.EndedBy != history.Lost && op.Sent > g.Began && op.Conn.AnswerSeen < g.Acquire.Invoked {
 			sign.due = op.Sent
@@ -54,7 +54,7 @@ func warningOf(ix *index.Index, g *index.Grant, lost index.Moment) warning {
 	for _, conn := range g.Node.ConnsIn(lost.Latest, g.Until()) {
 		if informed := conn.Informed(lost.By, max(lost.Latest, g.Began)); informed != nil {
 			due := ix.RunConnected(conn, informed.Seen, timeout+index.Grace)
-			sign = sign.first(warning{informed.Seen, informed.ReplyN, "it ran for a whole timeout on " + conn.Server + ", which answered from after that", due})
+			sign = sign.first(warning{informed.Seen, informed.ReplyN, "from then on it had a whole session timeout to look on " + conn.Server + ", which knew of the loss", due})
 		}
 		if conn.Session == g.Session && conn.Closed > lost.Latest {
 			sign = sign.first(warn(g, conn.Closed, conn.CloseN, "its connection was closed"))
@@ -63,7 +63,7 @@ func warningOf(ix *index.Index, g *index.Grant, lost index.Moment) warning {
 	return sign
 }
 
-const heardNothing = "it had heard nothing for a whole timeout"
+const heardNothing = "it had heard nothing for a whole session timeout"
 
 func expiryWarning(g *index.Grant, s *index.Session) warning {
 	if refusal := s.Refusal; refusal != nil {

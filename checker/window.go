@@ -23,6 +23,8 @@ type Window struct {
 	Title    string
 	Failing  bool
 	From, To int64 // on the history's clock
+	// Rows names the nodes whose rows porcupine numbers from 0.
+	Rows []string
 
 	model porcupine.Model
 	ops   []porcupine.Operation
@@ -104,7 +106,7 @@ func (r *report) wantsWindow(failing bool) bool {
 }
 
 func (r *report) window(title string, failing bool, excerpt search.Excerpt) {
-	w := Window{Property: r.property, Title: title, Failing: failing, From: r.ix.End, model: excerpt.Model, ops: excerpt.Operations, start: r.ix.Start}
+	w := Window{Property: r.property, Title: title, Failing: failing, From: r.ix.End, Rows: excerpt.Rows, model: excerpt.Model, ops: excerpt.Operations, start: r.ix.Start}
 	for _, op := range w.ops {
 		for _, t := range []int64{op.Call, op.Return} {
 			if r.ix.Start <= t && t <= r.ix.End {

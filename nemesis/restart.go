@@ -22,7 +22,11 @@ func init() {
 const rejoinTime = 20 * time.Second
 
 func restart(ctx context.Context, f *fault) error {
-	f.begin("restarted, one by one")
+	if len(f.targets) == 1 {
+		f.begin("restarted")
+	} else {
+		f.begin("restarted, one by one")
+	}
 	for _, node := range f.targets {
 		if f.ending.Err() != nil {
 			break

@@ -19,7 +19,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
-const laptopWidth, laptopHeight = 1280, 720
+const laptopWidth, laptopHeight, phoneWidth = 1280, 720, 420
 
 // The tests share one browser, since it takes seconds to start.
 var (
@@ -108,6 +108,11 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p *tab) click(selector string) {
 	p.t.Helper()
 	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (p *tab) unfold() {
+	p.t.Helper()
+	eval[bool](p, `[...document.querySelectorAll('details')].every((fold) => fold.open = true)`)
 }
 
 func (p *tab) press(keys string) {

@@ -32,19 +32,19 @@ func TestAPassSaysWhoClaimedAtOnceAndWhatWasExcused(t *testing.T) {
 	}
 	page := read(dir, "report.html")
 	for _, text := range append(everyReport(t, resultOf(trial)), page) {
-		inOrder(t, text, "c1 and c2 claimed /locks/a at once for 1.84 s")
+		inOrder(t, text, "c1 and c2 held /locks/a at once for 1.84 s")
 		inOrder(t, text, "ZooKeeper does not promise to survive a wipe.")
 		inOrder(t, text, "Excused: frozen (1), lost reply (3).")
 	}
-	inOrder(t, page, "<h1>", "at once for 1.84 s, though no promise was broken</h1>", "Two claims at once", "under 1 ms", "c3 and c1")
-	inOrder(t, printed(resultOf(trial), ""), "PASS  1 trial: 1 passed; c1 and c2 claimed")
+	inOrder(t, page, "<h1>", "at once for 1.84 s, though no promise was broken</h1>", "Two at once", "under 1 ms", "c3 and c1")
+	inOrder(t, printed(resultOf(trial), ""), "PASS  1 trial: 1 passed; c1 and c2 held")
 }
 
 func TestARunSumsUpItsTrialsCaveats(t *testing.T) {
 	longer := withCaveats("b")
 	longer.Overlaps[0].MS = 2500
 	inOrder(t, printed(resultOf(withCaveats("a"), longer, passed("c")), ""),
-		"Excused: frozen (2), lost reply (6).", "! a and 1 more: ZooKeeper does not", "3 passed; two clients claimed at once in 2 trials, for up to 2.50 s")
+		"Excused: frozen (2), lost reply (6).", "! a and 1 more: ZooKeeper does not", "3 passed; two clients held or led at once in 2 trials, for up to 2.50 s")
 	for _, text := range everyReport(t, resultOf(passed("a"))) {
 		lacks(t, text, "at once", "Excused")
 	}

@@ -14,6 +14,8 @@ const ExcerptSize = 24
 type Excerpt struct {
 	Model      porcupine.Model
 	Operations []porcupine.Operation
+	// Rows names the client of each ClientId.
+	Rows []string
 }
 
 // Around returns the calls that lead up to calls[at], from one cut to another, with the
@@ -24,12 +26,11 @@ func Around[S State[S, Op], Op fmt.Stringer](state S, calls []Call[Op], at int) 
 	last, _ := slices.BinarySearch(cuts, min(at+1, len(calls)))
 	shown := slices.Clone(calls[cuts[first-1]:min(cuts[last], at+ExcerptSize)])
 	excerpt := Excerpt{Model: asModel[S, Op](after(state, calls[:cuts[first-1]])), Operations: operations(nil, shown)}
-	var clients []string
 	for i, call := range shown {
-		if !slices.Contains(clients, call.Client) {
-			clients = append(clients, call.Client)
+		if !slices.Contains(excerpt.Rows, call.Client) {
+			excerpt.Rows = append(excerpt.Rows, call.Client)
 		}
-		excerpt.Operations[i].ClientId = slices.Index(clients, call.Client)
+		excerpt.Operations[i].ClientId = slices.Index(excerpt.Rows, call.Client)
 	}
 	return excerpt
 }

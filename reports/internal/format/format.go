@@ -41,12 +41,16 @@ func Length(d time.Duration) string {
 func Moment(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
 
 // Run is the shell command that runs the scenario file at the joined path.
-func Run(path ...string) string {
-	file := filepath.Join(path...)
+func Run(path ...string) string { return command("run", filepath.Join(path...)) }
+
+// Shrink is the shell command that shrinks a violation of the trial saved in dir.
+func Shrink(dir, property string) string { return command("shrink", dir, "--property", property) }
+
+func command(name, file string, flags ...string) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	return safetext.Lines(shellescape.QuoteCommand([]string{"zkchaos", "run", file}))
+	return safetext.Lines(shellescape.QuoteCommand(append([]string{"zkchaos", name, file}, flags...)))
 }
 
 // Replay is the shell command that runs again the trial saved at the joined path.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/recipe"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
@@ -28,9 +29,10 @@ func Overlap(trials ...history.Trial) string {
 	longest := slices.MaxFunc(all, func(a, b history.Overlap) int { return cmp.Compare(a.MS, b.MS) })
 	length := OverlapLength(longest)
 	if len(trials) > 1 {
-		return fmt.Sprintf("two clients claimed at once in %s, for up to %s", format.Count(affected, "trial"), length)
+		return fmt.Sprintf("two clients held or led at once in %s, for up to %s", format.Count(affected, "trial"), length)
 	}
-	return fmt.Sprintf("%s claimed %s at once for %s", format.List(longest.Clients), longest.Path, length)
+	contract, _ := recipe.Named(trials[0].Workload)
+	return fmt.Sprintf("%s %s %s at once for %s", format.List(longest.Clients), cmp.Or(contract.Words.Held, "held"), longest.Path, length)
 }
 
 // OverlapLength spells how long an overlap lasted.

@@ -35,9 +35,12 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"sign":          func(v history.Verdict) string { return signs[v] },
 	"link":          link,
 	"notes":         overview.Notes,
+	"overlap":       overview.Overlap,
 	"overlapLength": overview.OverlapLength,
 	"label":         overview.Label,
 	"page":          overview.Page,
+	"term":          lookUp,
+	"glossary":      func() []term { return glossary },
 }).ParseFS(assets, "assets/*.html"))
 
 // maxProse bounds a summary or a reason, which may quote a user's program.

@@ -23,10 +23,6 @@ type windowView struct {
 
 // windows renders the judgement's first windows, as far as they fit in so many bytes.
 func windows(j *checker.Judgement, tr *trace.Trace, room int) ([]windowView, error) {
-	script, err := asset[string]("porcupine.js")
-	if err != nil {
-		return nil, err
-	}
 	var views []windowView
 	faults := annotations(tr)
 	for _, window := range first(mostTelling(j.Windows, tr), maxWindows).Items {
@@ -34,10 +30,13 @@ func windows(j *checker.Judgement, tr *trace.Trace, room int) ([]windowView, err
 		if err := window.WriteHTML(&page, faults); err != nil {
 			return nil, fmt.Errorf("drawing porcupine's view of %s: %w", window.Property, err)
 		}
+		if err := templates.ExecuteTemplate(&page, "in porcupine", window.Rows); err != nil {
+			return nil, err
+		}
 		view := windowView{Title: window.Title, Property: window.Property, Failing: window.Failing, From: tr.Since(window.From), To: tr.Since(window.To)}
 		if page.Len() <= room {
 			room -= page.Len()
-			view.Page = page.String() + "<script>" + script + "</script>"
+			view.Page = page.String()
 		}
 		views = append(views, view)
 	}

@@ -74,7 +74,6 @@ type focus struct {
 	Title    string  `json:"title"`
 	Property string  `json:"property"`
 	Exposure bool    `json:"exposure,omitempty"`
-	Cause    string  `json:"cause,omitempty"`
 	Accused  string  `json:"accused,omitempty"`
 	Path     string  `json:"path,omitempty"`
 	T        float64 `json:"t"`
@@ -151,7 +150,7 @@ func newFocus(tr *trace.Trace, c *trace.Case) focus {
 	margin := max(c.To-from, extent) / 6
 	f := focus{
 		Title: c.Property + " at " + format.Moment(c.Time), Property: c.Property, Exposure: c.Exposure,
-		Cause: c.Cause, Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
+		Path: c.Subject, T: seconds(c.Time), From: seconds(from - margin), To: seconds(c.To + margin),
 		Proof: []mark{},
 	}
 	if c.Exposure {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/advice"
 	"github.com/zkchaos/zkchaos/reports/internal/elections"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
@@ -22,6 +23,7 @@ type trialView struct {
 	history.Trial
 	Trace                    *trace.Trace
 	Headline, Tried, Command string
+	Setup                    []string
 	Cases                    []caseView
 	Tails                    [][]trace.LogLine
 	Timeline                 *timeline
@@ -31,6 +33,7 @@ type trialView struct {
 	NotTried                 []string
 	Faults                   Part[*trace.Fault]
 	Exposures                Part[history.Exposure]
+	Exposed                  []overview.Exposed
 	Load, Figures            []chartView
 	Waits                    []waitRow
 	Settings                 [][2]string
@@ -41,6 +44,11 @@ type caseView struct {
 	*trace.Case
 	Index int
 	Fault string
+	// Told marks a case that the top of the page tells. The others only have their proof.
+	Told   bool
+	Advice advice.Advice
+	// Again is the command that runs the scenario again.
+	Again string
 	// Count is how many violations of the property there were in all.
 	Count  int
 	Beats  []story.Beat
@@ -71,14 +79,18 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 	return fit("trial.html", trace.FullDetail, func(detail int) (any, error) {
 		tr := trace.Read(dir, t, j.Spans, detail)
 		view := trialView{
-			Trial: t, Trace: tr, Headline: headline(t, tr), Tried: overview.Tried(t), Command: format.Replay(dir),
+			Trial: t, Trace: tr, Setup: setup(tr), Tried: overview.Tried(t), Command: format.Replay(dir),
 			Timeline: newTimeline(tr, detail), Faults: first(tr.Faults, detail/10), Exposures: first(longestFirst(t.Exposures), detail/100),
 			Waits: waitRows(tr), Settings: settings(t, tr), Scenario: format.Clip(tr.Header.Scenario, 30*detail),
 		}
 		view.Elections = elections.Draw(tr, detail/20)
 		logs := tr.ReadLogs(dir)
-		for i, c := range tr.Cases {
-			view.Cases = append(view.Cases, newCaseView(tr, t, i, c, first(logs.Around[i], detail/20).Items))
+		for i := range tr.Cases {
+			view.Cases = append(view.Cases, newCaseView(tr, t, dir, i, first(logs.Around[i], detail/20).Items))
+		}
+		view.Headline = headline(t, view.Cases)
+		if t.Verdict == history.Violation {
+			view.Exposed = overview.ExposedIn(func(history.Trial) string { return dir }, t)
 		}
 		if t.Verdict == history.Error || t.Verdict == history.Inconclusive {
 			view.Tails = first(logs.Tails, detail/50).Items
@@ -91,40 +103,33 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 	})
 }
 
-// headline never lets a verdict stand alone where two clients claimed at once.
-func headline(t history.Trial, tr *trace.Trace) string {
-	switch overlap := overview.Overlap(t); {
-	case overlap == "":
-		return outcome(t, tr)
-	case t.Verdict == history.Pass:
-		return overlap + ", though no promise was broken"
-	default:
-		return outcome(t, tr) + "; " + overlap
-	}
-}
-
-func outcome(t history.Trial, tr *trace.Trace) string {
+// headline never lets a pass stand alone where two clients claimed at once.
+func headline(t history.Trial, cases []caseView) string {
 	switch t.Verdict {
 	case history.Pass:
+		if overlap := overview.Overlap(t); overlap != "" {
+			return "Clients " + overlap + ", though no promise was broken"
+		}
 		return "No promise was broken"
 	case history.Inconclusive:
 		return "This trial proves nothing either way"
 	case history.Error:
 		return "The trial could not be carried out"
 	}
-	if len(tr.Cases) == 0 {
+	if len(cases) == 0 {
 		return "A promise was broken"
 	}
-	lead := tr.Cases[0]
-	if lead.Cause == "" {
-		return lead.Property + " was violated"
-	}
-	return lead.Property + " was violated: " + lead.Cause
+	return cases[0].Headline()
 }
 
-func newCaseView(tr *trace.Trace, t history.Trial, index int, c *trace.Case, log []trace.LogLine) caseView {
-	view := caseView{Case: c, Index: index, Beats: story.Tell(tr, c), Log: log}
-	if !c.Exposure {
+func newCaseView(tr *trace.Trace, t history.Trial, dir string, index int, log []trace.LogLine) caseView {
+	c := tr.Cases[index]
+	view := caseView{Case: c, Index: index, Beats: story.Tell(tr, c), Log: log, Again: format.Replay(dir)}
+	view.Told = !slices.ContainsFunc(tr.Cases[:index], func(earlier *trace.Case) bool { return earlier.Property == c.Property && earlier.ID == c.ID })
+	if c.Exposure {
+		view.Advice = advice.OnExposure(t, dir, history.Exposure{Property: c.Property, Client: c.Client})
+	} else {
+		view.Advice = advice.OnViolation(t, dir, c.Property, c.Finding)
 		view.Fault = overview.CulpritOf(t, c.Finding).String()
 		view.Count = t.Checks[slices.IndexFunc(t.Checks, func(check history.Check) bool { return check.Property == c.Property })].Violations
 	}
@@ -151,6 +156,9 @@ func (v trialView) Trouble() string {
 	}
 	return ""
 }
+
+// Headline says in a phrase what broke.
+func (c caseView) Headline() string { return cmp.Or(c.Advice.Headline, c.Property+" was violated") }
 
 // Meaning says what the case's property promises.
 func (c caseView) Meaning() string { return property(c.Property).Promise }

@@ -38,12 +38,12 @@ func ofADriver(e trace.Event, words contract.Words) string {
 		return join(who, "prints", quoted(e.Text))
 	case history.Claim:
 		if e.Cause == history.Asked {
-			return join("The resource of", who, "says yes when asked", bracket(e.Text))
+			return join(who+"'s resource is active: asked by zkchaos, it answers", cmp.Or(quoted(e.Text), "yes"))
 		}
 		return join(who, "says that it", holds, e.Path, with("to", e.Mode))
 	case history.Lost:
 		if e.Cause == history.Asked {
-			return join("The resource of", who, "no longer says yes", bracket(e.Text))
+			return join(who+"'s resource no longer answers that it is active", bracket(e.Text))
 		}
 		return join(who, "says that it may no longer", hold, cmp.Or(e.Path, "anything"), bracket(e.Cause))
 	case history.View:
@@ -94,9 +94,9 @@ func ofANode(e trace.Event) string {
 
 var phases = map[string]string{
 	history.PhaseSteps:    "The steps begin",
-	history.PhaseHealing:  "The load stops and every fault is healed",
+	history.PhaseHealing:  "The load stops and every fault is ended",
 	history.PhaseDraining: "Every server accepts writes again, and holders are told to release",
-	history.PhaseLastCall: "Each client is asked for one more operation",
+	history.PhaseLastCall: "The faults have ended, and zkchaos asks each client for one last operation",
 	history.PhaseSettling: "All calls have had their time, and views are left to settle",
 	history.PhaseFinal:    "All is quiet, and the final state is read",
 	history.PhaseTeardown: "The trial ends",
@@ -128,7 +128,7 @@ func ofTheHarness(e trace.Event) string {
 		}
 		return fmt.Sprintf("%s's final tree has %s, at zxid %#x", e.Server, format.Count(len(e.Tree), "znode"), e.Zxid)
 	case history.Unserved:
-		return fmt.Sprintf("%s has accepted no write in the %s since every fault was healed", e.Server, format.Length(time.Duration(e.Nanos)))
+		return fmt.Sprintf("%s has accepted no write in the %s since the faults ended", e.Server, format.Length(time.Duration(e.Nanos)))
 	case history.Note, history.Doubt, history.Failure:
 		return e.Text
 	}

@@ -40,16 +40,33 @@ func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 	for _, e := range background(tr, c, since) {
 		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Recipe.Words)})
 	}
+	for _, phase := range tr.Phases {
+		// Without this, a call that the harness asked for would come out of nowhere.
+		if phase.State == history.PhaseLastCall && since < phase.Time && slices.ContainsFunc(c.Proof, func(e trace.Event) bool { return e.Time >= phase.Time }) {
+			beats = append(beats, Beat{Time: phase.Time, Text: Describe(phase, tr.Recipe.Words)})
+		}
+	}
 	for i, e := range c.Proof {
 		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Recipe.Words), Kind: "proof", Proof: i + 1})
 	}
 	beats = append(beats, beliefs(tr, c)...)
 	concluded := slices.ContainsFunc(beats, func(b Beat) bool { return b.Kind == "verdict" })
 	if !c.Exposure && c.Cause != "" && c.Cause != history.FailOnExposure && (!concluded || c.Property == "watch-delivery") {
-		beats = append(beats, Beat{Time: c.Time, Text: "This breaks the promise: " + c.Cause, Kind: "verdict"})
+		beats = append(beats, Beat{Time: verdictTime(c), Text: "By now this is a violation of " + c.Property, Kind: "verdict"})
 	}
 	slices.SortStableFunc(beats, func(a, b Beat) int { return cmp.Compare(a.Time, b.Time) })
 	return beats
+}
+
+// verdictTime puts the verdict behind the proofs that a reader sees at the same millisecond.
+func verdictTime(c *trace.Case) time.Duration {
+	at := c.Time
+	for _, e := range c.Proof {
+		if e.Time-c.Time < time.Millisecond {
+			at = max(at, e.Time)
+		}
+	}
+	return at
 }
 
 // Recall tells the story of one of a trial's findings from the history in dir
@@ -83,6 +100,9 @@ func Faults(tr *trace.Trace, c *trace.Case) []*trace.Fault {
 }
 
 func faultSentence(f *trace.Fault) string {
+	if f.Verb == "trap" {
+		return format.Clip("Fault: on "+format.List(f.Targets)+"'s connection, zkchaos "+short(f.Effect), maxSentence)
+	}
 	sentence := "Fault: " + f.What()
 	if length := f.To - f.From; f.Healed && length >= 10*time.Millisecond {
 		sentence += ", for " + format.Length(length)
@@ -126,8 +146,10 @@ func beliefs(tr *trace.Trace, c *trace.Case) []Beat {
 			beat.Text, beat.Kind = join("For", length, span.Client, "is wrong about", span.Path+", and cannot yet know it"), ""
 		case span.Kind == checker.SpanStaleView:
 			beat.Text = join("For", length, span.Client, "goes on believing an outdated state of", span.Path)
+		case slices.ContainsFunc(c.Proof, func(e trace.Event) bool { return e.Node == span.Client && e.Cause == history.Asked }):
+			beat.Text = join("For", length, span.Client+"'s resource stays active, though", span.Client, "has lost", span.Path)
 		case span.Property == "loss-notice":
-			beat.Text = join("For", length, span.Client, "is not warned that its session may be gone")
+			beat.Text = join("For", length, span.Client, "carries on as if its session were safe")
 		case span.Property == "mutual-exclusion":
 			beat.Text = join("For", length, span.Client, "believes that it holds", span.Path+", and does not")
 		case span.Property == "single-leader":

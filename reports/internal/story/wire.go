@@ -14,7 +14,7 @@ import (
 func onTheWire(e trace.Event) string {
 	who, server := e.Node, cmp.Or(e.Via, "its server")
 	if who == history.Probe {
-		who = "the harness"
+		who = "zkchaos's own client"
 	}
 	switch e.Kind {
 	case history.Connect:
@@ -57,9 +57,9 @@ var closers = map[string]string{history.ByServer: "the server", history.ByFault:
 
 // refusals names the error codes that a recipe meets.
 var refusals = map[int32]string{
-	-4: "connection loss", -101: "no such node", -102: "not authorised", -103: "wrong version",
-	-108: "an ephemeral has no children", -110: "the node exists", -111: "the node is not empty",
-	-112: "the session has expired", -118: "the session has moved",
+	-4: "ConnectionLoss", -101: "NoNode", -102: "NoAuth", -103: "BadVersion",
+	-108: "NoChildrenForEphemerals", -110: "NodeExists", -111: "NotEmpty",
+	-112: "SessionExpired", -118: "SessionMoved",
 }
 
 func request(call history.Call) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/safetext"
+	"github.com/zkchaos/zkchaos/reports/internal/advice"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 	"github.com/zkchaos/zkchaos/reports/internal/story"
@@ -42,6 +43,9 @@ func Print(s Screen, o overview.Overview, dir string) {
 		}
 	}
 	s.failures(o.Failures, dir)
+	if o.Selftest == nil {
+		s.exposures(overview.ExposedIn(overview.Under(dir), o.Trials...))
+	}
 	s.undecided(o.Undecided, dir)
 
 	fmt.Fprintln(s)
@@ -62,7 +66,8 @@ func (s Screen) label(verdict history.Verdict) string {
 }
 
 func (s Screen) failures(failures []overview.Failure, dir string) {
-	told := map[string]bool{}
+	told, explained := map[string]bool{}, map[string]bool{}
+	var next []advice.Command
 	for i, failure := range failures {
 		if i == maxFailures {
 			fmt.Fprintf(s, "\nThe report has %s.\n", format.Count(len(failures)-i, "more failure"))
@@ -80,10 +85,21 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 			told[trial.Dir] = true
 			s.story(story.Recall(filepath.Join(dir, trial.Dir), trial, failure.Property, failure.Finding))
 		}
+		a := failure.Advice(dir)
+		if same := trial.Dir + a.Why; !explained[same] {
+			explained[same] = true
+			s.explain(a)
+		}
+		for _, command := range a.Next {
+			if !slices.ContainsFunc(next, func(c advice.Command) bool { return c.Purpose == command.Purpose }) {
+				next = append(next, command)
+			}
+		}
 		if i+1 < min(len(failures), maxFailures) && failures[i+1].Trials[0].Dir == trial.Dir && failure.Shrunk == nil {
 			continue // the next failure ends with the same lines
 		}
-		if dir == "" {
+		s.suggest(next)
+		if next = nil; dir == "" {
 			continue
 		}
 		fmt.Fprintf(s, "  Run again: %s\n", format.Replay(dir, trial.Dir))

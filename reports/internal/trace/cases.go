@@ -71,11 +71,13 @@ func casesOf(trial history.Trial, detail int) []*Case {
 }
 
 // MostTellingFirst gives a trial's violated checks in the order in which to tell them.
-// A server's wrong answer explains what clients then do; a missed warning says less than
-// the harm that follows it; and otherwise later violations often follow from earlier ones.
+// A lost write explains a server's other wrong answers, and those what clients then do; a missed
+// warning says less than the harm that follows it; and otherwise later violations often follow from earlier ones.
 func MostTellingFirst(trial history.Trial) []history.Check {
 	rank := func(c history.Check) int {
 		switch {
+		case c.Blame == history.BlameServer && c.Property == "linearizability":
+			return -1
 		case c.Blame == history.BlameServer:
 			return 0
 		case c.Property == "loss-notice":

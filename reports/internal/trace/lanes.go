@@ -77,7 +77,7 @@ func (l *lanes) addSpan(span checker.Span) {
 	case isFalseBelief(bar.Kind) && slices.Contains([]string{"view-convergence", "linearizability", "session-order"}, span.Property):
 		bar.Row = RowView
 	case isFalseBelief(bar.Kind) && span.Property == "loss-notice":
-		bar.Row, bar.Label = RowSession, "✕ no warning"
+		bar.Row, bar.Label = RowSession, "✕ loss ignored"
 	}
 	l.keep(bar)
 }

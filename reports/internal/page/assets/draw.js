@@ -83,9 +83,9 @@ function drawTimeline(data, view, width) {
   lanes.forEach((lane) => drawLane(scene, lane, focus));
   drawEvents(scene, lanes);
   if (focus && !focus.exposure) {
-    drawMoment(scene, focus.t, 'violation', `✕ ${focus.cause || focus.property}`);
+    drawMoment(scene, focus.t, 'violation', `✕ ${focus.property}`);
   } else if (data.healing) {
-    drawMoment(scene, data.healing, 'healing', 'all faults healed');
+    drawMoment(scene, data.healing, 'healing', 'all faults ended');
   }
   if (view.cursor !== null) {
     drawMoment(scene, view.cursor, 'cursor', moment(view.cursor));
@@ -178,7 +178,7 @@ function drawEvents({ svg, data, view, x, shows }, lanes) {
 
 function drawMoment({ svg, width, height, x, shows }, t, kind, label) {
   if (shows(t)) {
-    const flip = x(t) > width - 300 !== (kind === 'cursor' && x(t) > GUTTER + 60);
+    const flip = kind === 'cursor' ? x(t) > GUTTER + 60 : label.length * CHARACTER_WIDTH * 1.1 > width - x(t);
     add(svg, 'line', { class: `moment ${kind}`, x1: x(t), x2: x(t), y1: 4, y2: height });
     add(svg, 'text', { class: `flag ${kind}`, x: x(t) + (flip ? -5 : 5), y: 11, 'text-anchor': flip ? 'end' : 'start' }, label);
   }

@@ -1,14 +1,23 @@
-// Loads porcupine's pages only as they come into sight: they are slow to lay out,
-// and cannot measure their text while they are folded away.
+// Loads porcupine's pages as they are unfolded, since they cannot measure their text while they are
+// hidden. Each then tells the height of its drawing.
 'use strict';
 
-const sight = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    if (isIntersecting) {
-      target.srcdoc = target.dataset.page;
-      sight.unobserve(target);
-    }
-  }
-}, { rootMargin: '300px' });
+// The room for porcupine's link and scroll bar, and the least in which its tooltips fit.
+const FRAME_MARGIN = 50;
+const LEAST_FRAME_HEIGHT = 240;
 
-document.querySelectorAll('iframe[data-page]').forEach((frame) => sight.observe(frame));
+for (const inner of document.querySelectorAll('iframe[data-page]')) {
+  const fold = inner.closest('details');
+  const load = () => {
+    if (fold.open && !inner.srcdoc) {
+      inner.srcdoc = inner.dataset.page;
+    }
+  };
+  fold.addEventListener('toggle', load);
+  load();
+  addEventListener('message', ({ source, data: height }) => {
+    if (source === inner.contentWindow) {
+      inner.style.height = `${Math.max(LEAST_FRAME_HEIGHT, height + FRAME_MARGIN)}px`;
+    }
+  });
+}

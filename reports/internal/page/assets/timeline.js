@@ -211,6 +211,8 @@ frame.addEventListener('pointerup', (event) => {
   if (drag && !drag.moved && timeAt(event.clientX) >= view.from) {
     Object.assign(view, { cursor: timeAt(event.clientX), event: null });
     change();
+    // A finger cannot hover.
+    explainAt(document.elementFromPoint(event.clientX, event.clientY), event.clientX, event.clientY);
   }
 });
 
@@ -224,8 +226,8 @@ frame.addEventListener('focusin', (event) => {
 });
 
 for (const type of ['pointerleave', 'focusout']) {
-  frame.addEventListener(type, () => {
-    tip.hidden = true;
+  frame.addEventListener(type, (event) => {
+    tip.hidden = tip.hidden || event.pointerType !== 'touch';
   });
 }
 

@@ -1,0 +1,46 @@
+package terminal
+
+import (
+	"fmt"
+
+	"github.com/fatih/color"
+
+	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/advice"
+	"github.com/zkchaos/zkchaos/reports/internal/format"
+	"github.com/zkchaos/zkchaos/reports/internal/overview"
+)
+
+// explain leaves the remedies of other libraries to the page.
+func (s Screen) explain(a advice.Advice) {
+	if a.Why != "" {
+		s.paragraph("  Why:    ", a.Why)
+	}
+	if a.Remedy != "" {
+		s.paragraph("  Remedy: ", a.Remedy)
+	}
+	if a.Known != nil {
+		s.paragraph("  Known:  ", a.Known.String())
+	}
+}
+
+// suggest never wraps a command, so that it can be copied.
+func (s Screen) suggest(commands []advice.Command) {
+	for _, command := range commands {
+		fmt.Fprintf(s, "  %s: %s\n", command.Purpose, command.Line)
+	}
+}
+
+func (s Screen) exposures(groups []overview.Exposed) {
+	for _, x := range groups {
+		about := overview.Label(x.Trial)
+		if x.Count > 1 {
+			about += "; the longest of " + format.Number(x.Count)
+		}
+		fmt.Fprintf(s, "\n%s  %s\n", s.paint("EXPOSURE", colours[history.Inconclusive], color.Bold), s.paint(x.Advice.Headline, color.Bold))
+		s.paragraph("  ", about+". An exposure alone fails no trial. "+x.Advice.Whose)
+		s.paragraph("  ", x.Summary)
+		s.explain(x.Advice)
+		s.suggest(x.Advice.Next)
+	}
+}
