@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func plan(ctx context.Context, planner *batch.Planner, recipe Recipe, text strin
 }
 
 func try(ctx context.Context, s scenario.Scenario, out string) (Result, error) {
-	b, err := batch.Open(out, 1, io.Discard)
+	b, err := batch.Open(out, 1)
 	if err != nil {
 		return Result{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -33,7 +32,7 @@ func Explore(ctx context.Context, recipe Recipe, options Options, budget time.Du
 }
 
 func search(ctx context.Context, s scenario.Scenario, out string, budget time.Duration) (Result, error) {
-	b, err := batch.Open(out, 1, io.Discard)
+	b, err := batch.Open(out, 1)
 	if err != nil {
 		return Result{}, err
 	}

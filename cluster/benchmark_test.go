@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/client"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zkchaos/zkchaos/cluster"
@@ -43,7 +43,7 @@ func BenchmarkSetUpLocal(b *testing.B) {
 // the engine's default network, started side by side and removed at once.
 func BenchmarkSetUpDocker(b *testing.B) {
 	testenv.Need(b, testenv.Docker)
-	engine, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
+	engine, err := client.New(client.FromEnv)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -73,8 +73,8 @@ func idleContainer(b *testing.B, engine *client.Client) *container.Config {
 		b.Fatal(err)
 	}
 	defer c.Close()
-	running, err := engine.ContainerList(b.Context(), container.ListOptions{})
-	for _, node := range running {
+	running, err := engine.ContainerList(b.Context(), client.ContainerListOptions{})
+	for _, node := range running.Items {
 		if strings.Contains(node.Labels["zkchaos"], fmt.Sprintf("-%d-", os.Getpid())) {
 			command := strings.Fields(node.Command)
 			command[len(command)-1] = "idle"
@@ -90,14 +90,18 @@ func runBare(ctx context.Context, engine *client.Client, config *container.Confi
 	var starting, removing errgroup.Group
 	for i := range ids {
 		starting.Go(func() error {
-			created, err := engine.ContainerCreate(ctx, config, nil, nil, nil, "")
+			created, err := engine.ContainerCreate(ctx, client.ContainerCreateOptions{Config: config, HostConfig: nil})
 			ids[i] = created.ID
-			return errors.Join(err, engine.ContainerStart(ctx, created.ID, container.StartOptions{}))
+			_, startErr := engine.ContainerStart(ctx, created.ID, client.ContainerStartOptions{})
+			return errors.Join(err, startErr)
 		})
 	}
 	err := starting.Wait()
 	for _, id := range ids {
-		removing.Go(func() error { return engine.ContainerRemove(ctx, id, container.RemoveOptions{Force: true}) })
+		removing.Go(func() error {
+			_, err := engine.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true})
+			return err
+		})
 	}
 	return errors.Join(err, removing.Wait())
 }

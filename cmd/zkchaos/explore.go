@@ -48,7 +48,7 @@ Without --runtime, trials run in virtual time where they can, and otherwise on l
 		if err != nil {
 			return err
 		}
-		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		b, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ Any violation exits 1, even one that the scenario expects.`,
 		if err != nil {
 			return err
 		}
-		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		b, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}
@@ -57,6 +57,15 @@ Any violation exits 1, even one that the scenario expects.`,
 		return finish(cmd, b)
 	}
 	return cmd
+}
+
+// open claims the folder for a batch that shows its progress.
+func (f *batchFlags) open(cmd *cobra.Command) (*batch.Batch, error) {
+	b, err := batch.Open(f.out, f.parallel)
+	if err == nil {
+		b.Progress = reports.NewProgress(cmd.ErrOrStderr())
+	}
+	return b, err
 }
 
 func loadScenarios(names []string) (given []scenario.Scenario, err error) {

@@ -54,7 +54,7 @@ every property must also catch one, so a check that cannot fail fails the selfte
 				}
 			}
 		}
-		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		b, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}

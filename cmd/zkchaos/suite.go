@@ -56,7 +56,7 @@ every cell's key of the same name.`,
 		if err := s.Plan(cmd.Context(), newPlanner(cmd), axes, shard); err != nil {
 			return err
 		}
-		b, err := batch.Open(flags.out, flags.parallel, cmd.ErrOrStderr())
+		b, err := flags.open(cmd)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -40,7 +39,7 @@ Exit status: 1 on a violation, 2 on bad input or if the harness failed, otherwis
 		if err != nil {
 			return err
 		}
-		b, err := batch.Open(out, 1, io.Discard)
+		b, err := batch.Open(out, 1)
 		if err != nil {
 			return err
 		}

@@ -7,11 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/network"
-	"github.com/docker/docker/api/types/volume"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
 )
 
 // grace is how long a run elsewhere, whose process we cannot see, counts as alive
@@ -27,7 +24,7 @@ type thing struct {
 	remove  func() error
 }
 
-func labelled() filters.Args { return filters.NewArgs(filters.Arg("label", Label)) }
+func labelled() client.Filters { return client.Filters{}.Add("label", Label) }
 
 // Clean removes what dead runs left in the engine, and lists it.
 func (e *Engine) Clean(ctx context.Context) (removed []string, err error) {
@@ -61,10 +58,10 @@ func leftovers(things []thing, now time.Time) (left []thing) {
 
 // things lists all with our label, in an order in which it can be removed.
 func (e *Engine) things(ctx context.Context) ([]thing, error) {
-	containers, containersErr := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labelled()})
-	networks, networksErr := e.api.NetworkList(ctx, network.ListOptions{Filters: labelled()})
-	volumes, volumesErr := e.api.VolumeList(ctx, volume.ListOptions{Filters: labelled()})
-	images, imagesErr := e.api.ImageList(ctx, image.ListOptions{Filters: labelled()})
+	containers, containersErr := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled()})
+	networks, networksErr := e.api.NetworkList(ctx, client.NetworkListOptions{Filters: labelled()})
+	volumes, volumesErr := e.api.VolumeList(ctx, client.VolumeListOptions{Filters: labelled()})
+	images, imagesErr := e.api.ImageList(ctx, client.ImageListOptions{Filters: labelled()})
 	if err := errors.Join(containersErr, networksErr, volumesErr, imagesErr); err != nil {
 		return nil, err
 	}
@@ -72,21 +69,24 @@ func (e *Engine) things(ctx context.Context) ([]thing, error) {
 	add := func(name string, labels map[string]string, created time.Time, running bool, remove func() error) {
 		things = append(things, thing{name, owner(labels[Label]), created, running, remove})
 	}
-	for _, c := range containers {
+	for _, c := range containers.Items {
 		// Containers and images inherit labels, so ours are known by their names too.
 		if len(c.Names) > 0 && strings.HasPrefix(c.Names[0], "/zkchaos-") {
 			running := c.State == container.StateRunning || c.State == container.StatePaused
 			add("container "+c.Names[0][1:], c.Labels, time.Unix(c.Created, 0), running, func() error { return e.removeContainer(ctx, c.ID) })
 		}
 	}
-	for _, n := range networks {
-		add("network "+n.Name, n.Labels, n.Created, false, func() error { return unlessGone(e.api.NetworkRemove(ctx, n.ID)) })
+	for _, n := range networks.Items {
+		add("network "+n.Name, n.Labels, n.Created, false, func() error { return e.removeNetwork(ctx, n.ID) })
 	}
-	for _, v := range volumes.Volumes {
+	for _, v := range volumes.Items {
 		created, _ := time.Parse(time.RFC3339, v.CreatedAt)
-		add("volume "+v.Name, v.Labels, created, false, func() error { return unlessGone(e.api.VolumeRemove(ctx, v.Name, false)) })
+		add("volume "+v.Name, v.Labels, created, false, func() error {
+			_, err := e.api.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{})
+			return unlessGone(err)
+		})
 	}
-	for _, i := range images {
+	for _, i := range images.Items {
 		for _, tag := range i.RepoTags {
 			if strings.HasSuffix(tag, "zkchaos:"+i.Labels[Label]) {
 				add("image "+tag, i.Labels, time.Unix(i.Created, 0), false, func() error { return e.removeImage(ctx, tag) })

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types"
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
-	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
 )
 
 // Spec describes a container whose first process is this binary.
@@ -33,7 +33,7 @@ type Container struct {
 
 	engine *Engine
 	id     string
-	stream types.HijackedResponse
+	stream client.ContainerAttachResult
 	stdout *io.PipeReader
 }
 
@@ -53,7 +53,7 @@ func (n *Network) Run(spec Spec) (*Container, error) {
 		}
 		config.Image, host.Mounts = spec.Image, append(host.Mounts, volumes...)
 	}
-	created, err := n.engine.api.ContainerCreate(ctx, config, host, nil, nil, n.name+"-"+spec.Name)
+	created, err := n.engine.api.ContainerCreate(ctx, client.ContainerCreateOptions{Config: config, HostConfig: host, Name: n.name + "-" + spec.Name})
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +109,12 @@ func (e *Engine) volumesOf(ctx context.Context, image string) ([]mount.Mount, er
 func (c *Container) install(ctx context.Context, b *bundle) error {
 	archive := b.archive()
 	defer archive.Close()
-	return c.engine.api.CopyToContainer(ctx, c.id, "/", archive, container.CopyToContainerOptions{})
+	_, err := c.engine.api.CopyToContainer(ctx, c.id, client.CopyToContainerOptions{DestinationPath: "/", Content: archive})
+	return err
 }
 
 func (c *Container) start(ctx context.Context, stderr io.Writer) (err error) {
-	c.stream, err = c.engine.api.ContainerAttach(ctx, c.id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	c.stream, err = c.engine.api.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,8 @@ func (c *Container) start(ctx context.Context, stderr io.Writer) (err error) {
 		_, err := stdcopy.StdCopy(stdout, stderr, c.stream.Reader)
 		stdout.CloseWithError(err)
 	}()
-	return c.engine.api.ContainerStart(ctx, c.id, container.StartOptions{})
+	_, err = c.engine.api.ContainerStart(ctx, c.id, client.ContainerStartOptions{})
+	return err
 }
 
 func (c *Container) Read(p []byte) (int, error)  { return c.stdout.Read(p) }
@@ -141,16 +143,16 @@ func (c *Container) Remove() error {
 }
 
 func (e *Engine) removeContainer(ctx context.Context, id string) error {
-	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 	if !errdefs.IsConflict(err) {
 		return unlessGone(err)
 	}
 	// The engine is already removing it.
-	removed, failed := e.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
+	wait := e.api.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
 	select {
-	case <-removed:
+	case <-wait.Result:
 		return nil
-	case err := <-failed:
+	case err := <-wait.Error:
 		return unlessGone(err)
 	}
 }

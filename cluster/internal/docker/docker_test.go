@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/docker/docker/api/types"
+	"github.com/moby/moby/client"
 )
 
 func TestLeftovers(t *testing.T) {
@@ -77,7 +77,7 @@ func TestMountsOfAHostProgram(t *testing.T) {
 
 // An engine of another architecture is to this binary what every engine is to one for macOS.
 func TestAForeignEngineNeedsTheLinuxBinary(t *testing.T) {
-	engine := &Engine{version: types.Version{Os: "linux", Arch: "s390x"}}
+	engine := &Engine{version: client.ServerVersionResult{Os: "linux", Arch: "s390x"}}
 	if _, err := engine.Binary(); err == nil || !strings.Contains(err.Error(), "zkchaos-linux-s390x") {
 		t.Errorf("got %v", err)
 	}

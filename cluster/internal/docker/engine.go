@@ -11,8 +11,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/docker/docker/api/types"
-	"github.com/docker/docker/client"
+	"github.com/moby/moby/client"
 )
 
 const (
@@ -26,18 +25,18 @@ var ErrNoEngine = errors.New("no Docker engine answers")
 // Engine is a connection to a Docker engine.
 type Engine struct {
 	api     *client.Client
-	version types.Version
+	version client.ServerVersionResult
 }
 
 // Connect reaches the engine that DOCKER_HOST names, or the usual one.
 func Connect(ctx context.Context) (*Engine, error) {
-	api, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
+	api, err := client.New(client.FromEnv)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
-	version, err := api.ServerVersion(ctx)
+	version, err := api.ServerVersion(ctx, client.ServerVersionOptions{})
 	if err != nil {
 		api.Close()
 		if errors.Is(err, os.ErrPermission) {

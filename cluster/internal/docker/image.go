@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/image"
+	"github.com/moby/moby/client"
 )
 
 // images has this process's image on each engine. Every run makes its own, so
@@ -59,7 +59,7 @@ func (i *ownImage) remove() error {
 }
 
 func (e *Engine) removeImage(ctx context.Context, name string) error {
-	_, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
+	_, err := e.api.ImageRemove(ctx, name, client.ImageRemoveOptions{PruneChildren: true})
 	return unlessGone(err)
 }
 
@@ -104,8 +104,8 @@ func (e *Engine) importImage(made *ownImage) error {
 	defer cancel()
 	archive := made.archive(skeleton()...)
 	defer archive.Close()
-	progress, err := e.api.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, made.name,
-		image.ImportOptions{Changes: []string{fmt.Sprintf("LABEL %s=%s", Label, self())}})
+	progress, err := e.api.ImageImport(ctx, client.ImageImportSource{Source: archive, SourceName: "-"}, made.name,
+		client.ImageImportOptions{Changes: []string{fmt.Sprintf("LABEL %s=%s", Label, self())}})
 	if err != nil {
 		return err
 	}

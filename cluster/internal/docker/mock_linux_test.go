@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/docker/docker/api/types"
-	"github.com/docker/docker/api/types/container"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/system"
 )
 
 // mockEngine has this machine's kernel and, unless it is told otherwise, its files.
@@ -33,7 +33,9 @@ func (m *mockEngine) connect(t *testing.T) *Engine {
 	mux.HandleFunc("/_ping", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", "1.41") })
 	mux.HandleFunc("GET /v1.41/version", func(w http.ResponseWriter, _ *http.Request) {
 		kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-		_ = json.NewEncoder(w).Encode(types.Version{Os: "linux", Arch: runtime.GOARCH, KernelVersion: strings.TrimSpace(string(kernel))})
+		_ = json.NewEncoder(w).Encode(system.VersionResponse{Os: "linux", Arch: runtime.GOARCH, Components: []system.ComponentVersion{
+			{Name: "Engine", Details: map[string]string{"KernelVersion": strings.TrimSpace(string(kernel))}},
+		}})
 	})
 	mux.HandleFunc("POST /v1.41/images/create", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)

@@ -11,8 +11,10 @@ import (
 	"sync"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/system"
+	"github.com/moby/moby/client"
 )
 
 // mountable has each enginePath at which an engine was seen to have our file, since every trial asks.
@@ -27,7 +29,9 @@ func (e *Engine) CanMount(ctx context.Context, paths []string) error {
 		return fmt.Errorf("programs of this %s/%s machine cannot run in linux/%s containers", runtime.GOOS, runtime.GOARCH, e.version.Arch)
 	}
 	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-	if strings.TrimSpace(string(release)) != e.version.KernelVersion {
+	if !slices.ContainsFunc(e.version.Components, func(c system.ComponentVersion) bool {
+		return c.Details["KernelVersion"] == strings.TrimSpace(string(release))
+	}) {
 		return fmt.Errorf("the Docker engine at %s is on another machine, and cannot mount this one's programs", e.api.DaemonHost())
 	}
 	untried := slices.DeleteFunc(readOnlyMounts(paths), func(m mount.Mount) bool {
@@ -51,8 +55,10 @@ func (e *Engine) tryMounts(ctx context.Context, mounts []mount.Mount) (err error
 	change, cancel := changing()
 	defer cancel()
 	// The container need not start: the engine mounts its files to answer for them.
-	created, err := e.api.ContainerCreate(change, &container.Config{Image: own.name, Entrypoint: own.command, Labels: labels()},
-		&container.HostConfig{NetworkMode: "none", Mounts: mounts}, nil, nil, newName()+"-mounts")
+	created, err := e.api.ContainerCreate(change, client.ContainerCreateOptions{
+		Config:     &container.Config{Image: own.name, Entrypoint: own.command, Labels: labels()},
+		HostConfig: &container.HostConfig{NetworkMode: "none", Mounts: mounts}, Name: newName() + "-mounts",
+	})
 	if errdefs.IsInvalidArgument(err) {
 		return e.otherFiles(err)
 	} else if err != nil {
@@ -62,12 +68,12 @@ func (e *Engine) tryMounts(ctx context.Context, mounts []mount.Mount) (err error
 	for _, m := range mounts {
 		// A folder's time moves on as files are made in it, so theirs must lie between two readings of ours.
 		before, beforeErr := os.Stat(m.Source)
-		theirs, theirErr := e.api.ContainerStatPath(ctx, created.ID, m.Target)
+		theirs, theirErr := e.api.ContainerStatPath(ctx, created.ID, client.ContainerStatPathOptions{Path: m.Target})
 		after, afterErr := os.Stat(m.Source)
 		if err := errors.Join(beforeErr, theirErr, afterErr); err != nil {
 			return fmt.Errorf("mounting %s in a container: %w", m.Source, err)
 		}
-		if theirs.Mode != after.Mode() || theirs.Mtime.Before(before.ModTime()) || theirs.Mtime.After(after.ModTime()) {
+		if theirs.Stat.Mode != after.Mode() || theirs.Stat.Mtime.Before(before.ModTime()) || theirs.Stat.Mtime.After(after.ModTime()) {
 			return e.otherFiles(fmt.Errorf("its %s is not the one here", m.Source))
 		}
 		mountable.Store(enginePath{e.api.DaemonHost(), m.Source}, true)

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/docker/docker/api/types/network"
+	"github.com/moby/moby/client"
 )
 
 // Network is the internal network of one cluster, on which it runs containers.
@@ -52,8 +52,8 @@ func (n *Network) createWhenPossible(ctx context.Context) error {
 			return fmt.Errorf("making a Docker network: %w", err)
 		}
 		removed, _ := n.engine.Clean(ctx)
-		ours, _ := n.engine.api.NetworkList(ctx, network.ListOptions{Filters: labelled()})
-		if len(removed)+len(ours) == 0 || time.Now().After(deadline) {
+		ours, _ := n.engine.api.NetworkList(ctx, client.NetworkListOptions{Filters: labelled()})
+		if len(removed)+len(ours.Items) == 0 || time.Now().After(deadline) {
 			return fmt.Errorf("making a Docker network: %w; lower --parallel, remove unused networks, or use --runtime local", err)
 		}
 		select {
@@ -69,24 +69,29 @@ func (n *Network) create() error {
 	defer creating.Unlock()
 	ctx, cancel := changing()
 	defer cancel()
-	_, err := n.engine.api.NetworkCreate(ctx, n.name, network.CreateOptions{Driver: "bridge", Internal: true, Labels: labels()})
+	_, err := n.engine.api.NetworkCreate(ctx, n.name, client.NetworkCreateOptions{Driver: "bridge", Internal: true, Labels: labels()})
 	return err
 }
 
 // ReachesHost reports whether this machine has an interface on the network, so
 // that what it sends to the containers' addresses goes to them and nowhere else.
 func (n *Network) ReachesHost(ctx context.Context) (bool, error) {
-	details, err := n.engine.api.NetworkInspect(ctx, n.name, network.InspectOptions{})
+	details, err := n.engine.api.NetworkInspect(ctx, n.name, client.NetworkInspectOptions{})
 	if err != nil {
 		return false, err
 	}
 	interfaces, err := net.Interfaces()
-	return slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Name == fmt.Sprintf("br-%.12s", details.ID) }), err
+	return slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Name == fmt.Sprintf("br-%.12s", details.Network.ID) }), err
 }
 
 // Remove removes the network, once its containers are gone.
 func (n *Network) Remove() error {
 	ctx, cancel := changing()
 	defer cancel()
-	return errors.Join(unlessGone(n.engine.api.NetworkRemove(ctx, n.name)), n.release())
+	return errors.Join(n.engine.removeNetwork(ctx, n.name), n.release())
+}
+
+func (e *Engine) removeNetwork(ctx context.Context, name string) error {
+	_, err := e.api.NetworkRemove(ctx, name, client.NetworkRemoveOptions{})
+	return unlessGone(err)
 }

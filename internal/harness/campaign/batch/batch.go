@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/reports"
+	reportfiles "github.com/zkchaos/zkchaos/reports/files"
 )
 
 // LargeBatch is the most trials of a run that all keep their histories.
@@ -64,7 +63,7 @@ type Batch struct {
 	Dir      string
 	Pool     *Pool
 	Run      RunFunc
-	Progress *reports.Progress
+	Progress Progress
 	// Summarize gives a result its verdict, and whatever else follows from its trials.
 	Summarize func(*history.Result)
 
@@ -77,14 +76,14 @@ type Batch struct {
 	err      error
 }
 
-// Open claims the folder out, or a new one if that is empty. Progress goes to w.
-func Open(out string, parallel int, w io.Writer) (*Batch, error) {
+// Open claims the folder out, or a new one if that is empty. It shows no progress until it is given a Progress.
+func Open(out string, parallel int) (*Batch, error) {
 	dir, err := ClaimFolder(out, ResultFile)
 	if err != nil {
 		return nil, err
 	}
 	b := &Batch{
-		Dir: dir, Pool: NewPool(parallel), Run: RunTrial, Progress: reports.NewProgress(w), Summarize: WorstOfTrials,
+		Dir: dir, Pool: NewPool(parallel), Run: RunTrial, Progress: silence{}, Summarize: WorstOfTrials,
 		began: time.Now(), started: map[string]int{},
 	}
 	return b, WriteResult(dir, b.result(true))
@@ -150,7 +149,7 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	case trial.Runtime == cluster.Virtual && judgement == nil:
 		err = worker.WritePage(dir, trial)
 	default:
-		err = reports.WriteTrial(dir, judgement, trial)
+		err = reportfiles.WriteTrial(dir, judgement, trial)
 	}
 	b.Progress.Done(trial)
 
@@ -245,6 +244,6 @@ func (b *Batch) Finish(ctx context.Context) (history.Result, error) {
 	defer b.mu.Unlock()
 	r := b.result(ctx.Err() != nil || b.err != nil)
 	b.keep(WriteResult(b.Dir, r))
-	b.keep(reports.WriteIndex(b.Dir, r))
+	b.keep(reportfiles.WriteIndex(b.Dir, r))
 	return r, b.err
 }

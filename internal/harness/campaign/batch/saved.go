@@ -12,7 +12,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/reports"
+	reportfiles "github.com/zkchaos/zkchaos/reports/files"
 )
 
 // FolderOf takes a result's file or a report's page for the folder that holds it.
@@ -139,11 +139,11 @@ func Rebuild(ctx context.Context, dir string, r history.Result) error {
 		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Join(dir, t.Dir), 0o755)); err != nil {
 			return err
 		}
-		if err := reports.WriteTrial(filepath.Join(dir, t.Dir), judgement, t); err != nil {
+		if err := reportfiles.WriteTrial(filepath.Join(dir, t.Dir), judgement, t); err != nil {
 			return err
 		}
 	}
-	return reports.WriteIndex(dir, r)
+	return reportfiles.WriteIndex(dir, r)
 }
 
 // Adopt copies a folder that a result in from names into the folder to, and returns
@@ -171,7 +171,7 @@ func Keep(out, file string, judgement *checker.Judgement) (history.Trial, error)
 	return trial, errors.Join(
 		copyFile(filepath.Join(dir, runner.HistoryFile), file),
 		os.WriteFile(filepath.Join(dir, runner.ScenarioFile), []byte(judgement.Header.Scenario), 0o644),
-		reports.WriteTrial(dir, judgement, trial),
+		reportfiles.WriteTrial(dir, judgement, trial),
 	)
 }
 

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func runAll(tb testing.TB, jobs []Job) (history.Result, string) {
-	b, err := Open(tb.TempDir(), 0, io.Discard)
+	b, err := Open(tb.TempDir(), 0)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package explore
 
 import (
 	"context"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -40,7 +39,7 @@ func explorer(t *testing.T, text string, o Options) *Explorer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b, err := batch.Open(t.TempDir(), 1, io.Discard)
+	b, err := batch.Open(t.TempDir(), 1)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package selftest
 
 import (
 	"context"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -31,7 +30,7 @@ func TestRealTrialsCatchABugUnlessItsCheckIsBlind(t *testing.T) {
 	all := runner.Bugs()
 	bug := all[slices.IndexFunc(all, func(b bugs.Bug) bool { return b.Name == "doubled-notification" })]
 	hunt := func(run batch.RunFunc) history.Result {
-		b, err := batch.Open(t.TempDir(), 1, io.Discard)
+		b, err := batch.Open(t.TempDir(), 1)
 		if err != nil {
 			t.Fatal(err)
 		}

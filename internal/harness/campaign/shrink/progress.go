@@ -9,13 +9,13 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/reports"
 )
 
 // ShrinkShowing is Shrink with a line of progress, which has what would go to Say.
-func (sh Shrinker) ShrinkShowing(ctx context.Context, f Failure, progress *reports.Progress) (Result, error) {
+func (sh Shrinker) ShrinkShowing(ctx context.Context, f Failure, progress batch.Progress) (Result, error) {
 	var trials atomic.Int64
 	var news atomic.Value
 	news.Store("no cut has held yet")

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"io"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -27,7 +26,7 @@ func TestWhatACellFindsByExploringIsHeldAgainstWhatItAllows(t *testing.T) {
 	testenv.Slow(t)
 	for allow, fails := range map[string]bool{"no-herd": false, "progress": true} {
 		s := mustPlan(t, "cells: [{bug: herd, explore: 1h, allow: "+allow+"}]", whole)
-		b, err := batch.Open(t.TempDir(), 1, io.Discard)
+		b, err := batch.Open(t.TempDir(), 1)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,7 +21,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/node"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
 	"github.com/zkchaos/zkchaos/internal/scenario"
-	"github.com/zkchaos/zkchaos/reports"
+	reportfiles "github.com/zkchaos/zkchaos/reports/files"
 )
 
 // A worker's orders and answers are JSON lines on these descriptors. Standard output is
@@ -136,5 +136,5 @@ func (w *worker) writePage(o order) (err error) {
 	if err != nil && o.Trial.Verdict != history.Error {
 		return fmt.Errorf("judging the trial again for its page: %w", err)
 	}
-	return reports.WriteTrial(o.Dir, judgement, o.Trial)
+	return reportfiles.WriteTrial(o.Dir, judgement, o.Trial)
 }

@@ -3,7 +3,6 @@ package batchtest
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -62,7 +61,7 @@ func Violating(properties ...string) history.Trial {
 // Open returns a batch, four trials wide, that runs fake trials in dir.
 func Open(t *testing.T, dir string, outcome func(scenario.Scenario) history.Trial) *batch.Batch {
 	t.Helper()
-	b, err := batch.Open(dir, 4, io.Discard)
+	b, err := batch.Open(dir, 4)
 	if err != nil {
 		t.Fatal(err)
 	}
