@@ -27,7 +27,7 @@ jobs:
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install Apache ZooKeeper, kazoo and Curator
         run: |
           apt-get update -qq
@@ -43,7 +43,7 @@ jobs:
         run: |
           zkchaos suite --runtime local --budget "$BUDGET" --shard "$INDEX/$TOTAL" --out "shards/$INDEX" ||
             test -s "shards/$INDEX/result.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: shard-${{ matrix.shard }}
@@ -56,30 +56,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version-file: go.mod
-      - run: go install ./cmd/zkchaos
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
           merge-multiple: true
-      - name: Merge the shards
-        # A shared runner stalls now and then, so inconclusive trials warn and do not fail the night.
-        run: |
-          zkchaos report shards/* --out night || status=$?
-          if [ "${status:-0}" = 3 ]; then
-            echo "::warning::Some trials were inconclusive; see the summary."
-          else
-            exit "${status:-0}"
-          fi
-      - name: Write the job summary
-        if: always()
-        run: cat night/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        if: always()
+      - name: List the shards that arrived
+        id: shards
+        run: echo "folders=$(echo shards/*)" >> "$GITHUB_OUTPUT"
+      # A shared runner stalls now and then, so some trials may be inconclusive.
+      - uses: ./ # in another repository, zkchaos/zkchaos@VERSION
         with:
-          name: nightly-report
-          path: night
+          command: report
+          args: ${{ steps.shards.outputs.folders }}
+          name: nightly
+          min-judged: 80
