@@ -18,7 +18,7 @@ func summarise(ix *index.Index, reports []*report) history.Trial {
 	trial := history.Trial{
 		Name: h.Name, Seed: h.Seed, Runtime: h.Runtime, Server: h.Server, Client: h.Client, Workload: h.Workload, Bug: h.Bug,
 		Nemesis: append([]string{}, h.Nemesis...), Expect: append([]string{}, h.Expect...),
-		Verdict: history.Pass, Reasons: []string{},
+		Verdict: history.Pass, Reasons: []string{}, Versions: ix.Versions(), Libraries: slices.Sorted(slices.Values(ix.Libraries)),
 		Notes: notes(ix), Operations: ix.Operations, Seconds: time.Duration(ix.End - ix.Start).Round(time.Millisecond).Seconds(),
 		Faults: []history.FaultResult{}, Exposures: []history.Exposure{}, Checks: []history.Check{},
 	}

@@ -36,6 +36,9 @@ type Result struct {
 
 	Version string  `json:"version,omitempty"` // of zkchaos
 	Seconds float64 `json:"seconds,omitempty"`
+	// Started is the wall clock's time in UTC, in RFC 3339. Commit is that of the repository in which it ran.
+	Started string `json:"started,omitempty"`
+	Commit  string `json:"commit,omitempty"`
 	// Interrupted is set until the last trial has finished, so it also marks the
 	// result of a harness that was killed.
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -47,6 +50,8 @@ type Result struct {
 
 	// Exploration is set by explore, and by a suite that has cells which explore.
 	Exploration *Exploration `json:"exploration,omitempty"`
+	// Comparison is set if the result was given a baseline.
+	Comparison *Comparison `json:"comparison,omitempty"`
 }
 
 // Trial is the outcome of one run of one scenario. Its lists are never null.
@@ -81,6 +86,9 @@ type Trial struct {
 	Checks     []Check       `json:"checks"`
 	// Overlaps are the longest few stretches in which two clients claimed at once, the longest first.
 	Overlaps []Overlap `json:"overlaps,omitempty"`
+	// Versions has what each server said that it is, with each change. Libraries are what the drivers said that they use.
+	Versions  map[string][]string `json:"versions,omitempty"`
+	Libraries []string            `json:"libraries,omitempty"`
 	// Notes are sentences that qualify the verdict, such as that only frames were judged.
 	Notes []string `json:"notes,omitempty"`
 }

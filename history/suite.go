@@ -9,6 +9,11 @@ type Suite struct {
 	Shards  []int `json:"shards"`
 	Missing []int `json:"missing,omitempty"`
 
+	// MinJudged, unless 0, is the percentage of trials and of cells that had to be judged. Inconclusive
+	// trials then count only towards that. Shortfall says in a sentence why the suite proved too little.
+	MinJudged int    `json:"min_judged,omitempty"`
+	Shortfall string `json:"shortfall,omitempty"`
+
 	NotRun   []NotRun       `json:"not_run,omitempty"`
 	Known    []KnownFinding `json:"known,omitempty"`
 	Failures []FailureGroup `json:"failures,omitempty"`

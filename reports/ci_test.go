@@ -26,6 +26,11 @@ type junitReport struct {
 
 func junitOf(t *testing.T, r history.Result) (report junitReport) {
 	t.Helper()
+	for i, trial := range r.Trials {
+		if trial.Cell == "" && trial.Matrix == nil {
+			r.Trials[i].Name = trial.Dir
+		}
+	}
 	if err := xml.Unmarshal([]byte(read(saveIndex(t, r), "junit.xml")), &report); err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +60,7 @@ func TestJUnitGivesEachOutcomeItsElement(t *testing.T) {
 		},
 		"suite":       {suite, map[string]string{"known": ok, "new": "failure", "shard 2/2": "error", "curator": "skipped"}},
 		"interrupted": {interrupted, map[string]string{"a": ok, "run": "error"}},
-		"selftest":    {selftest, map[string]string{"planted": ok, "twin": "failure", "problem 1": "failure"}},
+		"selftest":    {selftest, map[string]string{"planted bug=ignores-expiry": ok, "twin": "failure", "problem 1": "failure"}},
 	} {
 		report, got, counts := junitOf(t, test.result), map[string]string{}, map[string]int{}
 		for _, c := range report.Cases {
@@ -69,6 +74,25 @@ func TestJUnitGivesEachOutcomeItsElement(t *testing.T) {
 			t.Errorf("%s: the totals disagree with the cases: %+v", name, report)
 		}
 	}
+}
+
+func TestJUnitNamesAreTheSameOnOtherSeeds(t *testing.T) {
+	trials := []history.Trial{passed("lock-7"), violated("lock-8", "two owners", "oh"), undecided("lock-9", history.Inconclusive, "overloaded"), passed("lock-10")}
+	for i := range trials {
+		trials[i].Matrix = map[string]string{"servers": fmt.Sprint(3 + i/2*2)}
+	}
+	names := func(r history.Result) (all string) {
+		for _, c := range junitOf(t, r).Cases {
+			all += c.Name + ": " + c.Outcomes[0].XMLName.Local + "; "
+		}
+		return all
+	}
+	r := resultOf(trials...)
+	inOrder(t, names(r), "lock servers=3: system-out; lock servers=3 #2: failure; lock servers=5: error; lock servers=5 #2: system-out; ")
+	r.Suite = &history.Suite{}
+	inOrder(t, names(r), "lock servers=3: failure; lock servers=5: error; ")
+	r.Suite.MinJudged = 50
+	inOrder(t, names(r), "lock servers=3: failure; lock servers=5: system-out; ")
 }
 
 func TestJUnitStaysWellFormedWhateverASummaryHolds(t *testing.T) {

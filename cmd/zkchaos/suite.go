@@ -24,6 +24,7 @@ and are grouped by cause and shrunk. What cannot run here is listed as not run.
 every cell's key of the same name.`,
 		Example: `  zkchaos suite --budget 30m
   zkchaos suite --budget 30m --shard 2/3 --out shard-2
+  zkchaos suite --budget 30m --baseline last-night
   zkchaos suite --client kazoo --server apache
   zkchaos suite nightly.yaml`,
 		ValidArgsFunction: completeScenarios,
@@ -36,12 +37,17 @@ every cell's key of the same name.`,
 	keys := addKeyFlags(cmd, allKeys...)
 	keys.addMatrix()
 	flags := addBatchFlags(cmd, "run each cell `N` times, instead of filling a budget")
+	readStandard := addStandardFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("budget", "repeat")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("budget") && budget == 0 {
 			return errors.New("--budget must be longer than 0s")
 		}
 		shard, err := suite.ParseShard(*shardText)
+		if err != nil {
+			return err
+		}
+		standard, err := readStandard()
 		if err != nil {
 			return err
 		}
@@ -61,7 +67,9 @@ every cell's key of the same name.`,
 			return err
 		}
 		fmt.Fprintf(stdout, "Running %s of the suite %s from seed %d, into %s\n", count(s.Cells(), "cell"), s.Name, seed, b.Dir)
-		s.Run(cmd.Context(), b, suite.Options{Seed: seed, Budget: time.Duration(budget), Rounds: flags.repeat, Shrink: time.Duration(shrinkBudget), Parallel: flags.parallel})
+		s.Run(cmd.Context(), b, suite.Options{
+			Standard: standard, Seed: seed, Budget: time.Duration(budget), Rounds: flags.repeat, Shrink: time.Duration(shrinkBudget), Parallel: flags.parallel,
+		})
 		return finish(cmd, b)
 	}
 	return cmd

@@ -15,12 +15,7 @@ import (
 
 // Identity is what the violations of one bug have in common. Stored results and users' suites
 // hold its ID, so to reword a Cause or a Pattern is to make every such finding new.
-type Identity struct {
-	Property, Blame string
-	// Program is what the blamed node ran, without the folders that differ between machines.
-	Program        string
-	Cause, Pattern string
-}
+type Identity history.Identity
 
 // Of returns the identity of one of a trial's violations of a property.
 func Of(t history.Trial, property string, f history.Finding) Identity {
@@ -28,7 +23,7 @@ func Of(t history.Trial, property string, f history.Finding) Identity {
 	if f.Blame == history.BlameServer {
 		program = t.Server
 	}
-	return Identity{property, f.Blame, withoutFolders(cmp.Or(f.Program, program)), rootCause(f), f.Pattern}
+	return Identity{Property: property, Blame: f.Blame, Program: Program(cmp.Or(f.Program, program)), Cause: rootCause(f), Pattern: f.Pattern}
 }
 
 // rootCause joins the causes that differ only in what happened to come next.
@@ -47,10 +42,14 @@ const (
 	claimKept = "claim kept after its node was gone"
 )
 
-func withoutFolders(program string) string {
+// Program leaves out of a server or a client the folders that differ between machines.
+func Program(program string) string {
 	kind, command, found := strings.Cut(program, ":")
 	if !found {
 		return program
+	}
+	if kind == "apache" {
+		return program // its folder is all that tells one release from another
 	}
 	words := strings.Fields(command)
 	for i, word := range words {

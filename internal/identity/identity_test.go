@@ -9,7 +9,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 )
 
-var orphan = Identity{"progress", history.BlameClient, "go-zk", "orphan node", CreateUnanswered}
+var orphan = Identity{Property: "progress", Blame: history.BlameClient, Program: "go-zk", Cause: "orphan node", Pattern: CreateUnanswered}
 
 func TestAnIDStaysAsUsersHaveWrittenItDown(t *testing.T) {
 	if id := orphan.ID(); id != "progress-4a0290" {

@@ -26,15 +26,29 @@ func KnownAs(t history.Trial, id Identity) string {
 }
 
 // Counts reports whether one of a trial's findings counts against the result.
-// A suite forgives what it knows of, and a selftest what it planted.
+// A selftest forgives what it planted, and a suite what it knows of. But a whole property
+// does not cover a finding that neither the baseline nor docs/findings.md has.
 func Counts(r history.Result, t history.Trial, id Identity) bool {
 	switch {
 	case r.Selftest != nil:
 		return t.Bug == ""
 	case r.Suite != nil:
-		return KnownAs(t, id) == ""
+		known := KnownAs(t, id)
+		return known == "" || known == id.Property && StatusIn(r, id) == history.New && id.Entry() == ""
 	}
 	return true
+}
+
+// StatusIn says how a finding stands against a result's baseline, or is "" if there is none.
+func StatusIn(r history.Result, id Identity) history.Status {
+	if r.Comparison != nil {
+		for _, change := range r.Comparison.Findings {
+			if Identity(change.Identity) == id {
+				return change.Status
+			}
+		}
+	}
+	return ""
 }
 
 // Group returns a failure group with this identity, as yet with no trials.

@@ -33,6 +33,8 @@ type Index struct {
 	Horizon int64
 	// Operations counts the clients' requests, pings aside.
 	Operations int
+	// Libraries are those that the drivers named.
+	Libraries []string
 	// FirstUntapped is the first path at which a change was put down to a client with no tap, if any.
 	FirstUntapped string
 

@@ -74,6 +74,10 @@ func (b *builder) add(e *history.Event) (damage string) {
 		if e.Text != "" {
 			node.versions = slices.Compact(append(node.versions, e.Text))
 		}
+	case history.Ready:
+		if e.Text != "" && !slices.Contains(b.Libraries, e.Text) {
+			b.Libraries = append(b.Libraries, e.Text)
+		}
 	case history.Membership:
 		b.addMembership(e)
 	case history.Stall:

@@ -67,13 +67,11 @@ type seconds float64
 
 func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", float64(s)), nil }
 
-// JUnit has a test case for each trial of the result that is saved in dir. An
+// JUnit has the test cases of the result that is saved in dir. An
 // inconclusive trial is an error, since CI engines show a skipped case as harmless.
 func JUnit(r history.Result, dir string) ([]byte, error) {
 	suite := testSuite{counts: counts{Name: "zkchaos"}}
-	for _, t := range r.Trials {
-		suite.Cases = append(suite.Cases, trialCase(r, t, dir))
-	}
+	suite.Cases = trialCases(r, dir)
 	suite.Cases = append(suite.Cases, otherCases(r)...)
 	for i := range suite.Cases {
 		c := &suite.Cases[i]
@@ -93,8 +91,53 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, body), err
 }
 
+// trialCases have the same names each night, so that an engine can follow them. A run has one for each
+// trial, numbered if they repeat. Elsewhere the number of trials varies, and a cell's share one case.
+func trialCases(r history.Result, dir string) (cases []testCase) {
+	isRun := r.Suite == nil && r.Exploration == nil && r.Selftest == nil
+	place, repeats := map[string]int{}, map[string]int{}
+	for _, t := range r.Trials {
+		c := trialCase(r, t, dir)
+		key := c.Class + " " + c.Name
+		if repeats[key]++; repeats[key] == 1 {
+			place[key] = len(cases)
+		} else if isRun {
+			c.Name += fmt.Sprintf(" #%d", repeats[key])
+		} else {
+			cases[place[key]].join(c)
+			continue
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// join takes in another trial of the same case. The first of the worst speaks for all.
+func (c *testCase) join(other testCase) {
+	rank := func(c testCase) int {
+		return slices.Index([]bool{c.Failure != nil, c.Error != nil, c.Skipped == nil, true}, true)
+	}
+	other.Time += c.Time
+	if c.Time = other.Time; rank(other) < rank(*c) {
+		*c = other
+	} else if c.Failure != nil && other.Failure != nil && len(c.Failure.Text) < maxFailureText {
+		c.Failure.Text += "\n\n" + other.Failure.Text
+	}
+}
+
+// maxFailureText is where a case stops telling of more trials.
+const maxFailureText = 4000
+
+func caseName(t history.Trial) string {
+	name := t.Name + identity.Values(t.Matrix)
+	if t.Bug != "" && t.Matrix["bug"] == "" {
+		name += " bug=" + t.Bug
+	}
+	return cmp.Or(t.Cell, name)
+}
+
 func trialCase(r history.Result, t history.Trial, dir string) testCase {
-	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: overview.Label(t), Time: seconds(t.Seconds), Output: output(t)}
+	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: caseName(t), Time: seconds(t.Seconds), Output: output(t)}
 	again := "Run again: " + format.Replay(dir, t.Dir)
 	var found []string
 	for _, s := range identity.In(t) {
@@ -111,8 +154,9 @@ func trialCase(r history.Result, t history.Trial, dir string) testCase {
 		c.Failure.Text = strings.Join(append(found, again), "\n")
 	case t.Verdict == history.Error || t.Verdict == history.Inconclusive:
 		undecided := &problem{string(t.Verdict) + ": " + overview.Why(t), string(t.Verdict), strings.Join(t.Reasons, "\n") + "\n" + again}
-		if r.Selftest != nil && t.Bug != "" {
-			c.Skipped = undecided // one attempt of a hunt, which is judged as a whole
+		// A hunt is judged as a whole, and so is a suite that may have some inconclusive trials.
+		if r.Selftest != nil && t.Bug != "" || r.Suite != nil && r.Suite.MinJudged > 0 && t.Verdict == history.Inconclusive {
+			c.Skipped = undecided
 		} else {
 			c.Error = undecided
 		}
@@ -122,7 +166,7 @@ func trialCase(r history.Result, t history.Trial, dir string) testCase {
 
 // output says what happened in a trial, whatever its verdict.
 func output(t history.Trial) string {
-	lines := slices.Concat([]string{overview.Overlap(t), overview.Tried(t), overview.Excused(t.Checks...)}, overview.Notes(t))
+	lines := slices.Concat([]string{"Trial " + overview.Label(t), overview.Overlap(t), overview.Tried(t), overview.Excused(t.Checks...)}, overview.Notes(t))
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
@@ -133,6 +177,9 @@ func otherCases(r history.Result) []testCase {
 		cases = append(cases, testCase{Class: "zkchaos", Name: "run", Error: &problem{Message: "the run was interrupted"}})
 	}
 	if r.Suite != nil {
+		if r.Suite.Shortfall != "" {
+			cases = append(cases, testCase{Class: "zkchaos.suite", Name: "evidence", Error: &problem{Message: r.Suite.Shortfall}})
+		}
 		for _, shard := range r.Suite.Missing {
 			cases = append(cases, testCase{Class: "zkchaos.suite", Name: fmt.Sprintf("shard %d/%d", shard, r.Suite.Of), Error: &problem{Message: "the shard is missing"}})
 		}

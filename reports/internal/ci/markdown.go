@@ -39,10 +39,14 @@ func Markdown(o overview.Overview, dir string) ([]byte, error) {
 	const most = 25
 	view := struct {
 		overview.Overview
-		Dir  string
-		More int
-	}{o, dir, max(0, len(o.Failures)-most) + max(0, len(o.Undecided)-most)}
+		Changes *overview.Changes
+		Dir     string
+		More    int
+	}{o, o.Changes(), dir, max(0, len(o.Failures)-most) + max(0, len(o.Undecided)-most)}
 	view.Failures, view.Undecided = o.Failures[:min(most, len(o.Failures))], o.Undecided[:min(most, len(o.Undecided))]
+	if c := view.Changes; c != nil && len(c.Findings) > 2*most {
+		c.Findings, view.More = c.Findings[:2*most], view.More+len(c.Findings)-2*most
+	}
 	var out bytes.Buffer
 	err := summary.Execute(&out, view)
 	return out.Bytes(), err

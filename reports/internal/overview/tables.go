@@ -75,6 +75,9 @@ func checks(trials []history.Trial) Table {
 // share gives the worst of some verdicts, and how many of all had it.
 func share(verdicts Tally, all int) Cell {
 	cell := verdict(verdicts.Worst())
+	if cell.Verdict == history.Pass && verdicts[Known] > 0 {
+		cell = verdict(Known)
+	}
 	if all > 1 {
 		cell.Text += fmt.Sprintf(" in %d of %d", verdicts[cell.Verdict], all)
 	}

@@ -16,6 +16,7 @@ const maxRows = 2000
 type indexView struct {
 	overview.Overview
 	Title     string
+	Changes   *changesView
 	Failures  Part[failureView]
 	Undecided Part[undecidedView]
 	Grids     []overview.Table
@@ -50,7 +51,8 @@ type trialRow struct {
 // Index renders the page of a run, a suite or a selftest that is saved in dir.
 func Index(o overview.Overview, dir string) ([]byte, error) {
 	const linked = 8
-	view := indexView{Overview: o, Title: "Run", Grids: overview.Grids(o.Trials)}
+	trials := overview.MarkKnown(o.Result)
+	view := indexView{Overview: o, Title: "Run", Grids: overview.Grids(trials)}
 	switch {
 	case o.Suite != nil:
 		view.Title = "Suite " + o.Suite.Name
@@ -74,20 +76,25 @@ func Index(o overview.Overview, dir string) ([]byte, error) {
 	for _, u := range o.Undecided {
 		undecided = append(undecided, undecidedView{u, first(u.Trials, linked)})
 	}
-	rows := trialRows(o.Trials)
+	rows := trialRows(o.Trials, trials)
 	view.Filters = filters(rows)
+	changes := o.Changes()
 	return fit("index.html", maxRows, func(limit int) (any, error) {
+		if changes != nil {
+			view.Changes = &changesView{changes, first(changes.Findings, limit/10+1)}
+		}
 		view.Failures, view.Undecided, view.Rows = first(failures, limit/10+1), first(undecided, limit/40+1), first(rows, limit)
 		return view, nil
 	})
 }
 
-func trialRows(trials []history.Trial) []trialRow {
+// trialRows takes each trial's verdict from marked, which has them in the same order.
+func trialRows(trials, marked []history.Trial) []trialRow {
 	rows := make([]trialRow, len(trials))
 	for i, t := range trials {
-		rows[i] = trialRow{t, overview.Faults(t), overview.Landed(t), format.Clip(overview.Why(t), 200)}
+		rows[i] = trialRow{marked[i], overview.Faults(t), overview.Landed(t), format.Clip(overview.Why(t), 200)}
 	}
-	order := []history.Verdict{history.Violation, history.Error, history.Inconclusive, history.Pass}
+	order := []history.Verdict{history.Violation, history.Error, history.Inconclusive, overview.Known, history.Pass}
 	slices.SortStableFunc(rows, func(a, b trialRow) int {
 		return cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict))
 	})

@@ -33,6 +33,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":          strings.Join,
 	"seconds":       seconds,
 	"sign":          func(v history.Verdict) string { return signs[v] },
+	"toneOf":        toneOf,
 	"link":          link,
 	"notes":         overview.Notes,
 	"overlap":       overview.Overlap,
@@ -47,7 +48,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 const maxProse = 8000
 
 // signs tell the verdicts apart without colour.
-var signs = map[history.Verdict]string{history.Pass: "✓", history.Violation: "✕", history.Inconclusive: "?", history.Error: "!"}
+var signs = map[history.Verdict]string{history.Pass: "✓", history.Violation: "✕", history.Inconclusive: "?", history.Error: "!", overview.Known: "○"}
 
 func asset[T ~string](name string) (T, error) {
 	text, err := assets.ReadFile("assets/" + name)

@@ -47,6 +47,7 @@ func Print(s Screen, o overview.Overview, dir string) {
 		s.exposures(overview.ExposedIn(overview.Under(dir), o.Trials...))
 	}
 	s.undecided(o.Undecided, dir)
+	s.changes(o.Changes())
 
 	fmt.Fprintln(s)
 	for _, warning := range slices.Concat(o.Notes, o.Warnings) {

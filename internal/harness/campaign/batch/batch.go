@@ -2,6 +2,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/worker"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	reportfiles "github.com/zkchaos/zkchaos/reports/files"
 )
@@ -35,6 +37,15 @@ type Job struct {
 	// Wanted, if set, is shown the finished trial and its folder. One that is not wanted leaves
 	// nothing behind. Such a job shows no progress while it runs.
 	Wanted func(t history.Trial, dir string) bool
+}
+
+// name tells a job from those of other cells.
+func (j Job) name() string {
+	values := map[string]string{}
+	for key, value := range j.Matrix {
+		values[key] = filepath.Base(value)
+	}
+	return cmp.Or(j.Cell, j.Scenario.Name+identity.Values(values))
 }
 
 // RunFunc runs one trial in dir.
@@ -121,7 +132,7 @@ func (b *Batch) RunAll(ctx context.Context, jobs []Job) {
 // Try runs a job now, in a place of the pool that the caller holds, and records it.
 // It reports false for a trial that did not finish, which is not recorded.
 func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
-	name, err := b.makeFolder(job.Scenario)
+	name, err := b.makeFolder(job)
 	if err != nil {
 		return history.Trial{}, false
 	}
@@ -187,13 +198,13 @@ func describe(p runner.Progress) string {
 	return line
 }
 
-func (b *Batch) makeFolder(s scenario.Scenario) (string, error) {
+func (b *Batch) makeFolder(job Job) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err != nil {
 		return "", b.err
 	}
-	name, err := makeUnique(b.Dir, fmt.Sprintf("%s-%d", folderName(s.Name), s.Seed))
+	name, err := makeUnique(b.Dir, fmt.Sprintf("%s-%d", folderName(job.name()), job.Scenario.Seed))
 	b.started[name] = len(b.started)
 	b.keep(err)
 	return name, err
@@ -222,6 +233,7 @@ func (b *Batch) Result() history.Result {
 func (b *Batch) result(interrupted bool) history.Result {
 	r := history.Result{
 		Format: history.Format, Version: runner.Version(), Interrupted: interrupted,
+		Started: b.began.UTC().Format("2006-01-02T15:04:05.000Z"), Commit: commit(),
 		Seconds: time.Since(b.began).Round(10 * time.Millisecond).Seconds(), Trials: append([]history.Trial{}, b.trials...),
 	}
 	slices.SortFunc(r.Trials, func(x, y history.Trial) int { return b.started[x.Dir] - b.started[y.Dir] })

@@ -69,7 +69,9 @@ var unsafeInFolder = regexp.MustCompile(`[^\pL\pN_]+`)
 
 // folderName makes any name safe as one element of a path, in a link and in a shell.
 func folderName(name string) string {
-	return cmp.Or(strings.Trim(unsafeInFolder.ReplaceAllString(name, "-"), "-"), "trial")
+	const longest = 200 // bytes, which leaves room for a seed
+	name = unsafeInFolder.ReplaceAllString(name, "-")
+	return cmp.Or(strings.Trim(strings.ToValidUTF8(name[:min(len(name), longest)], ""), "-"), "trial")
 }
 
 // WriteResult replaces the result in dir, so that a reader never meets half of one.
@@ -110,6 +112,11 @@ func ReadResult(dir string) (history.Result, error) {
 		if !slices.Contains(verdicts, t.Verdict) || !isFolderName(t.Dir) {
 			return r, fmt.Errorf("%s is damaged: a trial has the verdict %q and the folder %q", file, t.Verdict, t.Dir)
 		}
+	}
+	if c := r.Comparison; c != nil && (len(c.Nights) == 0 || slices.ContainsFunc(c.Findings, func(f history.Change) bool {
+		return len(f.Rates) != len(c.Nights)+1 || f.Against < 0 || f.Against >= len(c.Nights)
+	})) {
+		return r, fmt.Errorf("%s is damaged: its comparison does not fit its nights", file)
 	}
 	return r, nil
 }

@@ -39,10 +39,13 @@ func (e *Explorer) showProgress() {
 // Summarize gives a result its exploration and its verdict.
 func (e *Explorer) Summarize(r *history.Result) {
 	batch.WorstOfTrials(r)
-	if r.Exploration = e.Summary(); !slices.ContainsFunc(r.Exploration.Maps, judgedAFault) {
+	if r.Exploration = e.Summary(); !JudgedAFault(r.Exploration) {
 		r.Verdict = r.Verdict.Worse(history.Inconclusive)
 	}
 }
+
+// JudgedAFault reports whether an exploration has proved anything.
+func JudgedAFault(x *history.Exploration) bool { return slices.ContainsFunc(x.Maps, judgedAFault) }
 
 func judgedAFault(m history.PointMap) bool {
 	for _, p := range m.Points {

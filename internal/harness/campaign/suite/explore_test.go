@@ -39,7 +39,7 @@ func TestWhatACellFindsByExploringIsHeldAgainstWhatItAllows(t *testing.T) {
 		}
 		s.Run(ctx, b, Options{Seed: 1, Rounds: 1, Parallel: 1})
 		stop()
-		r, _, err := Merge([]Part{{b.Dir, batchtest.Finish(t.Context(), t, b)}}, filepath.Join(t.TempDir(), "merged"))
+		r, _, err := Merge([]Part{{b.Dir, batchtest.Finish(t.Context(), t, b)}}, filepath.Join(t.TempDir(), "merged"), Standard{})
 		if err != nil || r.Exploration == nil || len(r.Exploration.Findings) == 0 || (r.Verdict == history.Violation) != fails {
 			t.Errorf("allowing %s: %s, %v, %+v", allow, r.Verdict, err, r.Exploration)
 		}

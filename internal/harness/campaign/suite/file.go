@@ -111,7 +111,7 @@ func (s *Suite) readCells(file string, list *document.Node) error {
 				return document.At(item.Line, err)
 			}
 			for _, job := range jobs {
-				s.cells = append(s.cells, cell{scenario: job.Scenario, allow: allow, explore: e.explore, file: file, line: item.Line})
+				s.cells = append(s.cells, cell{scenario: job.Scenario, matrix: job.Matrix, allow: allow, explore: e.explore, file: file, line: item.Line})
 			}
 			if len(s.cells) > batch.MaxTrials {
 				return document.Errorf(item.Line, "the suite has more cells than the limit of %d", batch.MaxTrials)

@@ -2,10 +2,13 @@ package suite
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
@@ -18,16 +21,47 @@ func judge(r *history.Result, shrunk map[identity.Identity]*history.Shrunk) {
 		r.Suite.Failures[i].Shrunk, r.Verdict = shrunk[identity.OfGroup(group)], history.Violation
 	}
 	for _, t := range r.Trials {
-		if t.Verdict != history.Violation {
+		if t.Verdict == history.Error || t.Verdict == history.Inconclusive && r.Suite.MinJudged == 0 {
 			r.Verdict = r.Verdict.Worse(t.Verdict)
 		}
 	}
-	if len(r.Trials) == 0 && len(r.Suite.NotRun) > 0 {
+	if r.Suite.Shortfall = shortfall(*r); r.Suite.Shortfall != "" {
 		r.Verdict = r.Verdict.Worse(history.Inconclusive)
 	}
 	if len(r.Suite.Missing) > 0 {
 		r.Verdict = r.Verdict.Worse(history.Error)
 	}
+}
+
+// shortfall says why a suite proved too little to pass, or is "".
+func shortfall(r history.Result) string {
+	trials, cells := 0, map[string]bool{}
+	for _, cell := range r.Suite.NotRun {
+		cells[cell.Cell] = false
+	}
+	for _, t := range r.Trials {
+		if cells[t.Cell] = cells[t.Cell] || isJudged(t); isJudged(t) {
+			trials++
+		}
+	}
+	all := len(cells)
+	maps.DeleteFunc(cells, func(_ string, judged bool) bool { return !judged })
+	least, tooLittle := r.Suite.MinJudged, "The suite proved too little: "
+	switch {
+	case all > 0 && trials == 0:
+		return tooLittle + "no trial was judged."
+	case 100*trials < least*len(r.Trials):
+		return fmt.Sprintf("%s%d of its %d trials were judged, and %d%% must be.", tooLittle, trials, len(r.Trials), least)
+	case 100*len(cells) < least*all:
+		return fmt.Sprintf("%s%d of its %d cells had a trial that was judged, and %d%% must.", tooLittle, len(cells), all, least)
+	case r.Exploration != nil && !explore.JudgedAFault(r.Exploration):
+		return tooLittle + "exploring judged no fault."
+	}
+	return ""
+}
+
+func isJudged(t history.Trial) bool {
+	return t.Verdict == history.Pass || t.Verdict == history.Violation
 }
 
 // knownFindings counts only trials that were judged: one in error cannot say that a bug is gone.
@@ -42,7 +76,7 @@ func knownFindings(trials []history.Trial) []history.KnownFinding {
 		return &findings[index[key]]
 	}
 	for _, t := range trials {
-		if t.Verdict != history.Pass && t.Verdict != history.Violation {
+		if !isJudged(t) {
 			continue
 		}
 		judged[t.Cell]++

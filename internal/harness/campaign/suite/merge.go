@@ -1,8 +1,10 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -42,7 +44,8 @@ func ReadPart(ctx context.Context, dir string) (Part, error) {
 
 // Merge copies the trials of several results into the folder out, or a new one if that
 // is "", and writes their one result there. Shards of a suite are judged as a whole.
-func Merge(parts []Part, out string) (history.Result, string, error) {
+// A trial that several hold, as a shard and an earlier merge of it do, counts once.
+func Merge(parts []Part, out string, standard Standard) (history.Result, string, error) {
 	merged := history.Result{Format: history.Format, Version: runner.Version(), Verdict: history.Pass, Trials: []history.Trial{}}
 	var err error
 	if merged.Suite, err = joinShards(parts); err != nil {
@@ -52,15 +55,20 @@ func Merge(parts []Part, out string) (history.Result, string, error) {
 		return merged, "", err
 	}
 	shrunk := map[identity.Identity]*history.Shrunk{}
-	for _, part := range parts {
-		renamed := map[string]string{}
+	adopted := map[string]string{} // the new folders of earlier parts' trials, by fingerprint
+	for _, part := range withoutSubsets(parts) {
+		renamed, own := map[string]string{}, map[string]string{}
 		for _, t := range part.Result.Trials {
+			if renamed[t.Dir] = adopted[fingerprint(t)]; renamed[t.Dir] != "" {
+				continue
+			}
 			if renamed[t.Dir], err = batch.Adopt(out, part.Dir, t.Dir); err != nil {
 				return merged, out, err
 			}
 			t.Dir = renamed[t.Dir]
-			merged.Trials = append(merged.Trials, t)
+			merged.Trials, own[fingerprint(t)] = append(merged.Trials, t), t.Dir
 		}
+		maps.Copy(adopted, own)
 		if merged.Suite != nil {
 			keepShrunk(shrunk, part.Result.Suite.Failures, renamed)
 		}
@@ -68,17 +76,45 @@ func Merge(parts []Part, out string) (history.Result, string, error) {
 		merged.Verdict = merged.Verdict.Worse(part.Result.Verdict)
 		merged.Interrupted = merged.Interrupted || part.Result.Interrupted
 		merged.Seconds = max(merged.Seconds, part.Result.Seconds)
+		if started := part.Result.Started; started != "" && (merged.Started == "" || started < merged.Started) {
+			merged.Started, merged.Commit = started, part.Result.Commit
+		}
+		merged.Comparison = cmp.Or(merged.Comparison, part.Result.Comparison)
 	}
 	if len(parts) == 1 {
 		merged.Selftest = parts[0].Result.Selftest
 	}
-	if merged.Suite != nil {
-		judge(&merged, shrunk)
-	}
-	if merged.Interrupted {
-		merged.Verdict = merged.Verdict.Worse(history.Inconclusive)
-	}
+	standard.apply(&merged, shrunk)
 	return merged, out, batch.WriteResult(out, merged)
+}
+
+// fingerprint is the same for copies of a trial. A
+// virtual trial that was run twice on one seed has it too, and is indeed no further evidence.
+func fingerprint(t history.Trial) string {
+	return fmt.Sprintln(t.Name, t.Seed, t.Runtime, t.Server, t.Client, t.Bug, t.Nemesis, t.Verdict, t.Operations, t.Seconds, t.Faults, t.Cell, t.Matrix)
+}
+
+// withoutSubsets leaves out each part whose trials are all in a larger or an earlier one, and with it its exploration.
+func withoutSubsets(parts []Part) (kept []Part) {
+	for i, part := range parts {
+		if !slices.ContainsFunc(parts, func(other Part) bool { return len(other.Result.Trials) > len(part.Result.Trials) && other.has(part) }) &&
+			!slices.ContainsFunc(parts[:i], func(other Part) bool { return other.has(part) }) {
+			kept = append(kept, part)
+		}
+	}
+	return kept
+}
+
+func (p Part) has(other Part) bool {
+	own := map[string]bool{}
+	for _, t := range p.Result.Trials {
+		// The folder of one trial does not say which cell that was of.
+		if own[fingerprint(t)] = true; other.Result.Format == 0 {
+			t.Cell, t.Matrix = "", nil
+			own[fingerprint(t)] = true
+		}
+	}
+	return len(other.Result.Trials) > 0 && !slices.ContainsFunc(other.Result.Trials, func(t history.Trial) bool { return !own[fingerprint(t)] })
 }
 
 // keepShrunk keeps the shortest scenario for each cause.
@@ -112,12 +148,15 @@ func joinShards(parts []Part) (*history.Suite, error) {
 		if suite.Of != first.Of || suite.Of > maxShards || suite.Of > 1 && suite.Name != first.Name {
 			return nil, fmt.Errorf("%s is of the suite %q in %d shards, but %s is of %q in %d", parts[0].Dir, first.Name, first.Of, part.Dir, suite.Name, suite.Of)
 		}
+		joined.MinJudged = max(joined.MinJudged, suite.MinJudged)
 		joined.Shards, joined.NotRun = append(joined.Shards, suite.Shards...), append(joined.NotRun, suite.NotRun...)
 		for _, t := range part.Result.Trials {
 			reached[t.Cell] = true
 		}
 	}
 	joined.NotRun = slices.DeleteFunc(joined.NotRun, func(n history.NotRun) bool { return reached[n.Cell] })
+	slices.SortStableFunc(joined.NotRun, func(a, b history.NotRun) int { return cmp.Compare(a.Cell, b.Cell) })
+	joined.NotRun = slices.CompactFunc(joined.NotRun, func(a, b history.NotRun) bool { return a.Cell == b.Cell })
 	joined.Shards = slices.Compact(slices.Sorted(slices.Values(joined.Shards)))
 	for shard := 1; shard <= joined.Of; shard++ {
 		if !slices.Contains(joined.Shards, shard) {

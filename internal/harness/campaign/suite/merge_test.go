@@ -24,7 +24,7 @@ func shards(t *testing.T, of int, end outcome) []Part {
 
 func mustMerge(t *testing.T, parts ...Part) Part {
 	t.Helper()
-	_, dir, err := Merge(parts, t.TempDir())
+	_, dir, err := Merge(parts, t.TempDir(), Standard{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func TestPartsThatDoNotBelongTogetherAreRefused(t *testing.T) {
 		"judged differently": {halves[0], {Dir: t.TempDir()}},
 	} {
 		out := filepath.Join(t.TempDir(), "out")
-		if _, _, err := Merge(parts, out); err == nil || !strings.Contains(err.Error(), want) || batch.Exists(out) {
+		if _, _, err := Merge(parts, out, Standard{}); err == nil || !strings.Contains(err.Error(), want) || batch.Exists(out) {
 			t.Errorf("got %v, want %s and no folder", err, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/explore"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 )
@@ -23,6 +25,8 @@ import (
 type cell struct {
 	name     string
 	scenario scenario.Scenario
+	// matrix has the values that it was given of keys that have several.
+	matrix map[string]string
 	// allow has the findings, or whole properties, that are known to show now and then.
 	allow []string
 	// explore, if set, is the time for which its clients are explored, once, instead.
@@ -112,7 +116,10 @@ func (s *Suite) apply(flag batch.Axis) error {
 		}
 		for _, job := range jobs {
 			changed := c
-			changed.scenario = job.Scenario
+			changed.scenario, changed.matrix = job.Scenario, map[string]string{}
+			maps.Copy(changed.matrix, c.matrix)
+			delete(changed.matrix, flag.Key)
+			maps.Copy(changed.matrix, job.Matrix)
 			if flag.Key == "workload" || flag.Key == "client" {
 				if drivers(job.Scenario) == drivers(c.scenario) {
 					picked = append(picked, c)
@@ -157,7 +164,7 @@ func (s *Suite) nameCells() {
 	for _, c := range s.cells {
 		c.scenario = batch.WithBugDefaults(c.scenario).WithDefaults()
 		if text := string(scenario.Marshal(c.scenario)) + c.explore.String(); !texts[text] {
-			if texts[text], c.name = true, nameOf(c.scenario); c.explore > 0 {
+			if texts[text], c.name = true, nameOf(c); c.explore > 0 {
 				c.name = "explore " + strings.TrimSuffix(c.name, " all")
 			}
 			if names[c.name]++; names[c.name] > 1 {
@@ -169,7 +176,8 @@ func (s *Suite) nameCells() {
 	s.cells = distinct
 }
 
-func nameOf(s scenario.Scenario) string {
+func nameOf(c cell) string {
+	s := c.scenario
 	words := []string{s.Name, s.Server, strings.Join(uses(s), "+")}
 	if len(s.Steps) == 0 {
 		words = append(words, strings.Join(s.Nemesis, "+"))
@@ -186,5 +194,12 @@ func nameOf(s scenario.Scenario) string {
 	if s.Bug != "" {
 		words = append(words, "bug="+s.Bug)
 	}
-	return strings.Join(words, " ")
+	others := maps.Clone(c.matrix)
+	for _, named := range []string{"server", "client", "nemesis", "servers", "session-timeout", "bug"} {
+		delete(others, named)
+	}
+	if others["workload"] == s.Name {
+		delete(others, "workload")
+	}
+	return strings.Join(words, " ") + identity.Values(others)
 }

@@ -42,6 +42,7 @@ type known struct {
 
 // Options say how long a suite runs.
 type Options struct {
+	Standard
 	Seed int64
 	// Budget is the time to fill, shrinking included. Without one, each cell runs Rounds times.
 	Budget time.Duration
@@ -62,7 +63,7 @@ func (s *Suite) Cells() int { return len(s.cells) }
 // Run tries every cell before any a second time, and then shrinks the new failures.
 func (s *Suite) Run(ctx context.Context, b *batch.Batch, o Options) {
 	s.took, s.failed, s.shown, s.shrunk = map[string]time.Duration{}, map[string]int{}, map[known]bool{}, map[identity.Identity]*history.Shrunk{}
-	b.Summarize = s.summarize
+	b.Summarize = func(r *history.Result) { s.summarize(r, o.Standard) }
 	deadline := time.Now().Add(o.Budget)
 	// A budget too short for every cell then reaches other ones each night.
 	rand.New(rand.NewPCG(uint64(o.Seed), 0)).Shuffle(len(s.cells), func(i, j int) { s.cells[i], s.cells[j] = s.cells[j], s.cells[i] })
@@ -90,7 +91,7 @@ func (s *Suite) Run(ctx context.Context, b *batch.Batch, o Options) {
 
 // start waits for room, and starts a trial of the cell if it is still due by then.
 func (s *Suite) start(ctx context.Context, b *batch.Batch, c cell, seed int64, due func() bool) bool {
-	job := batch.Job{Scenario: c.scenario.Seeded(seed), Cell: c.name, Amend: func(t *history.Trial) { s.amend(c, t) }}
+	job := batch.Job{Scenario: c.scenario.Seeded(seed), Cell: c.name, Matrix: c.matrix, Amend: func(t *history.Trial) { s.amend(c, t) }}
 	decided := make(chan bool)
 	return b.Pool.Go(ctx, job.Scenario, func() {
 		wanted := due()
@@ -125,7 +126,7 @@ func (s *Suite) amend(c cell, t *history.Trial) {
 	if s.failed[c.name]++; t.Verdict != history.Error {
 		s.failed[c.name] = 0
 	}
-	t.Pruned = t.Verdict == history.Pass || t.Verdict == history.Violation
+	t.Pruned = isJudged(*t)
 	for _, check := range batch.Violations(*t) {
 		blamesServer := slices.ContainsFunc(check.Findings, func(f history.Finding) bool { return f.Blame == history.BlameServer })
 		if slices.Contains(c.allow, check.Property) && !blamesServer && !slices.Contains(t.Expect, check.Property) {
@@ -142,7 +143,7 @@ func (s *Suite) amend(c cell, t *history.Trial) {
 	}
 }
 
-func (s *Suite) summarize(r *history.Result) {
+func (s *Suite) summarize(r *history.Result, standard Standard) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.Suite = &history.Suite{Name: s.Name, Of: s.shard.Of, Shards: []int{s.shard.Index}, NotRun: slices.Clone(s.unavailable)}
@@ -156,6 +157,6 @@ func (s *Suite) summarize(r *history.Result) {
 			r.Suite.NotRun = append(r.Suite.NotRun, history.NotRun{Cell: c.name, Reason: "the suite ended before it was reached"})
 		}
 	}
-	judge(r, s.shrunk)
+	standard.apply(r, s.shrunk)
 	s.causes = len(r.Suite.Failures)
 }
