@@ -41,6 +41,21 @@ func TestBlameNamesTheNodeAndWhatItRan(t *testing.T) {
 	}
 }
 
+func TestAFrequentBugDoesNotHideARareOne(t *testing.T) {
+	trial := judge(t, story{workload: "lock", tell: func(_ *Builder, a, b, _ *Client) {
+		for range 12 {
+			first, second := a.Enqueue().Grant(), b.Enqueue().Grant()
+			first.Release()
+			second.Release()
+		}
+		a.Return(a.Invoke(history.Acquire, Path), history.OK)
+	}}.build().Bytes()).Trial
+	found := checkOf(trial, "mutual-exclusion").Findings
+	if last := found[len(found)-1]; len(found) != 11 || last.Cause != "claim without a node" || last.ID == found[0].ID || found[9].ID != found[0].ID {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestNotesQualifyTheVerdict(t *testing.T) {
 	// Each is named for a part of the note that it must be given.
 	for _, s := range []story{

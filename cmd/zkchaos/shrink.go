@@ -14,6 +14,7 @@ import (
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/shrink"
 	"github.com/zkchaos/zkchaos/internal/harness/runner"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 	"github.com/zkchaos/zkchaos/internal/scenario/document"
 	"github.com/zkchaos/zkchaos/reports"
@@ -38,7 +39,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 	}
 	budget := timeFlag(4*time.Minute + 30*time.Second)
 	cmd.Flags().Var(&budget, "budget", "stop after this long, with the best so far")
-	property := cmd.Flags().String("property", "", "keep the violation of this `NAME` (default the earliest)")
+	property := cmd.Flags().String("property", "", "keep the violation of the property with this `NAME`, or the finding with this ID (default the earliest)")
 	keys := addKeyFlags(cmd, "runtime", "server")
 	flags := addBatchFlags(cmd, "")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -90,7 +91,7 @@ It exits 0 with a scenario that failed again, and 3 if none did.`,
 	return cmd
 }
 
-// findFailure returns the earliest violation, of that property if one is named, in the
+// findFailure returns the earliest violation, of that property or ID if one is named, in the
 // first trial at path that has one.
 func findFailure(ctx context.Context, path, property string) (shrink.Failure, error) {
 	files, err := batch.Histories(path)
@@ -102,6 +103,11 @@ func findFailure(ctx context.Context, path, property string) (shrink.Failure, er
 		judgement, err := runner.JudgeFile(ctx, file)
 		if err != nil {
 			return shrink.Failure{}, err
+		}
+		for _, seen := range identity.In(judgement.Trial) {
+			if violated = append(violated, seen.ID()); property == seen.ID() {
+				return shrink.OpenFinding(file, judgement.Trial, seen.Identity)
+			}
 		}
 		var failures []shrink.Failure
 		for _, check := range batch.Violations(judgement.Trial) {

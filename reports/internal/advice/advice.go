@@ -149,7 +149,11 @@ func experiments(t history.Trial, dir string, id identity.Identity) (next []Comm
 	}
 	// A few steps that someone wrote are as short as shrinking would make them.
 	if !t.Pruned && (len(t.Nemesis) > 0 || len(t.Faults) > 2) {
-		next = append(next, Command{ToShrink, format.Shrink(dir, id.Property)})
+		which := id.Property
+		if slices.ContainsFunc(identity.In(t), func(s identity.Sighting) bool { return s.Property == id.Property && s.Identity != id }) {
+			which = id.ID()
+		}
+		next = append(next, Command{ToShrink, format.Shrink(dir, which)})
 	}
 	return next
 }
