@@ -31,6 +31,9 @@ func checkOwnership(g *index.Grant, r *report) bool {
 		if others := r.ix.Others(g.Mode); others > 0 && r.ix.Others(blocker.Mode) > 0 {
 			why = fmt.Sprintf("while %d nodes, %s's among them, were still ahead of its own", others+1, blocker.MakerName())
 		}
+		if gone := g.Contender.Deleted; gone.Happened() && gone.Latest < g.Began {
+			why = fmt.Sprintf("though its node had gone at %s, while it was still behind %s's", r.at(gone.Latest), blocker.MakerName())
+		}
 	} else if g.Acquire != nil {
 		finding.Events = append(finding.Events, g.Acquire.N)
 	}

@@ -132,6 +132,9 @@ func stalePattern(node *index.Node, view *index.View, change index.Moment, at in
 	case armed.Zxid >= change.By:
 		return identity.WatchedTooLate
 	case len(conns) > 1 && len(conns[len(conns)-1].Rewatches) == 0:
+		if armed.Verb == index.GetChildren {
+			return identity.NoChildWatchAgain
+		}
 		return identity.NoSetWatches
 	}
 	return ""

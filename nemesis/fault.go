@@ -29,6 +29,7 @@ type fault struct {
 	begun  bool
 	proved atomic.Bool
 	sprung atomic.Bool
+	due    time.Time // when its length is up, once that runs; written under mu
 }
 
 func newFault(in *Injector, id int64, step scenario.Step) *fault {
@@ -129,8 +130,12 @@ func (f *fault) length(span scenario.Span) time.Duration { return span.At(f.time
 // startClock lets the scenario go on, and has the fault heal when its time is up.
 func (f *fault) startClock() {
 	if !f.step.For.IsZero() {
-		timer := time.AfterFunc(f.length(f.step.For), f.end)
+		length := f.length(f.step.For)
+		timer := time.AfterFunc(length, f.end)
 		context.AfterFunc(f.ending, func() { timer.Stop() })
+		f.mu.Lock()
+		f.due = time.Now().Add(length)
+		f.mu.Unlock()
 	}
 	f.place()
 }

@@ -158,12 +158,30 @@ func (in *Injector) AwaitNamed(ctx context.Context) {
 
 // HealAll undoes every fault, and starts again any server that stopped by itself.
 func (in *Injector) HealAll(ctx context.Context) error {
+	for _, note := range in.cutShort() {
+		in.stage.Record(history.Event{Kind: history.Note, Text: note})
+	}
 	for in.busy() { // a trap that was springing may have made more
 		if err := in.heal(ctx, nil); err != nil {
 			return err
 		}
 	}
 	return in.free(ctx, down, []string{scenario.RoleServers})
+}
+
+// cutShort has a note for each scripted fault with over a tenth of its length still to run: its
+// author expects it to last, and a trial that passes without it says less than it seems to.
+func (in *Injector) cutShort() (notes []string) {
+	timeout := in.timeout()
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, f := range in.active {
+		if left := time.Until(f.due); !f.random() && !f.due.IsZero() && left > f.step.For.At(timeout)/10 {
+			notes = append(notes, fmt.Sprintf("The steps ended %v before the time of %q was up, so it was healed early. End with a sleep to give it its time.",
+				left.Round(time.Millisecond), f.step))
+		}
+	}
+	return notes
 }
 
 func (in *Injector) busy() bool {

@@ -13,3 +13,4 @@ steps:
   - acquire: b
   - until: {waits: b}
   - until: {idle: a}
+  - until: {connected: a}

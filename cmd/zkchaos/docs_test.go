@@ -52,7 +52,7 @@ func TestTheTutorialsScenariosEndAsItSays(t *testing.T) {
 		name, text, want := example[1], example[2], example[3]
 		t.Run(name, func(t *testing.T) {
 			t.Parallel() // a trial that shows no progress spends its time waiting
-			if status, output := zkchaos("run", write(t, name, text), "--runtime", "local", "--out", t.TempDir()); strconv.Itoa(status) != want {
+			if status, output := zkchaos("run", write(t, name, text), "--runtime", "local", "--out", t.TempDir()); strconv.Itoa(status) != want || strings.Contains(output, "healed early") {
 				t.Errorf("exit status %d, want %s:\n%s", status, want, output)
 			}
 		})

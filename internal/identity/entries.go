@@ -46,8 +46,9 @@ var entries = map[string][]form{
 		{kazoo, "loss-notice", "silence unnoticed", nil},
 		{kazoo, "mutual-exclusion", claimKept, []string{""}},
 	},
-	"reader-deadlock": {{kazoo, "progress", "turn not taken", []string{StillWaiting}}},
-	"dead-watch":      {{kazoo, "view-convergence", staleView, []string{NoSetWatches}}},
+	"reader-deadlock":     {{kazoo, "progress", "turn not taken", []string{StillWaiting}}},
+	"dead-watch":          {{kazoo, "view-convergence", staleView, []string{NoSetWatches}}},
+	"children-watch-race": {{kazoo, "view-convergence", staleView, []string{NoChildWatchAgain}}},
 	"single-cleanup": {
 		{kazoo, "progress", "call never returned", []string{InCall(history.Acquire)}},
 		{kazoo, "progress", "orphan node", []string{CreateUnanswered, GaveUpOnBreak}},

@@ -36,6 +36,7 @@ const (
 	NotifiedThenBreak   = "it was notified, lost its connection, and did not watch again"
 	NoWatchInNewSession = "it did not watch again in its new session"
 	NoSetWatches        = "it did not set its watch again after a reconnect"
+	NoChildWatchAgain   = "it did not set its watch on the children again after a reconnect"
 	SetWatchesTooLate   = "its setWatches named a zxid past the change"
 	PersistentWatchGap  = "its persistent watch missed a change while it was disconnected"
 )

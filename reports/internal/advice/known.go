@@ -101,6 +101,10 @@ var entries = map[string]struct{ why, remedy string }{
 		"kazoo drops a plain watch when the connection breaks, and does not set it again.",
 		"Use DataWatch or ChildrenWatch.",
 	},
+	"children-watch-race": {
+		"If the connection breaks just behind the reply to its read, kazoo's ChildrenWatch still counts its watch as set, and does not set it again after the reconnect. A plain watch is dropped at any break.",
+		"When a session listener hears CONNECTED, stop the ChildrenWatch and start a new one.",
+	},
 	"single-cleanup": {
 		"When a kazoo acquire gives up, it tries once to delete its znode. If the connection breaks then, the znode stays and blocks the queue while the session lives.",
 		"After a failed acquire, delete this session's children of the lock until a server answers, or restart the client.",

@@ -66,7 +66,7 @@ cells:
       workload: [lock, election]
       server: [bundled, apache]
     client: kazoo
-    allow: [paused-holder]
+    allow: [paused-holder, children-watch-race]
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]
@@ -76,7 +76,7 @@ cells:
       server: [bundled, apache]
     workload: registry
     client: kazoo
-    allow: [stale-registration]
+    allow: [stale-registration, children-watch-race]
   - matrix:
       server: [bundled, apache]
     workload: config
