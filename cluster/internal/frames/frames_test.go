@@ -51,3 +51,21 @@ func TestDataIsTextOrADigest(t *testing.T) {
 		}
 	}
 }
+
+func TestOfAnAccessListOnlyWhetherAllMayReadIsKept(t *testing.T) {
+	anyone, owner := wire.OpenACL()[0].Identity, wire.Identity{Scheme: "digest", ID: "owner:secret"}
+	var d frames.Decoder
+	d.Feed(frames.ToServer, new(wire.ConnectRequest).AppendFrame(nil), func(*frames.Frame) {})
+	for restricted, acl := range map[bool][]wire.ACL{
+		false: {{Perms: wire.PermAdmin, Identity: owner}, {Perms: wire.PermRead, Identity: anyone}},
+		true:  {{Perms: wire.PermRead, Identity: owner}, {Perms: wire.PermAdmin, Identity: anyone}},
+	} {
+		for _, op := range []wire.Op{wire.OpCreate, wire.OpSetACL} {
+			var got history.Call
+			d.Feed(frames.ToServer, (&wire.Request{Xid: 1, Op: op, Path: "/a", ACL: acl, Version: wire.AnyVersion}).AppendFrame(nil), func(f *frames.Frame) { got = f.Event.Call })
+			if want := (history.Call{Op: op.String(), Path: "/a", Restricted: restricted}); !reflect.DeepEqual(got, want) {
+				t.Errorf("got %+v, want %+v", got, want)
+			}
+		}
+	}
+}
