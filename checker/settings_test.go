@@ -191,12 +191,22 @@ var settingBounds = []bound{
 		untapped(h, "create", pick(past, node+"-theirs", node), Persistent)
 		a.Get(pick(past, node+"-theirs", node), false)
 	}},
-	{"a listed name is a stranger's only beside one that a stat bears out", "config", "session-order", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+	{"a name that is only listed is a stranger's once a stat has shown that there is one", "config", "session-order", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		first, second := untapped(h, "create", node, EphemeralSequential), untapped(h, "create", node, EphemeralSequential)
-		if a.Children(Path, false); !past {
+		if a.Do(history.Call{Op: "getChildren", Path: Path}); !past {
 			a.Exists(second.Path, false)
 		}
 		untapped(h, "delete", first.Path, 0)
+		a.Children(Path, false)
+	}},
+	{"a parent's stat bears a stranger's node out, and not an invented one", "config", "session-order", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		if a.Create(Path+"/own", "", Persistent); past {
+			a.Children(Path, false).Children = []string{"n", "own"}
+		} else {
+			untapped(h, "create", node, Persistent)
+			a.Children(Path, false)
+			untapped(h, "delete", node, 0)
+		}
 		a.Children(Path, false)
 	}},
 	{"a scenario says where clients with no tap change the others' nodes", "config", "linearizability", "node vanished", server, "change by a client with no tap", func(h *Builder, a, _, _ *Client, past bool) {

@@ -188,7 +188,9 @@ func (b *builder) listed(parent *Path, call *Call) {
 			continue
 		}
 		if child.listedIn = b.op.ReplyN; child.live == nil {
-			b.present(child, b.op.Zxid)
+			if b.present(child, b.op.Zxid); call.Stat != nil {
+				child.live.pzxid = call.Stat.Pzxid
+			}
 		}
 	}
 	for i := len(parent.children) - 1; i >= 0; i-- {

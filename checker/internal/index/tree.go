@@ -151,6 +151,7 @@ type Znode struct {
 	parent      *Znode
 	identified  bool  // a stat has told its czxid
 	hadChildren bool  // by its last stat
+	pzxid       int64 // its parent's, in a listing that first showed it
 	firstSet    int64 // the zxid of its first acknowledged update, or 0
 	restricted  bool  // it may have been made so that not everyone can read it
 	accessLists []accessList

@@ -24,7 +24,7 @@ func (ix *Index) declaredUntapped(name string) bool {
 }
 
 // explainForeignCreates accounts for the znodes that no tapped request may have made. One that
-// was only ever listed proves nothing, and counts only beside a sibling that a stat has borne out.
+// no stat bears out may be a server's invention, and counts only once a client with no tap has been seen.
 func (b *builder) explainForeignCreates(creates []*Change) {
 	for _, stated := range []bool{true, false} {
 		for _, made := range creates {
@@ -51,8 +51,8 @@ func (b *builder) explainForeignCreate(z *Znode, mustBeStated bool) {
 	case made.After < b.firstZxid && z.parent.Created.Cause == Inherited:
 		made.Cause = Inherited
 	// An ephemeral has no Owner here only if no tap has seen its session.
-	case path.declared || z.Ephemeral || unasked && z.identified,
-		!mustBeStated && (name.untapped || unasked && path.Parent.untappedBelow):
+	case path.declared || z.Ephemeral || unasked && (z.identified || z.pzxid > made.After && !b.isTappedWrite(z.pzxid)),
+		!mustBeStated && (name.untapped || unasked && b.FirstUntapped != ""):
 		b.blameUntapped(made)
 		name.untapped, path.untappedBelow = true, true
 	default:
