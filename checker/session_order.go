@@ -67,9 +67,10 @@ func checkOvertaken(op *index.Op, finding history.Finding, r *report) bool {
 	conn, open := op.Conn, op.Overtook
 	finding.Path, finding.Events = open.PathName(), []int64{open.N, op.N, op.ReplyN, open.ReplyN}
 	switch {
-	case open.Answered != index.Never:
+	// A read-only server is not going down, whatever became of the request.
+	case open.Answered != index.Never || op.Err == index.NotReadOnly:
 		finding.Cause = "replies out of order"
-		return open.Outcome() != history.Unknown && open.Err > index.SessionExpired &&
+		return (open.Answered == index.Never || open.Outcome() != history.Unknown) && open.Err > index.SessionExpired &&
 			r.blameServer(finding, "%s answered %s's %s at %s, ahead of the %s that was sent before it.", conn.Server, finding.Client, op.Verb, r.at(op.Answered), open.Verb)
 	// Apache drops the reply to a write of a session that the leader last saw at another server,
 	// and hangs up only once it has answered the reads behind it.

@@ -114,6 +114,16 @@ var settingBounds = []bound{
 			lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
 			readLogged(h, a, pick(past, "logged", "invented"), false)
 		}},
+	{"a read-only server refuses a write in its turn", "config", "session-order", "replies out of order", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Close(history.ByServer).Connect("s1")
+		h.Last().ReadOnly = true
+		read, write := a.Request(history.Call{Op: "getData", Path: Path}), a.Request(history.Call{Op: "setData", Path: Path})
+		if !past {
+			a.Answer(read)
+		}
+		a.Frame(history.Event{Kind: history.Reply, Xid: write.Xid, Zxid: h.Tree.Zxid, Call: history.Call{Op: "setData", Path: Path, Err: -119}})
+		a.Close(history.ByClient).Connect("s2")
+	}},
 	{"a read-only server is held to a state that others reached", "config", "session-order", "acknowledged write lost", server, "", func(h *Builder, a, b, _ *Client, past bool) {
 		lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
 		readLogged(h, a, "logged", past)
@@ -199,7 +209,7 @@ var settingBounds = []bound{
 		untapped(h, "delete", first.Path, 0)
 		a.Children(Path, false)
 	}},
-	{"a parent's stat bears a stranger's node out, and not an invented one", "config", "session-order", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+	{"a parent's stat bears a stranger's node out, and not an invented one", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		if a.Create(Path+"/own", "", Persistent); past {
 			a.Children(Path, false).Children = []string{"n", "own"}
 		} else {

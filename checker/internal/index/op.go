@@ -122,6 +122,7 @@ const (
 	NodeExists              = -110
 	NotEmpty                = -111
 	SessionExpired          = -112
+	NotReadOnly             = -119
 )
 
 // The modes of a create that are not plain persistent, as they appear in Flags.

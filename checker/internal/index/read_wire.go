@@ -235,7 +235,7 @@ func (b *builder) addReply(c *tap, e *history.Event) {
 		}
 	}
 	b.fileUnknown(op)
-	if op.inOrder() && op.Err > SessionExpired && !op.ServerFailed() {
+	if op.inOrder() && (op.Err > SessionExpired || op.Err == NotReadOnly) && !op.ServerFailed() {
 		for earlier := range c.requests.Open {
 			if earlier.N < op.N && !earlier.filed && earlier.Passed != Never && earlier.inOrder() {
 				op.Overtook = cmp.Or(op.Overtook, earlier)
