@@ -4,7 +4,6 @@ package sequence
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"unicode"
 )
@@ -24,8 +23,11 @@ func Readings(name string) (readings []Reading) {
 		if at < 0 {
 			break
 		}
-		number, err := strconv.ParseInt(name[at:], 10, 32)
-		if err == nil && fmt.Sprintf("%0*d", width, number) == name[at:] {
+		text := name[at:]
+		if len(text) > width && (text[0] != '-' || text[1] == '0') || text[0] == '+' {
+			continue
+		}
+		if number, err := strconv.ParseInt(text, 10, 32); err == nil {
 			readings = append(readings, Reading{name[:at], int32(number)})
 		}
 	}
