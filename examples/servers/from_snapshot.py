@@ -1,4 +1,4 @@
-"""Runs Apache ZooKeeper's command line, which ends in a zoo.cfg. Before a server's first start, it gives it a snapshot."""
+"""Runs Apache ZooKeeper's command line, which ends in a zoo.cfg, and gives a new server a snapshot first."""
 import os
 import struct
 import sys
@@ -9,8 +9,8 @@ LAST_ZXID = 5 << 32 | 1000
 OLD_SESSION = 0x100000000000001
 # How many children each parent has had, which is its next sequence number.
 CREATES = int(os.environ.get("CREATES", "70000"))
-PATHS = ["", "/zookeeper", "/zookeeper/quota", "/archive", "/archive/2019", "/locks", "/locks/a", "/elections", "/elections/a",
-         "/config", "/config/a", "/config/c", "/services", "/services/a", "/services/a/retired"]
+PATHS = ["", "/zookeeper", "/zookeeper/quota", "/archive", "/archive/2019", "/locks", "/locks/a", "/elections",
+         "/elections/a", "/config", "/config/a", "/config/c", "/services", "/services/a", "/services/a/retired"]
 
 
 def text(value: str) -> bytes:
@@ -20,7 +20,8 @@ def text(value: str) -> bytes:
 def node(number: int, path: str) -> bytes:
     czxid, mzxid, version, open_acl = 1 << 32 | number if path else 0, 5 << 32 | number, 40 + number, -1
     owner = OLD_SESSION if path.endswith("/retired") else 0
-    return text(path) + text("old") + struct.pack("!5q3i2q", open_acl, czxid, mzxid, 0, 0, version, 0 if owner else CREATES, 0, owner, mzxid)
+    stat = struct.pack("!4q3i2q", czxid, mzxid, 0, 0, version, 0 if owner else CREATES, 0, owner, mzxid)
+    return text(path) + text("old") + struct.pack("!q", open_acl) + stat
 
 
 def snapshot() -> bytes:

@@ -1,4 +1,4 @@
-"""An application that shares the ensemble with a workload. Its argument says what it does under /neighbour, again and again."""
+"""Shares the ensemble with a workload. Its argument says what it does under /neighbour: hide, watch or untapped."""
 import os
 import re
 import struct
@@ -39,7 +39,8 @@ class GetEphemerals(GetAllChildrenNumber):
 
 
 def connect(servers: str, **options: Any) -> KazooClient:
-    zk = KazooClient(servers, timeout=int(os.environ["ZK_TIMEOUT_MS"]) / 1000, connection_retry={"max_tries": -1, "max_delay": 1}, **options)
+    timeout, for_ever = int(os.environ["ZK_TIMEOUT_MS"]) / 1000, {"max_tries": -1, "max_delay": 1}
+    zk = KazooClient(servers, timeout=timeout, connection_retry=for_ever, **options)
     zk.start(timeout=600)
     return zk
 
