@@ -109,6 +109,9 @@ func notes(ix *index.Index) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Only the frames of %s were judged: without a claims pattern, what an application believes is not known.", strings.Join(unheard, ", ")))
 	}
 	notes = append(notes, lockNotes(ix)...)
+	if ix.FirstUntapped != "" {
+		notes = append(notes, fmt.Sprintf("Some changes, the first at %s, were put down to a client with no tap. If there is none, the servers made them up.", ix.FirstUntapped))
+	}
 	for _, e := range ix.Notices[history.Note] {
 		notes = append(notes, e.Text)
 	}
