@@ -55,7 +55,7 @@ func Schema() []byte {
 	for _, k := range keys {
 		root.Properties[k.name] = ref(k.schema).about(k.about)
 	}
-	root.Properties["servers"] = anyOf(schemaNode{Enum: []int{1, 3, 5, 7}}, mapOf(typed("string", "null"))).about("How many servers there are, or the program of each.")
+	root.Properties["servers"] = anyOf(schemaNode{Enum: []int{1, 3, 5, 7}}, mapOf(typed("string", "null"))).about(root.Properties["servers"].Description)
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "zkchaos scenario"
 	root.Definitions = map[string]schemaNode{
 		"text":         typed("string", "number", "boolean"),

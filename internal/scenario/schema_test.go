@@ -6,11 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 const (
@@ -89,6 +93,35 @@ func TestSchemaAndParserRefuseTheSameMistakes(t *testing.T) {
 	}
 }
 
+func TestReferenceHasTheKeysAndVerbsAsDefined(t *testing.T) {
+	rows, defaults := [][]string{{"Key", "Value", "Default"}}, Scenario{}.WithDefaults()
+	defaults.Name, defaults.Tick = "", 0 // they follow from others
+	for _, k := range keys {
+		value := k.get(defaults)
+		if k.name == "clients" {
+			value = strconv.Itoa(len(defaults.Clients))
+		}
+		rows = append(rows, []string{"`" + k.name + "`", k.about, value})
+	}
+	testenv.Table(t, reference, "keys", rows)
+
+	for name, classes := range map[string][]class{"operations": {operation}, "faults": {fault}, "other verbs": {outside, control}} {
+		rows := [][]string{{"Verb", "Does", "More options"}}
+		for _, g := range grammars {
+			var more []string
+			for _, option := range g.options {
+				if !regexp.MustCompile("`" + option + "[`:]").MatchString(g.about) && (g.class != operation || option != "path") {
+					more = append(more, "`"+option+"`")
+				}
+			}
+			if slices.Contains(classes, g.class) {
+				rows = append(rows, []string{"`" + string(g.verb) + "`", g.about, strings.Join(more, ", ")})
+			}
+		}
+		testenv.Table(t, reference, name, rows)
+	}
+}
+
 func TestReferenceNamesEveryWord(t *testing.T) {
 	words := append(Keys(), Verbs()...)
 	for _, o := range options {
@@ -102,7 +135,7 @@ func TestReferenceNamesEveryWord(t *testing.T) {
 	}
 	page := read(t, reference)
 	for _, word := range words {
-		if !strings.Contains(page, "`"+word+"`") {
+		if !strings.Contains(page, "`"+word+"`") && !strings.Contains(page, "`"+word+":") {
 			t.Errorf("%s does not describe %s", reference, word)
 		}
 	}
