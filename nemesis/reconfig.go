@@ -53,8 +53,11 @@ func changed(m cluster.Members, remove, add []string, asObservers bool) cluster.
 
 // reconfig does as Apache's manual says: a server is started before it is added, and stopped once it is removed.
 func reconfig(ctx context.Context, f *fault) error {
+	// An earlier change may be waiting for a later step.
+	patience := time.AfterFunc(5*f.timeout(), f.place)
 	f.reconfiguring.Lock()
 	defer f.reconfiguring.Unlock()
+	patience.Stop()
 	add, addErr := f.others(ctx, f.step.Add)
 	remove, removeErr := f.others(ctx, f.step.Remove)
 	if err := errors.Join(addErr, removeErr); err != nil {

@@ -53,7 +53,7 @@ func (f *fault) restartOne(ctx context.Context, node string, whileDown func() er
 		return false, err
 	}
 	restarted = f.seen.node(node).launches > launches
-	if f.isServer(node) {
+	if f.isServer(node) && !f.seen.node(node).removed {
 		f.awaitService(node)
 	}
 	return restarted, nil

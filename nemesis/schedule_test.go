@@ -189,3 +189,12 @@ func TestInARingEachServerReachesAMajority(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstScheduleSlowsOnlyTheBundledServersDisk(t *testing.T) {
+	for server, want := range map[string]bool{"bundled": true, "apache": false} {
+		s := schedule(t, scenario.Scenario{Runtime: "docker", Server: server, FirstSchedule: true, Nemesis: []string{"all"}, Duration: 10 * time.Minute})
+		if slices.Contains(drawn(s), "slow-disk") != want {
+			t.Errorf("%s drew %v", server, drawn(s))
+		}
+	}
+}

@@ -158,6 +158,8 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return errors.New("reconfig needs servers to add or remove, as in reconfig: {add: s4, as: observer, remove: s1}")
 	case slices.ContainsFunc(s.Add, func(server string) bool { return slices.Contains(s.Remove, server) }):
 		return errors.New("reconfig cannot both add and remove a server")
+	case (s.Verb == Reconfig || s.Verb == Replace || s.Verb == Move) && !s.For.IsZero():
+		return fmt.Errorf("%s takes no for, since it is never undone: write another step", s.Verb)
 	case s.Machine && s.Alone:
 		return errors.New("a pause takes machine or alone, not both")
 	case s.Verb == Clock && s.By.IsZero() && s.Rate == 0:

@@ -133,6 +133,7 @@ func TestOperationsThatCannotWorkAreRefused(t *testing.T) {
 		other + "steps: [reconfig: {remove: c1}]":                      `cannot be aimed at "c1"`,
 		other + "steps: [reconfig: {add: s1, remove: s1}]":             "both",
 		other + "steps: [reconfig: {as: observer}]":                    "add or remove",
+		other + "steps: [reconfig: {remove: s1, for: 1T}]":             "never undone",
 		other + "steps: [replace: s1]":                                 "needs a program",
 		other + "steps: [replace: {server: s1, with: apach}]":          `test.yaml:2: unknown server "apach"`,
 		other + `steps: [replace: {server: s1, with: "apache:/none"}]`: "/none has no lib/zookeeper*.jar",

@@ -204,7 +204,7 @@ func settings(t history.Trial, tr *trace.Trace) [][2]string {
 			[2]string{"tick", fmt.Sprintf("%v (syncLimit %d, initLimit %d)", time.Duration(h.TickMS)*time.Millisecond, h.SyncLimit, h.InitLimit)})
 	}
 	for _, server := range h.Servers {
-		rows = append(rows, [2]string{server, format.Clip(tr.Software[server], 200)})
+		rows = append(rows, [2]string{server, format.Clip(cmp.Or(strings.Join(t.Versions[server], ", then "), tr.Software[server]), 200)})
 	}
 	for _, client := range h.Clients {
 		software := format.Clip(cmp.Or(tr.Software[client.Name], client.Use), 200)
