@@ -97,6 +97,7 @@ func (e *Explorer) Run(ctx context.Context) {
 
 	search, stop := context.WithDeadline(ctx, e.deadline)
 	e.stop = stop
+	stopShowing := e.batch.Progress.Follow("explore", e.status)
 	var workers sync.WaitGroup
 	for range e.width {
 		workers.Go(func() {
@@ -107,6 +108,7 @@ func (e *Explorer) Run(ctx context.Context) {
 	}
 	workers.Wait()
 	stop()
+	stopShowing()
 	e.shrinkFindings(ctx)
 }
 
@@ -116,7 +118,6 @@ func (e *Explorer) take(search context.Context) (run func(context.Context)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for search.Err() == nil && e.batch.Err() == nil && time.Until(e.deadline) > e.timeToShrink() {
-		e.showProgress()
 		// The target that has had the least time goes first.
 		targets := slices.Clone(e.targets)
 		slices.SortStableFunc(targets, func(a, b *target) int { return int(a.spent)/a.share - int(b.spent)/b.share })

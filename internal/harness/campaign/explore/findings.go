@@ -257,9 +257,7 @@ func (e *Explorer) shrink(ctx context.Context, f *finding, budget time.Duration)
 	if budget <= 0 || ctx.Err() != nil {
 		return whole, nil
 	}
-	say := func(line string) { e.batch.Progress.Update(progressLine, "shrinking "+f.Property+": "+line) }
-	say("started")
-	r, err := shrink.Shrinker{Budget: budget, Pool: e.pool, Run: e.batch.Run, Virtual: true, Say: say}.Shrink(ctx, failure)
+	r, err := shrink.Shrinker{Budget: budget, Pool: e.pool, Run: e.batch.Run, Virtual: true}.ShrinkShowing(ctx, failure, e.batch.Progress)
 	if err != nil || r.Seen == 0 || r.Unconfirmed {
 		return whole, err
 	}

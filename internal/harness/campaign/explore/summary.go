@@ -14,11 +14,10 @@ import (
 	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
-// progressLine names the exploration's line among those of running trials.
-const progressLine = "explore"
-
-// showProgress is called under the lock.
-func (e *Explorer) showProgress() {
+// status says in a line how far the search has come.
+func (e *Explorer) status() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	owed, all := 0, 0
 	for _, t := range e.targets {
 		o, a := t.left()
@@ -28,12 +27,11 @@ func (e *Explorer) showProgress() {
 	if done := all - owed; e.Budget == 0 && done > 0 {
 		left = min(left, time.Since(e.began)*time.Duration(owed)/time.Duration(done))
 	}
-	line := "watching"
-	if all > 0 {
-		line = fmt.Sprintf("%s of %s faults at points tried in %s, %s; about %v left", humanize.Comma(int64(all-owed)), humanize.Comma(int64(all)),
-			english.Plural(e.trials, "trial", ""), english.Plural(len(e.toShrink()), "finding", ""), left.Round(time.Second))
+	if all == 0 {
+		return "watching the client with no faults"
 	}
-	e.batch.Progress.Update(progressLine, line)
+	return fmt.Sprintf("%s of %s faults at points tried in %s, %s; about %v left", humanize.Comma(int64(all-owed)), humanize.Comma(int64(all)),
+		english.Plural(e.trials, "trial", ""), english.Plural(len(e.toShrink()), "finding", ""), max(left, 0).Round(time.Second))
 }
 
 // Summarize gives a result its exploration and its verdict.
