@@ -116,7 +116,7 @@ func (r *report) violation(blame string, finding history.Finding, format string,
 		return cmp.Or(cmp.Compare(f.T, t), -1)
 	})
 	if at < maxFindings || !r.anyLike(r.findings[:at], finding) {
-		finding.Summary = fmt.Sprintf(format, args...)
+		finding.Summary = r.sentence(format, args)
 		r.findings = slices.Insert(r.findings, at, finding)
 		for i := len(r.findings) - 1; i >= maxFindings; i-- {
 			if r.anyLike(r.findings[:i], r.findings[i]) {

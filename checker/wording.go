@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
@@ -13,6 +14,23 @@ func nameOf(node *index.Node) string {
 		return "zkchaos's own client"
 	}
 	return node.Name
+}
+
+// sentence is fmt.Sprintf, but says of a client that begins the sentence that it is one: "a" could be an article.
+func (r *report) sentence(format string, args []any) string {
+	text := fmt.Sprintf(format, args...)
+	if len(args) == 0 || !strings.HasPrefix(format, "%s") {
+		return text
+	}
+	name, _ := args[0].(string)
+	switch node := r.ix.Node(name); {
+	case node == nil:
+		return text
+	case node.Client != nil:
+		return "Client " + text
+	default:
+		return nameOf(node) + strings.TrimPrefix(text, name)
+	}
 }
 
 // howLost words how a claim lost what it rested on, for a sentence that goes on with ", and".

@@ -109,7 +109,7 @@ type FaultResult struct {
 	Effect string `json:"effect,omitempty"`
 }
 
-// Exposure is a stretch of false belief that no recipe could have avoided.
+// Exposure is a stretch in which a client was wrong and could not yet know it.
 type Exposure struct {
 	Property string  `json:"property"`
 	Client   string  `json:"client"`

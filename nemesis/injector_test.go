@@ -185,7 +185,7 @@ func TestATrapRunsItsActionsAtItsFrameAndMayHealItself(t *testing.T) {
 			f.Error("the trap sprang before its frame")
 		}
 		f.wait(timeout)
-		if texts := f.wantFault(2, "a: begun landed healed"); !f.faults.Trapped("a") || !strings.Contains(texts, "then drop, heal all, disconnect") {
+		if texts := f.wantFault(2, "a: begun landed healed"); !f.faults.Trapped("a") || !strings.Contains(texts, "then dropped it, heal all, closed the connection") {
 			f.Error(texts)
 		}
 		f.wantProcess("b", history.Resumed)

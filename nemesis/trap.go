@@ -174,10 +174,19 @@ func (f *fault) spring(ctx context.Context, client string, armed *cluster.Armed,
 	return nil
 }
 
+// doneToFrame words the actions that concern the caught frame and its connection.
+var doneToFrame = map[scenario.Verb]string{
+	scenario.Deliver: "passed it on", scenario.Drop: "dropped it", scenario.Disconnect: "closed the connection",
+	scenario.Refuse: "refused new connections", scenario.Stall: "left new connections unanswered", scenario.StallOnce: "left the next connection unanswered",
+	scenario.Expire: "had the session expire",
+}
+
 func describeActions(actions []scenario.Step) string {
 	words := make([]string, len(actions))
 	for i, action := range actions {
-		words[i] = strings.Join(append([]string{string(action.Verb)}, action.Targets...), " ")
+		if words[i] = doneToFrame[action.Verb]; words[i] == "" || len(action.Targets) > 0 {
+			words[i] = strings.Join(append([]string{string(action.Verb)}, action.Targets...), " ")
+		}
 	}
-	return cmp.Or(strings.Join(words, ", "), "deliver")
+	return cmp.Or(strings.Join(words, ", "), doneToFrame[scenario.Deliver])
 }

@@ -140,7 +140,7 @@ func TestPorcupinesLinkFitsAPhone(t *testing.T) {
 	p := open(t, alone)
 	inOrder(t, p.text("#rows div"), "alice\nbob\n")
 	right := eval[[2]float64](p, `['#jump-link', '#legend svg'].map((part) => document.querySelector(part).getBoundingClientRect().right)`)
-	if link, legend := right[0], right[1]; link == 0 || link > legend || legend > phoneWidth*0.8 {
+	if link, legend := right[0], right[1]; link < 100 || link > legend || legend > phoneWidth*0.8 {
 		t.Errorf("the link ends at %v px, and what clips it at %v", link, legend)
 	}
 }
@@ -148,7 +148,7 @@ func TestPorcupinesLinkFitsAPhone(t *testing.T) {
 func TestAKnownFindingNamesItsTwin(t *testing.T) {
 	dir := t.TempDir()
 	trial := saveTrial(t, dir, bytes.ReplaceAll(recorded(lockViolated), []byte(`"reference"`), []byte(`"go-zk"`)), history.Violation)
-	for _, text := range []string{read(dir, "report.html"), printed(resultOf(trial), filepath.Dir(dir))} {
+	for _, text := range []string{read(dir, "report.html"), read(saveIndex(t, resultOf(trial)), "report.html"), printed(resultOf(trial), filepath.Dir(dir))} {
 		inOrder(t, text, "StateDisconnected", "matches silent-holder, a known finding in docs/findings.md", "zkchaos run silent-holder-fixed")
 	}
 }

@@ -113,8 +113,8 @@ func onClient(e explanation, program string) Advice {
 
 func onServer(t history.Trial, f history.Finding, program string) Advice {
 	e, isServers := serverCauses[f.Cause]
-	if client, misled := clientCauses[f.Cause]; misled && !isServers {
-		e = explanation{headline: client.headline, why: "The client acted on a wrong answer from a server.", remedy: "Start from the server's own violation in this trial."}
+	if _, misled := clientCauses[f.Cause]; misled && !isServers {
+		e = ofServer("A client was misled by a server", "The client acted on a wrong answer from a server.", "Start from the server's own violation in this trial.")
 	}
 	a := Advice{Headline: e.headline, Why: e.why, Remedy: e.remedy, Whose: "No change to a client would prevent this."}
 	if f.Server != "" {
@@ -182,7 +182,7 @@ func isUsersOwn(program string) bool { return strings.Contains(program, ":") }
 func codeOf(program string) string {
 	for _, lib := range libraries {
 		if lib.program == program {
-			return lib.name + "'s recipe and how it is called"
+			return lib.name + " and the code that calls it"
 		}
 	}
 	if isUsersOwn(program) {

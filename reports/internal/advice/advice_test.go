@@ -95,7 +95,7 @@ func TestAdviceFitsTheProgramThatIsToBlame(t *testing.T) {
 		"a planted bug":           {history.Trial{Bug: "ack-before-sync"}, server("bundled", lost), []string{"--bug none"}, []string{"bug in zkchaos", "--server"}},
 		"a misled client":         {finding: server("exec:mine", kept), has: []string{"wrong answer from a server"}, lacks: []string{"Stop the guarded work"}},
 		"a fatal exposure":        {finding: client("kazoo", history.FailOnExposure), has: []string{"fencing token", "With kazoo"}, lacks: []string{"--fail-on"}},
-		"a later release's cause": {finding: client("kazoo", "unheard of"), has: []string{"kazoo's recipe"}, lacks: []string{"With kazoo"}},
+		"a later release's cause": {finding: client("kazoo", "unheard of"), has: []string{"look at kazoo"}, lacks: []string{"With kazoo"}},
 	} {
 		a := OnViolation(test.trial, "my dir", "mutual-exclusion", test.finding)
 		text := fmt.Sprint(a)

@@ -68,7 +68,8 @@ func explored(r history.Result) string {
 }
 
 func exploredTrials(x *history.Exploration, listed int) string {
-	return fmt.Sprintf("%s and %s. The result lists %s: those without faults, and one for each finding or error.",
+	return fmt.Sprintf("%s and %s. The result lists %s: those without faults, and one for each finding or error. "+
+		"A point is one request, reply or notification in one state of the recipe; each fault is tried at each point.",
 		format.Count(x.Trials, "trial"), format.Count(x.Operations, "operation"), format.Number(listed))
 }
 
@@ -87,6 +88,9 @@ func faultsOf(x *history.Exploration, m history.PointMap) []string {
 	return x.Faults
 }
 
+const faultsAtFrames = "Lost: the message is dropped and the connection closes. Cut after: the client reads it first. " +
+	"Kept away: it cannot reconnect for a while. Expired: its session is ended too. Rival acts: the message waits while other clients go on."
+
 // shortMap fits a terminal. It has a numbered column for each fault, and a row for each state or,
 // where several clients or workloads were explored, for each of those.
 func shortMap(maps []history.PointMap, faults []string) Table {
@@ -96,6 +100,9 @@ func shortMap(maps []history.PointMap, faults []string) Table {
 		table.Head, numbered = append(table.Head, fmt.Sprint(i+1)), append(numbered, fmt.Sprintf("%d %s", i+1, fault))
 	}
 	table.Legend = "Faults: " + strings.Join(numbered, "; ") + ". Cells count points: 4 is four passed, 3/4 is one not reached, and 2! is two failed."
+	if slices.Contains(faults, "cut after") {
+		table.Legend += " " + faultsAtFrames
+	}
 	add := func(name string, points []history.Point) {
 		row := []Cell{text(name)}
 		for _, fault := range faults {

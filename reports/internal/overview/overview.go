@@ -198,7 +198,7 @@ func tried(trials []history.Trial) string {
 		line += " (" + strings.Join(slices.Sorted(maps.Keys(kinds)), ", ") + ")"
 	}
 	if exposures > 0 {
-		line += "; " + format.Count(exposures, "exposure") + " that no client could have avoided"
+		line += "; " + format.Count(exposures, "exposure") + ", in which a client could not yet know that it was wrong"
 	}
 	return line + "."
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/reports/internal/advice"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
 )
@@ -29,6 +30,7 @@ type failureView struct {
 	overview.Failure
 	Links                  Part[history.Trial]
 	Command, ShrunkCommand string
+	Advice                 advice.Advice
 }
 
 type undecidedView struct {
@@ -66,7 +68,7 @@ func Index(o overview.Overview, dir string) ([]byte, error) {
 	}
 	var failures []failureView
 	for _, f := range o.Failures {
-		failure := failureView{Failure: f, Links: first(f.Trials, linked), Command: format.Replay(dir, f.Trials[0].Dir)}
+		failure := failureView{Failure: f, Links: first(f.Trials, linked), Command: format.Replay(dir, f.Trials[0].Dir), Advice: f.Advice(dir)}
 		if f.Shrunk != nil {
 			failure.ShrunkCommand = format.Run(dir, f.Shrunk.File)
 		}

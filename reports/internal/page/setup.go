@@ -16,7 +16,12 @@ func setup(tr *trace.Trace) (sentences []string) {
 	if len(h.Servers) == 0 {
 		return nil
 	}
-	sentences = append(sentences, fmt.Sprintf("%s ran %s.", named("Server", h.Servers), program(h.Server)))
+	server := program(h.Server)
+	if version := tr.Software[h.Servers[0]]; h.Server == "apache" && version != "" &&
+		!slices.ContainsFunc(h.Servers, func(other string) bool { return tr.Software[other] != version }) {
+		server += " " + format.Clip(version, 40)
+	}
+	sentences = append(sentences, fmt.Sprintf("%s ran %s.", named("Server", h.Servers), server))
 	var programs []string
 	ranBy := map[string][]string{}
 	for _, client := range h.Clients {

@@ -49,6 +49,8 @@ type caseView struct {
 	Advice advice.Advice
 	// Again is the command that runs the scenario again.
 	Again string
+	// Loss is how the servers came to lose a write, where their packets show that.
+	Loss string
 	// Count is how many violations of the property there were in all.
 	Count  int
 	Beats  []story.Beat
@@ -87,6 +89,9 @@ func Trial(dir string, j *checker.Judgement, t history.Trial) ([]byte, error) {
 		logs := tr.ReadLogs(dir)
 		for i := range tr.Cases {
 			view.Cases = append(view.Cases, newCaseView(tr, t, dir, i, first(logs.Around[i], detail/20).Items))
+		}
+		if view.Elections != nil && len(view.Cases) > 0 && view.Cases[0].Blame == history.BlameServer {
+			view.Cases[0].Loss = view.Elections.Loss
 		}
 		view.Headline = headline(t, view.Cases)
 		if t.Verdict == history.Violation {

@@ -3,7 +3,8 @@
 /* exported drawTimeline, drawLegend, moment, GUTTER */
 'use strict';
 
-const GUTTER = 112;
+// The gutter has the lanes' names, and the captions of their rows.
+const [GUTTER, LONGEST_NAME] = innerWidth > 700 ? [160, 11] : [112, 6];
 const CHARACTER_WIDTH = 6.2;
 const MAX_EVENTS_DRAWN = 300;
 const ON_TOP = ['exposure', 'stale-view', 'violation', 'expired'];
@@ -113,7 +114,7 @@ function drawAxis({ svg, view, width, height, x }) {
 function drawLane(scene, lane, focus) {
   const { svg, data, width, x, shows } = scene;
   add(svg, 'line', { class: 'divider', x1: 0, x2: width, y1: lane.top + 0.5, y2: lane.top + 0.5 });
-  const name = add(svg, 'text', { class: 'name', x: 10, y: lane.rows[0].top + 9 }, lane.name.length > 7 ? `${lane.name.slice(0, 6)}…` : lane.name);
+  const name = add(svg, 'text', { class: 'name', x: 10, y: lane.rows[0].top + 9 }, lane.name.length > LONGEST_NAME ? `${lane.name.slice(0, LONGEST_NAME - 1)}…` : lane.name);
   name.classList.toggle('accused', Boolean(focus) && focus.accused === lane.name);
 
   for (const row of lane.rows) {
@@ -178,7 +179,7 @@ function drawEvents({ svg, data, view, x, shows }, lanes) {
 
 function drawMoment({ svg, width, height, x, shows }, t, kind, label) {
   if (shows(t)) {
-    const flip = kind === 'cursor' ? x(t) > GUTTER + 60 : label.length * CHARACTER_WIDTH * 1.1 > width - x(t);
+    const flip = kind === 'cursor' ? x(t) > GUTTER + 60 : (label.length + 2) * CHARACTER_WIDTH * 1.2 > width - x(t);
     add(svg, 'line', { class: `moment ${kind}`, x1: x(t), x2: x(t), y1: 4, y2: height });
     add(svg, 'text', { class: `flag ${kind}`, x: x(t) + (flip ? -5 : 5), y: 11, 'text-anchor': flip ? 'end' : 'start' }, label);
   }

@@ -17,6 +17,7 @@ labels.forEach((label) => label.remove());
 
 // The report explains the legend, which is too wide for a phone. Its link stays.
 const link = document.getElementById('jump-link');
+link.parentNode.removeAttribute('viewBox');
 link.parentNode.replaceChildren(link);
 link.setAttribute('x', 0);
 
