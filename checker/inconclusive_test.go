@@ -15,6 +15,14 @@ func TestATrialThatProvesNothingIsInconclusive(t *testing.T) {
 		{"the driver of a does not support enter in the barrier workload", "barrier", func(_ *Builder, a, _, _ *Client) {
 			a.Return(a.Invoke(history.Enter, Path), history.Unsupported)
 		}},
+		{"set localSessionsUpgradingEnabled", "lock", func(h *Builder, a, _, _ *Client) {
+			h.Header.LocalSessions = true
+			h.Drain()
+			invoke, create := a.Invoke(history.Acquire, Path), a.Request(history.Call{Op: "create", Path: Path + "/a-", Flags: EphemeralSequential})
+			a.Frame(history.Event{Kind: history.Reply, Xid: create.Xid, Zxid: h.Tree.Zxid, Call: history.Call{Op: "create", Err: -120}})
+			a.Return(invoke, history.Fail)
+			h.Settle()
+		}},
 		{"the harness's own last call is no evidence", "lock", func(h *Builder, a, _, _ *Client) {
 			h.Drain()
 			a.Enqueue().Grant().Release()

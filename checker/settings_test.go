@@ -114,6 +114,15 @@ var settingBounds = []bound{
 			lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
 			readLogged(h, a, pick(past, "logged", "invented"), false)
 		}},
+	{"a view may be of a dropped write only just after a read-only server showed it", "config", "view-convergence", "view that was never true", client,
+		"read-only server showed what may not have been committed", func(h *Builder, a, b, _ *Client, past bool) {
+			lose(b, history.Call{Op: "setData", Path: Path, Data: "logged"})
+			b.Set(Root, "next")
+			readLogged(h, a, "logged", false)
+			h.Idle(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+			a.View(history.ViewRefresh, "logged")
+			a.View(history.ViewRefresh, "")
+		}},
 	{"a read-only server refuses a write in its turn", "config", "session-order", "replies out of order", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Close(history.ByServer).Connect("s1")
 		h.Last().ReadOnly = true

@@ -57,7 +57,9 @@ var serverCauses = map[string]explanation{
 	"acknowledged write lost": ofLostData("ZooKeeper lost a write that it had acknowledged"),
 	"node vanished":           ofLostData("A znode vanished that nobody had deleted"),
 
-	"change that nobody asked for":  ofDivergence("A znode changed with no request to explain it"),
+	"change that nobody asked for": ofServer("A znode changed with no request to explain it",
+		"Either a client went round the taps, or a server applied a write twice or kept a proposal that was never committed.",
+		"If a client with no tap writes there, list the path under untapped in the scenario. Otherwise check how a follower catches up by DIFF, TRUNC or SNAP."),
 	"state that the node never had": ofDivergence("A server showed a state that the znode never had"),
 	"wrong count of descendants":    ofDivergence("A server miscounted the znodes under a path"),
 	"wrong list of ephemerals":      ofDivergence("A server listed a session's ephemerals wrongly"),
