@@ -68,6 +68,15 @@ func TestTheIndexOpensOnWhatIsNewAndThenGone(t *testing.T) {
 	}
 }
 
+func TestANightThatProvedTooLittleSaysWhy(t *testing.T) {
+	r := resultOf(passed("a"))
+	r.Verdict, r.Suite = history.Inconclusive, &history.Suite{Shortfall: "The suite proved too little: 1 of its 8 cells"}
+	dir := saveIndex(t, r)
+	for _, file := range []string{"report.html", "summary.md", "junit.xml"} {
+		inOrder(t, read(dir, file), r.Suite.Shortfall)
+	}
+}
+
 func TestTheSummaryOpensOnWhatIsNewAndThenGone(t *testing.T) {
 	second, third := threeNights()
 	inOrder(t, read(saveIndex(t, second), "summary.md"), "commit c0ffee2", "1 new, 2 still there, 0 gone", `**new**: mutual-exclusion: planted \<b\>`, "## Trend", "## mutual-exclusion")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 )
 
@@ -173,12 +174,10 @@ func PointMaps(x *history.Exploration) (tables []Table) {
 }
 
 // repeatsAFinding reports whether an exploration has chosen another trial to show this violation.
-func repeatsAFinding(r history.Result, t history.Trial, check history.Check) bool {
+func repeatsAFinding(r history.Result, t history.Trial, id identity.Identity) bool {
 	if r.Exploration == nil || r.Suite != nil {
 		return false
 	}
-	same := slices.DeleteFunc(slices.Clone(r.Exploration.Findings), func(f history.FailureGroup) bool {
-		return f.Property != check.Property || f.Cause != FirstFinding(check).Cause
-	})
+	same := slices.DeleteFunc(slices.Clone(r.Exploration.Findings), func(f history.FailureGroup) bool { return identity.OfGroup(f) != id })
 	return len(same) > 0 && !slices.ContainsFunc(same, func(f history.FailureGroup) bool { return slices.Contains(f.Dirs, t.Dir) })
 }

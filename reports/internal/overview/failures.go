@@ -92,7 +92,7 @@ func failures(r history.Result) []Failure {
 	for _, t := range r.Trials {
 		for _, check := range trace.MostTellingFirst(t) {
 			for _, s := range identity.InCheck(t, check) {
-				if identity.Counts(r, t, s.Identity) && !repeatsAFinding(r, t, history.Check{Property: s.Property, Findings: []history.Finding{s.Finding}}) {
+				if identity.Counts(r, t, s.Identity) && !repeatsAFinding(r, t, s.Identity) {
 					single = append(single, Failure{Sighting: s, Culprit: CulpritOf(t, s.Finding), Summary: s.Finding.Summary, Trials: []history.Trial{t}})
 				}
 			}

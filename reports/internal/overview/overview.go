@@ -48,7 +48,7 @@ func Of(r history.Result) Overview {
 		Warnings:  warnings(r),
 		Failures:  failures(r),
 		Undecided: undecided(r.Trials),
-		Checks:    checks(r.Trials),
+		Checks:    checks(MarkKnown(r)),
 	}
 	tables := []Table{rates(r.Trials)}
 	switch {
@@ -166,7 +166,11 @@ func headline(r history.Result) string {
 	}
 	line := format.Count(len(r.Trials), "trial") + ": " + tally(r.Trials).String()
 	if r.Suite != nil && tally(r.Trials)[history.Violation] > 0 {
-		line += "; " + format.Count(len(failures(r)), "new failure")
+		noun := "new failure"
+		if r.Comparison != nil {
+			noun = "failure" // what is new is then for the comparison to say
+		}
+		line += "; " + format.Count(len(failures(r)), noun)
 	}
 	if overlap := Overlap(r.Trials...); overlap != "" {
 		line += "; " + overlap
@@ -216,6 +220,9 @@ func warnings(r history.Result) []string {
 	}
 	if r.Suite == nil {
 		return all
+	}
+	if r.Suite.Shortfall != "" {
+		all = append(all, r.Suite.Shortfall)
 	}
 	for _, shard := range r.Suite.Missing {
 		all = append(all, fmt.Sprintf("Shard %d/%d is missing.", shard, r.Suite.Of))
