@@ -103,7 +103,9 @@ func stalePattern(node *index.Node, view *index.View, change index.Moment, at in
 	if armed == nil {
 		return identity.NeverWatched
 	} else if armed.Verb == index.AddWatch {
-		return patternIf(brokeIn(node, view.T, at), identity.PersistentWatchGap)
+		// A cache that reads again after a reconnect has no gap, however slow it is.
+		read := lastRequest(node, at, func(op *index.Op) bool { return op.Verb.IsRead() && within(op.PathName()) })
+		return patternIf(read != nil && read.Conn.Closed < at && brokeIn(node, view.T, at), identity.PersistentWatchGap)
 	}
 	conns := node.ConnsIn(armed.Answered, at)
 	// This comes first, since the notification that it skips may be on the wire and never delivered.
