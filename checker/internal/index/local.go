@@ -12,7 +12,9 @@ func (s *Session) followLocal(op *Op) {
 		s.Ended.Latest, s.Ended.N = op.Answered, op.ReplyN
 	}
 	for call := range op.Calls {
-		s.Local = s.Local && !(call.Verb == Create && call.Ephemeral() && op.Ordered())
+		if call.Verb == Create && call.Ephemeral() && op.Ordered() {
+			s.Local = false
+		}
 	}
 }
 
