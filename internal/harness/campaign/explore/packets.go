@@ -44,7 +44,9 @@ func situations() []situation {
 		// strand has X lead, since it has a write that Y lacks, and then log proposals that reach nobody.
 		strand = "kill: Y; " + awaitServing("X") + "; kill: Z; start: Y; " + awaitServing("Y") + "; until: {quiet: clients}; " +
 			"trap: {server: X, packet: PROPOSAL, then: [{sleep: 0.1T}, {kill: X}, drop]}; load: clients; " + awaitTrap
-		discovery = []string{history.PacketFollowerInfo, history.PacketLeaderInfo, history.PacketAckEpoch}
+		// emptyEpoch has Y outrank X and commit nothing. After a commit in a later epoch, Apache would send a snapshot and not truncate.
+		emptyEpoch = "trap: {server: leader, packet: UPTODATE, then: [{kill: Z}, drop]}; start: Z; until: {trapped: leader, " + patiently + "}; sleep: 0.3T"
+		discovery  = []string{history.PacketFollowerInfo, history.PacketLeaderInfo, history.PacketAckEpoch}
 	)
 	synchronisation := func(by string) []string {
 		return []string{by, history.PacketNewLeader, history.PacketAckNewLeader, history.PacketUpToDate}
@@ -53,7 +55,7 @@ func situations() []situation {
 		name: "behind, at an election", before: missWrite + "; " + loseQuorum, cause: "start: X; " + awaitTrap,
 		packets: slices.Concat(discovery, synchronisation(history.PacketDiff)),
 	}, {
-		name: "ahead, at an election", before: strand + "; start: Z; " + awaitServing("Y", "Z") + "; " + write + "; " + loseQuorum,
+		name: "ahead, at an election", before: strand + "; " + emptyEpoch,
 		cause: "start: X; " + awaitTrap, packets: synchronisation(history.PacketTrunc),
 	}, {
 		// A leader that starts from a snapshot has no log to send from.
@@ -64,7 +66,7 @@ func situations() []situation {
 		name: "behind, with a leader serving", before: missWrite, cause: "start: X; load: clients; " + awaitTrap,
 		packets: synchronisation(history.PacketDiff),
 	}, {
-		name: "following", before: "kill: X; " + awaitServing("Y") + "; start: X; " + awaitServing("X") + "; kill: Z; until: {quiet: clients}",
+		name: "following", before: missWrite + "; " + loseQuorum + "; start: X; " + awaitServing("X") + "; until: {quiet: clients}",
 		cause: "load: clients; " + awaitTrap, packets: []string{history.PacketProposal, history.PacketAck, history.PacketCommit},
 	}}
 }
