@@ -162,7 +162,8 @@ func (r *report) inconclusive(format string, args ...any) {
 
 // mark puts a finding that counted on the timeline. It returns true, so that it can follow the finding after &&.
 func (r *report) mark(finding history.Finding, kind string, from, to int64) bool {
-	if r.violations <= maxExposures {
+	same := func(f history.Finding) bool { return f.T == finding.T && f.Client == finding.Client }
+	if r.violations <= maxExposures || slices.ContainsFunc(r.findings, same) {
 		r.spans = append(r.spans, Span{Client: finding.Client, Path: finding.Path, Kind: kind, Property: r.property, From: from, To: min(to, r.ix.End), Text: finding.Cause})
 	}
 	return true

@@ -48,21 +48,20 @@ func OnViolation(t history.Trial, dir, property string, f history.Finding) Advic
 	}
 	id := identity.Of(t, property, f)
 	var a Advice
-	const unfenced = "ZooKeeper did as it promises, but no lock or election prevents this by itself: what is missing is fencing."
-	switch {
-	case f.Blame == history.BlameServer:
-		a = onServer(t, f, id.Program)
-	case f.Pattern == identity.FrozenProgram:
-		a = onClient(frozenProgram, id.Program)
-		a.Whose = unfenced
-	case property == "fencing":
-		a = onClient(clientCauses[f.Cause], id.Program)
-		a.Whose = unfenced
-	default:
-		a = onClient(clientCauses[f.Cause], id.Program)
-		a.Whose = "No server gave it a wrong answer, so look at " + codeOf(id.Program) + "."
+	e, byPattern := clientPatterns[f.Pattern]
+	if !byPattern {
+		e = clientCauses[f.Cause]
 	}
-	if id.Pattern != "" && !plainFromSummary(id.Pattern) {
+	if f.Blame == history.BlameServer {
+		a = onServer(t, f, id.Program)
+	} else {
+		a = onClient(e, id.Program)
+		a.Whose = "No server gave it a wrong answer, so look at " + codeOf(id.Program) + "."
+		if property == "fencing" || f.Pattern == identity.FrozenProgram {
+			a.Whose = "ZooKeeper did as it promises, but no lock or election prevents this by itself: what is missing is fencing."
+		}
+	}
+	if id.Pattern != "" && !byPattern && !plainFromSummary(id.Pattern) {
 		a.Why = strings.TrimSpace(a.Why + " A clue from the requests and replies: " + id.Pattern + ".")
 	}
 	a.Headline = strings.ReplaceAll(a.Headline, "{holder}", holder(t))
@@ -160,7 +159,7 @@ func experiments(t history.Trial, dir string, id identity.Identity) (next []Comm
 
 func plainFromSummary(pattern string) bool {
 	return strings.HasPrefix(pattern, identity.InCall("")) || slices.Contains([]string{
-		identity.MisledClient, identity.FrozenProgram, identity.WithoutToken, identity.WithUselessToken, identity.QueuedAgain, identity.NoQueue,
+		identity.MisledClient, identity.WithoutToken, identity.WithUselessToken, identity.QueuedAgain, identity.NoQueue,
 		identity.NeverSuchValue, identity.OutdatedValue, identity.FailedButApplied, identity.ConditionIgnored,
 	}, pattern)
 }

@@ -1,5 +1,7 @@
 package advice
 
+import "github.com/zkchaos/zkchaos/internal/identity"
+
 var (
 	keptClaim = "ZooKeeper ends a session that it has not heard from for the session timeout, deletes its ephemeral znodes, and lets the next client in. " +
 		"It has no way to warn a client that is cut off or frozen."
@@ -29,6 +31,17 @@ var (
 	}
 )
 
+// clientPatterns say more than the causes that they come with.
+var clientPatterns = map[string]explanation{
+	identity.FrozenProgram:  frozenProgram,
+	identity.AllLeasesTaken: clientCauses["too many holders"],
+	identity.WriterPastReader: {
+		"A writer took the lock while a reader was ahead of it",
+		"Readers wait only for writers, but a writer must wait for everyone. It goes wrong if both use the same test, or if the readers' znodes are named in a way that it does not know.",
+		"Have a writer go on only when its znode is the first of all, and until then watch the one just ahead of it.", nil,
+	},
+}
+
 // clientCauses explain each cause for which a client can be to blame.
 var clientCauses = map[string]explanation{
 	"claim kept after its node was gone": {"A client still acted as {holder} after its znode was gone", keptClaim, stopInTime, heedLoss},
@@ -56,7 +69,7 @@ var clientCauses = map[string]explanation{
 	},
 	"too many holders": {
 		"A semaphore had more holders than leases",
-		"A client counted the leases wrongly, or went on with one that had gone with an earlier session.",
+		"A client may count the leases wrongly, or go on with one that went with an earlier session.",
 		"After creating a lease, list the leases. Go on only if the client's own is among the first that fit, and is of its current session.", checkOwner,
 	},
 	"deleted another's node": {
@@ -66,7 +79,7 @@ var clientCauses = map[string]explanation{
 	},
 	"term fell": {
 		"An observer went back to an earlier leader",
-		"An answer or a cached value from before a change of leader was applied after a newer one.",
+		"An answer or a cached value from before a change of leader can be applied after a newer one.",
 		"Keep the czxid of the leader's znode, and ignore any leader with a lower one.", nil,
 	},
 	"waiter overtaken": {
@@ -92,7 +105,7 @@ var clientCauses = map[string]explanation{
 	},
 	"turn not taken": {
 		"A waiter did not go on when its turn had come",
-		"It watched the wrong znode, or only one of several whose deletion would let it in, or it had forgotten its own.",
+		"A waiter may watch the wrong znode, or only one of several whose deletion would let it in, or have forgotten its own.",
 		"A reader should watch the last writer ahead of it, and a waiter for a lease all holders. List the children again after each notification and reconnect.", nil,
 	},
 	"holder waits behind itself": {
@@ -107,7 +120,7 @@ var clientCauses = map[string]explanation{
 	},
 	"call failed after healing": {
 		"A call still failed after every fault had ended",
-		"An earlier error left the client in a state from which it does not recover, such as a lock object that still counts as held.",
+		"An earlier error can leave the client in a state from which it does not recover, such as a lock object that still counts as held.",
 		"After a connection loss, repeat the call until a server answers. After an expiry, discard all that belonged to the old session.", nil,
 	},
 	"never reconnected": {
@@ -117,7 +130,7 @@ var clientCauses = map[string]explanation{
 	},
 	"reconnects without end": {
 		"A client kept reconnecting after every fault had ended",
-		"It hangs up before the server can answer, or sends something on each new connection that makes the server hang up.",
+		"A client may hang up before the server can answer, or send something on each new connection that makes the server hang up.",
 		"Read the client's and the server's logs for the reason. Allow each server a share of the session timeout to answer.", nil,
 	},
 	"session lost for want of pings": {
@@ -127,7 +140,7 @@ var clientCauses = map[string]explanation{
 	},
 	"session lost with a server in reach": {
 		"A client lost its session though a server was in reach",
-		"It spent the whole session timeout on a server that did not answer, or in waiting to try again.",
+		"A client may spend the whole session timeout on a server that did not answer, or in waiting to try again.",
 		"Limit each connect and handshake to the session timeout divided by the number of servers, and then try the next.", nil,
 	},
 
@@ -136,19 +149,19 @@ var clientCauses = map[string]explanation{
 	"leader overlooked":              staleView,
 	"view that was never true": {
 		"A client reported a state that ZooKeeper never had",
-		"It showed a value of its own before the write was acknowledged, put a view together from several reads, or read another path.",
+		"A client may show a value of its own before the write is acknowledged, put a view together from several reads, or read another path.",
 		"Report only what one reply said. For an application, check that the scenario's shows pattern and path match what it prints.", nil,
 	},
 	"live provider unlisted":    unlisted,
 	"never listed itself again": unlisted,
 	"stopped while listed": {
 		"A service stopped while it was still in the registry",
-		"It stopped before deleting its znode, or took a delete that was lost for done. Consumers go on calling it.",
+		"A service may stop before deleting its znode, or take a delete that was lost for done. Consumers go on calling it.",
 		"Delete the znode first, repeat that until a server answers, and only then stop serving.", nil,
 	},
 	"listed again after it left": {
 		"A service that had left came back into the registry",
-		"A create that was waiting for a retry, or for a new session, ran after the service had left.",
+		"A create that waits for a retry, or for a new session, can run after the service has left.",
 		"On leaving, cancel the code that registers again, wait for any create that is under way, and then delete the znode.", nil,
 	},
 
@@ -165,17 +178,17 @@ var clientCauses = map[string]explanation{
 
 	"entered too early": {
 		"A client passed a barrier before all had arrived",
-		"It counted a znode that is no party's, such as the ready znode or one from an earlier round, or took any notification for the signal.",
+		"A client may count a znode that is no party's, such as the ready znode or one from an earlier round, or take any notification for the signal.",
 		"Count only the parties' znodes, and use a new path for each round.", nil,
 	},
 	"left too early": {
 		"A client left a barrier before all had finished",
-		"It took an error or an unrelated notification for the end of the round.",
+		"A client may not wait for the others at all, or take an error or an unrelated notification for the end of the round.",
 		"After each notification or error list the children again, and leave only when no party's znode is left.", nil,
 	},
 	"stuck at a barrier": {
 		"A client waited at a barrier that all had reached",
-		"It waits for a notification that has already come, or for a znode that is no party's.",
+		"A client may wait for a notification that has already come, or for a znode that is no party's.",
 		"Watch the ready znode before creating the client's own, and look again after each notification. Do not count the ready znode as a party.", nil,
 	},
 

@@ -33,7 +33,10 @@ func setup(tr *trace.Trace) (sentences []string) {
 	for _, use := range first(programs, 4).Items {
 		sentences = append(sentences, fmt.Sprintf("%s ran %s.", named("Client", ranBy[use]), program(use)))
 	}
-	sentences = append(sentences, fmt.Sprintf("The session timeout was %g s.", tr.Timeout().Seconds()))
+	sentences = append(sentences, fmt.Sprintf("The session timeout was %g\u00a0s.", tr.Timeout().Seconds()))
+	if h.Holders > 1 {
+		sentences = append(sentences, fmt.Sprintf("Up to %d clients may hold a path at once.", h.Holders))
+	}
 	// A scenario that this release cannot read has no description to show.
 	s, _ := scenario.Parse("", []byte(h.Scenario))
 	if i := slices.IndexFunc(s.Clients, func(c scenario.Client) bool { return c.Ask.Run != "" }); i >= 0 {
