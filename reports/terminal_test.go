@@ -16,6 +16,8 @@ import (
 
 const columns = 70
 
+const eraseOne = "\r\x1b[A\x1b[2K"
+
 // onTerminal gives what write shows on a real pseudo-terminal.
 func onTerminal(t *testing.T, noColor string, write func(io.Writer)) string {
 	t.Setenv("TERM", "xterm")
@@ -107,7 +109,7 @@ func TestProgressInALogIsAFewPlainLines(t *testing.T) {
 }
 
 func TestProgressOnATerminalRedrawsItsLinesAndErasesThem(t *testing.T) {
-	const eraseOne, eraseTwo = "\r\x1b[1A\x1b[J", "\r\x1b[2A\x1b[J"
+	const eraseTwo = eraseOne + eraseOne
 	shown := onTerminal(t, "1", showProgress)
 	inOrder(t, shown, "a: starting\n"+eraseOne, "…\n"+eraseTwo+"a: steps\n", eraseTwo+"a: violation of")
 	if !strings.HasSuffix(shown, eraseOne) {
@@ -152,7 +154,7 @@ func TestATaskThatEndsLeavesNoLineOnATerminal(t *testing.T) {
 		<-asked
 		stop()
 	})
-	if !strings.HasSuffix(shown, "): working\n\r\x1b[1A\x1b[J") {
+	if !strings.HasSuffix(shown, "): working\n"+eraseOne) {
 		t.Errorf("the terminal got %q", shown)
 	}
 }

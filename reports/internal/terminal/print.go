@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fatih/color"
 	"github.com/olekukonko/tablewriter"
@@ -155,7 +156,20 @@ func (s Screen) paragraph(prefix, text string) {
 	}
 }
 
+// table leaves out the padding of the cells where a terminal is too narrow for it.
 func (s Screen) table(t overview.Table) {
+	text := s.render(t, tw.PaddingDefault)
+	if s.Size != nil {
+		border, _, _ := strings.Cut(text, "\n")
+		if columns, _ := s.Size(); utf8.RuneCountInString(border) > columns {
+			text = s.render(t, tw.PaddingNone)
+		}
+	}
+	fmt.Fprint(s, text)
+}
+
+func (s Screen) render(t overview.Table, padding tw.Padding) string {
+	var text strings.Builder
 	alignment := make([]tw.Align, len(t.Head))
 	for i, cell := range t.Rows[0] {
 		alignment[i] = tw.AlignLeft
@@ -163,7 +177,8 @@ func (s Screen) table(t overview.Table) {
 			alignment[i] = tw.AlignRight
 		}
 	}
-	table := tablewriter.NewTable(s,
+	table := tablewriter.NewTable(&text,
+		tablewriter.WithPadding(padding),
 		tablewriter.WithHeaderAutoFormat(tw.Off),
 		tablewriter.WithRowAutoWrap(tw.WrapNormal),
 		tablewriter.WithRowMaxWidth(60),
@@ -174,7 +189,7 @@ func (s Screen) table(t overview.Table) {
 		head[i] = format.Line(text)
 	}
 	table.Header(head)
-	// As with every other line, there is nowhere to report a screen that cannot be written to.
+	// Writing to a builder cannot fail.
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -183,4 +198,5 @@ func (s Screen) table(t overview.Table) {
 		_ = table.Append(cells)
 	}
 	_ = table.Render()
+	return text.String()
 }

@@ -157,9 +157,8 @@ func (p *Progress) Close() {
 // draw writes text that stays and, on a terminal, the status lines below it.
 func (p *Progress) draw(permanent string) {
 	var out strings.Builder
-	if p.drawn > 0 {
-		fmt.Fprintf(&out, "\r\x1b[%dA\x1b[J", p.drawn)
-	}
+	// Line by line: tmux keeps in its history what is erased from the top of the screen down.
+	out.WriteString(strings.Repeat("\r\x1b[A\x1b[2K", p.drawn))
 	out.WriteString(permanent)
 	if p.screen.Size != nil {
 		// A line that wrapped or scrolled away could not be erased.

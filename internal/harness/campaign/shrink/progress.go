@@ -18,7 +18,7 @@ import (
 func (sh Shrinker) ShrinkShowing(ctx context.Context, f Failure, progress batch.Progress) (Result, error) {
 	var trials atomic.Int64
 	var news atomic.Value
-	news.Store("no cut has held yet")
+	news.Store("nothing removed yet")
 	run := sh.Run
 	sh.Say = func(line string) { news.Store(line) }
 	sh.Run = func(ctx context.Context, s scenario.Scenario, dir string, report func(runner.Progress)) (history.Trial, *checker.Judgement) {
