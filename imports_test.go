@@ -9,7 +9,7 @@ import (
 
 const module = "github.com/zkchaos/zkchaos/"
 
-// mayImport is the table in docs/architecture.md. A folder covers those beneath it,
+// mayImport says what each folder may import. A folder covers those beneath it,
 // and all may import those in shared.
 var mayImport = map[string][]string{
 	"history":                   {},

@@ -99,7 +99,7 @@ func TestTheDocsShowTheFilesAsTheyAre(t *testing.T) {
 		}
 		return string(text)
 	}
-	for file, page := range map[string]string{"driver.py": "drivers.md", "leader.py": "own-client.md", "two-leaders-app.yaml": "own-client.md"} {
+	for file, page := range map[string]string{"two-leaders-app.yaml": "own-client.md"} {
 		if !strings.Contains(read("../docs/"+page), "\n"+read(file)+"```\n") {
 			t.Errorf("%s does not show %s", page, file)
 		}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,18 +29,53 @@ func TestEveryExampleOfTheScenarioReferencePasses(t *testing.T) {
 	}
 }
 
-func TestEveryCommandHasExamplesAndIsDocumentedWithItsFlags(t *testing.T) {
-	page := read(t, "../../docs/commands.md")
+func TestEveryCommandHasExamplesAndIsInTheManualWithItsFlags(t *testing.T) {
+	commands := [][]string{{"Command", "Does"}}
+	// Commands that define a flag alike share its row.
+	type definition struct{ flag, usage string }
+	var definitions []definition
+	users, keys := map[definition][]string{}, map[string][]string{}
 	for _, cmd := range rootCommand().Commands() {
-		if !strings.Contains(cmd.Example, "zkchaos "+cmd.Name()) || !strings.Contains(page, "`"+cmd.Name()) {
-			t.Errorf("%s lacks an example, or a place in the manual", cmd.Name())
+		if !strings.Contains(cmd.Example, "zkchaos "+cmd.Name()) {
+			t.Errorf("%s lacks an example", cmd.Name())
 		}
+		if cmd.Name() == "help" || cmd.Name() == "completion" {
+			continue
+		}
+		commands = append(commands, []string{"`" + cmd.Use + "`", cmd.Short})
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if !strings.Contains(page, "`--"+flag.Name) {
-				t.Errorf("the manual lacks %s --%s", cmd.Name(), flag.Name)
+			value, usage := pflag.UnquoteUsage(flag)
+			if flag.Usage == keyUsage[flag.Name] {
+				keys[cmd.Name()] = append(keys[cmd.Name()], "`--"+flag.Name+"`")
+				return
+			}
+			if !slices.Contains([]string{"", "0", "1", "false", "[]"}, flag.DefValue) {
+				usage += " (default " + flag.DefValue + ")"
+			}
+			d := definition{strings.TrimSpace("--" + flag.Name + " " + value), usage}
+			if users[d] = append(users[d], cmd.Name()); len(users[d]) == 1 {
+				definitions = append(definitions, d)
 			}
 		})
 	}
+	slices.SortStableFunc(definitions, func(a, b definition) int { return strings.Compare(a.flag, b.flag) })
+	flags := [][]string{{"Flag", "Of", "Does"}}
+	for _, d := range definitions {
+		flags = append(flags, []string{"`" + d.flag + "`", strings.Join(users[d], ", "), d.usage})
+	}
+	keyFlags := [][]string{{"Of", "Flags"}}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		list := strings.Join(keys[name], ", ")
+		if i := slices.IndexFunc(keyFlags, func(row []string) bool { return row[1] == list }); i >= 0 {
+			keyFlags[i][0] += ", " + name
+		} else {
+			keyFlags = append(keyFlags, []string{name, list})
+		}
+	}
+	const page = "../../docs/commands.md"
+	testenv.Table(t, page, "commands", commands)
+	testenv.Table(t, page, "flags", flags)
+	testenv.Table(t, page, "key flags", keyFlags)
 }
 
 func TestTheTutorialsScenariosEndAsItSays(t *testing.T) {

@@ -110,7 +110,7 @@ func TestReferenceHasTheKeysAndVerbsAsDefined(t *testing.T) {
 		for _, g := range grammars {
 			var more []string
 			for _, option := range g.options {
-				if !regexp.MustCompile("`" + option + "[`:]").MatchString(g.about) && (g.class != operation || option != "path") {
+				if !regexp.MustCompile("`"+option+"[`:]").MatchString(g.about) && (g.class != operation || option != "path") {
 					more = append(more, "`"+option+"`")
 				}
 			}

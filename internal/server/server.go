@@ -1,8 +1,3 @@
-// Package server is the bundled ZooKeeper server: a stand-in for Apache ZooKeeper
-// 3.8 in tests, which starts at once and can carry planted bugs.
-//
-// This package is only the IO: sockets, the disk's goroutine, the clock, and the
-// faults that can be injected into them. Every decision is made in package replica.
 package server
 
 import (
