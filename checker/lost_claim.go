@@ -15,7 +15,7 @@ import (
 // lossOf bounds when a claim lost what it rests on, and says what that is: its node, or in a
 // lock that is not understood, its session. Latest is Never unless that really happened.
 func lossOf(g *index.Grant) (lost index.Moment, what string) {
-	if z := g.Contender; z != nil && g.Queue.Understood && z.Deleted.Happened() {
+	if z := g.Basis; z != nil && g.Queue.Understood && z.Deleted.Happened() {
 		return z.Deleted.Moment, "node"
 	}
 	if s := g.Session; s != nil && s.Ended.Latest >= g.Since {
@@ -28,7 +28,7 @@ func lossOf(g *index.Grant) (lost index.Moment, what string) {
 
 // removerOf returns the other client that deleted a claim's node, or nil.
 func removerOf(g *index.Grant) *index.Node {
-	if z := g.Contender; z != nil && g.Queue.Understood && z.Deleted.Certain {
+	if z := g.Basis; z != nil && g.Queue.Understood && z.Deleted.Certain {
 		if node := z.Deleted.Op.Conn.Node; node != g.Node && node.Client != nil {
 			return node
 		}
@@ -66,7 +66,7 @@ func checkClaimEnds(g *index.Grant, r *report) {
 		}
 	}
 	if finding.T = max(from, sign.due); min(until, r.ix.End) <= finding.T {
-		if z := g.Contender; rival == nil && z != nil && z.Deleted.Certain && z.Deleted.Op.Conn.Node == g.Node {
+		if z := g.Basis; rival == nil && z != nil && z.Deleted.Certain && z.Deleted.Op.Conn.Node == g.Node {
 			return // It released, and said so a moment later.
 		}
 		if r.ix.Window.Has(until) {

@@ -160,8 +160,8 @@ func reportTwoHolders(holder, g *index.Grant, r *report) bool {
 	until := min(holder.Until(), g.Until(), r.ix.End)
 	finding := history.Finding{Cause: "two holders", Client: g.Node.Name, Path: g.Queue.Name, T: g.Began, Events: []int64{holder.N, g.N, holder.Last.EndN, g.Last.EndN}}
 	both := "For " + length(until-g.Began) + " from " + r.at(g.Began) + " both " + holder.Node.Name + " and " + g.Node.Name + " " + r.claims.Words.Held + " " + g.Queue.Name
-	if remover := removerOf(holder); remover != nil && holder.Contender.Deleted.Earliest <= g.Began {
-		gone := &holder.Contender.Deleted
+	if remover := removerOf(holder); remover != nil && holder.Basis.Deleted.Earliest <= g.Began {
+		gone := &holder.Basis.Deleted
 		finding.Cause, finding.Client, finding.Events = "deleted another's node", remover.Name, append(finding.Events, gone.Op.N, gone.N)
 		return r.blameClient(finding, "%s, because %s had deleted %s's node %s at %s.", both, remover.Name, holder.Node.Name, gone.Znode.Path.Name, r.at(gone.Latest)) &&
 			r.mark(finding, SpanViolation, gone.Latest, until)

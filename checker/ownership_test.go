@@ -23,3 +23,30 @@ func TestAClaimOnANodeThatWentWhileItWaitedIsToldAsThat(t *testing.T) {
 		t.Errorf("the summary is %q", check.Summary)
 	}
 }
+
+func TestAHolderMayReplaceItsNodeOnlyIfNobodyIsBetween(t *testing.T) {
+	for _, between := range []bool{false, true} {
+		replaced := story{"", "lock", func(h *Builder, a, b, _ *Client) {
+			held := a.Enqueue().Grant()
+			var rival *Bid
+			if between {
+				rival = b.Enqueue().WaitFor(held)
+			}
+			next := a.Create(Path+"/_c_again-lock-", "a", EphemeralSequential).Path
+			a.Delete(held.Node)
+			if between {
+				b.Notify("deleted", held.Node)
+				rival.Grant()
+			}
+			h.Idle(3 * Timeout)
+			if held.Node = next; between {
+				rival.Release()
+			}
+			held.Release()
+		}}
+		trial := judge(t, replaced.build().Bytes()).Trial
+		if check := checkOf(trial, "mutual-exclusion"); (check.Verdict == history.Violation) != between || !between && trial.Verdict != history.Pass {
+			t.Errorf("with a rival between (%v), the verdict is %s: %+v", between, trial.Verdict, trial.Checks)
+		}
+	}
+}

@@ -27,7 +27,7 @@ func (w warning) first(other warning) warning {
 
 // warningOf finds what first told a claimant of a loss.
 func warningOf(ix *index.Index, g *index.Grant, lost index.Moment) warning {
-	if z := g.Contender; z != nil && z.Deleted.Cause == index.Acknowledged && z.Deleted.Op.Conn.Node == g.Node {
+	if z := g.Basis; z != nil && z.Deleted.Cause == index.Acknowledged && z.Deleted.Op.Conn.Node == g.Node {
 		op := z.Deleted.Op
 		sign := warn(g, op.Sent, op.N, "it deleted that znode itself")
 		// A library that gives up after a reconnect may tell its application a moment later.

@@ -36,7 +36,7 @@ func (r *report) sentence(format string, args []any) string {
 // howLost words how a claim lost what it rested on, for a sentence that goes on with ", and".
 func (r *report) howLost(g *index.Grant, lost index.Moment, what string) string {
 	name, at := "Client "+g.Node.Name, r.at(lost.Latest)
-	if what == "node" && g.Contender.Deleted.Cause != index.SessionEnd {
+	if what == "node" && g.Basis.Deleted.Cause != index.SessionEnd {
 		return fmt.Sprintf("%s's znode was gone by %s", name, at)
 	}
 	if trouble := r.troubleBefore(g, lost); trouble != "" {

@@ -56,7 +56,8 @@ var entries = map[string][]form{
 	},
 	"leave-on-error": {{kazoo, "barrier", "left too early", nil}},
 
-	"latch-two-leaders":    {{curator, "single-leader", claimKept, nil}},
+	"latch-two-leaders":    {{curator, "single-leader", claimKept, nil}, {curator, "single-leader", "claim without a node", []string{NothingSent}}},
+	"reconnect-delay":      {{curator, "progress", "session lost with a server in reach", nil}},
 	"mutex-two-holders":    {{curator, "mutual-exclusion", claimKept, nil}},
 	"persistent-watch-gap": {{curator, "view-convergence", staleView, []string{PersistentWatchGap}}},
 	"repeated-set":         {{curator, "linearizability", "set applied twice", nil}},

@@ -36,6 +36,8 @@ type Grant struct {
 	Last  *replay.Claim
 	// Contender is nil if the client had none while it was acquiring.
 	Contender *Znode
+	// Basis is what the claim rested on last: Contender, or one that the client put in its place.
+	Basis *Znode
 	// Session is the contender's, or else the one in which the client last wrote. It may be nil.
 	Session *Session
 }
@@ -84,7 +86,29 @@ func (ix *Index) updateQueues() {
 	}
 	for _, q := range ix.Queues {
 		slices.SortStableFunc(q.Grants, func(a, b *Grant) int { return cmp.Compare(a.Began, b.Began) })
+		for _, g := range q.Grants {
+			for next := g.replacement(); next != nil; next = g.replacement() {
+				g.Basis, next.Claimed = next, g
+			}
+		}
 	}
+}
+
+// replacement returns the client's own contender that became first when, during the claim, the client
+// deleted the one ahead of it. Nobody else had a turn between. Curator's LeaderLatch does that.
+func (g *Grant) replacement() *Znode {
+	old := g.Basis
+	if old == nil || old.Deleted.Earliest >= g.Until() || !old.Deleted.Certain || old.Deleted.Op.Conn.Node != g.Node {
+		return nil
+	}
+	own := g.Queue.MadeBy(g.Node, old.Deleted.Latest)
+	for _, z := range own[max(len(own)-fewAtOnce, 0):] {
+		if z != old && z.Claimed == nil && z.Sequential && z.Mode == old.Mode && z.Created.By <= old.Deleted.After &&
+			z.First.By <= old.Deleted.By && z.Deleted.By > old.Deleted.By {
+			return z
+		}
+	}
+	return nil
 }
 
 func (z *Znode) contends() bool { return z.Sequential || z.Ephemeral && z.Path.contested }
@@ -174,7 +198,7 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 		return
 	}
 	if z := grant.Contender; z != nil {
-		z.Claimed = grant
+		grant.Basis, z.Claimed = z, grant
 		// A node that a driver had before it began to acquire may be its entry in a list of members.
 		if z.FirstBy(claim.Began) && z.Deleted.Latest >= claim.Began && (claim.Acquire == nil || z.Created.Latest >= grant.Since) {
 			q.Understood, q.Sequential = true, q.Sequential || z.Sequential
@@ -183,12 +207,13 @@ func (ix *Index) grant(node *Node, claim *replay.Claim) {
 	node.granted[q.Name], node.Grants, q.Grants = grant, append(node.Grants, grant), append(q.Grants, grant)
 }
 
+// fewAtOnce bounds a search: a retried create leaves a few contenders at once, never many.
+const fewAtOnce = 16
+
 // contenderFor returns the contender that suits a claim best: the client's last that may
 // have been first, or else its last.
 func (q *Queue) contenderFor(grant *Grant) (best *Znode) {
 	own := q.MadeBy(grant.Node, grant.Began)
-	// A retried create leaves a few contenders at once, never many.
-	const fewAtOnce = 16
 	for _, z := range slices.Backward(own[max(len(own)-fewAtOnce, 0):]) {
 		// A znode that is long gone does not excuse an application's claim while a newer one waits.
 		superseded := grant.Acquire == nil && best != nil && z.Deleted.Latest < grant.Began-Grace

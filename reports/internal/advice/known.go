@@ -130,6 +130,10 @@ var entries = map[string]struct{ why, remedy string }{
 		"A persistent watch is not told of changes that were made while its client was disconnected.",
 		"Use NodeCache, or read again after each reconnect.",
 	},
+	"reconnect-delay": {
+		"ZooKeeper's Java client sleeps for up to a second before each reconnect. With a short session timeout, two such sleeps and one server that hangs use it up.",
+		"Ask for a session timeout of 4 s or more.",
+	},
 	"repeated-set": {
 		"Curator's retry policy sends a setData again after its reply was lost, and so overwrites what was written in between.",
 		"Give the write the version that it expects, with withVersion.",

@@ -48,10 +48,14 @@ cells:
     nemesis: none
   # kazoo's read-write lock is left to the scenario reader-deadlock.
   - matrix:
-      client: [kazoo, curator]
       workload: [semaphore, barrier]
+    client: kazoo
     nemesis: none
-  - {client: curator, workload: rwlock, nemesis: none}
+  - matrix:
+      workload: [semaphore, rwlock]
+    client: curator
+    nemesis: none
+  - {client: curator, workload: barrier, nemesis: none, allow: [early-leave, late-enter]}
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]
@@ -71,7 +75,7 @@ cells:
       workload: [lock, election]
       server: [bundled, apache]
     client: curator
-    allow: [mutex-two-holders, latch-two-leaders, paused-holder]
+    allow: [mutex-two-holders, latch-two-leaders, paused-holder, reconnect-delay]
   - matrix:
       server: [bundled, apache]
     workload: registry
@@ -85,12 +89,12 @@ cells:
       server: [bundled, apache]
     workload: registry
     client: curator
-    allow: [create-after-close, stale-registration]
+    allow: [create-after-close, stale-registration, reconnect-delay]
   - matrix:
       server: [bundled, apache]
     workload: config
     client: curator
-    allow: [repeated-set]
+    allow: [repeated-set, reconnect-delay]
 
   # Each fault at each frame, and combinations against the servers.
   - matrix:
