@@ -67,7 +67,7 @@ func reportMissedWatch(conn *index.Conn, life *watch.Life, r *report) bool {
 	ending, until := "and never sent the notification", passed.T
 	if at := slices.IndexFunc(conn.Notifications, func(n *index.Notification) bool { return n.N > passed.N && n.Path.Name == life.Path }); at >= 0 {
 		late := conn.Notifications[at]
-		finding.Cause, finding.Pattern, finding.Events = "late notification", "", append(finding.Events, late.N)
+		finding.Cause, finding.Events = "late notification", append(finding.Events, late.N)
 		ending, until = "and sent the notification only afterwards", late.T
 	}
 	what := "it"
