@@ -93,7 +93,7 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 			s.explain(a)
 		}
 		for _, command := range a.Next {
-			if !slices.ContainsFunc(next, func(c advice.Command) bool { return c.Purpose == command.Purpose }) {
+			if !slices.ContainsFunc(next, func(c advice.Command) bool { return c.Purpose == command.Purpose || c.Line == command.Line }) {
 				next = append(next, command)
 			}
 		}
