@@ -36,6 +36,7 @@ func move(ctx context.Context, f *fault) error {
 		if err != nil {
 			return err
 		}
+		f.awaitService(server)
 	}
 	return nil
 }

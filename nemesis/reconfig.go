@@ -96,6 +96,9 @@ func (f *fault) introduce(ctx context.Context, server string, to cluster.Members
 		f.seen.update(server, func(node *nodeState) { node.removed = false })
 		return f.cluster.Introduce(ctx, server, to)
 	})
+	if err == nil {
+		f.awaitService(server)
+	}
 	return err
 }
 

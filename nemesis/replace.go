@@ -36,6 +36,7 @@ func replace(ctx context.Context, f *fault) error {
 		if err != nil {
 			return err
 		}
+		f.awaitService(server)
 		if _, err := f.cluster.Survey(ctx, server); err != nil {
 			return err
 		}

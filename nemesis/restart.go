@@ -36,6 +36,7 @@ func restart(ctx context.Context, f *fault) error {
 		} else if restarted {
 			f.landed("%s seen dead, then started", node)
 		}
+		f.awaitService(node)
 	}
 	return nil
 }
@@ -52,15 +53,14 @@ func (f *fault) restartOne(ctx context.Context, node string, whileDown func() er
 	if err := f.restore(ctx, down, node); err != nil {
 		return false, err
 	}
-	restarted = f.seen.node(node).launches > launches
-	if f.isServer(node) && !f.seen.node(node).removed {
-		f.awaitService(node)
-	}
-	return restarted, nil
+	return f.seen.node(node).launches > launches, nil
 }
 
-// awaitService gives a server time to rejoin. One that does not is judged when the trial heals.
+// awaitService gives a member of the ensemble time to rejoin. One that does not is judged when the trial heals.
 func (f *fault) awaitService(server string) {
+	if !f.isServer(server) || f.seen.node(server).removed {
+		return
+	}
 	ctx, cancel := context.WithTimeout(f.ending, 5*f.timeout()+rejoinTime)
 	defer cancel()
 	_ = f.cluster.AwaitWrite(ctx, server)
