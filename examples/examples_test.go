@@ -66,8 +66,9 @@ func TestEachScenarioShowsWhatItExpects(t *testing.T) {
 }
 
 func TestAWriteIsLostOnApache380AndKeptOnTheBundledServer(t *testing.T) {
-	for server, runtime := range map[string]string{"bundled": cluster.Virtual, "apache": cluster.Local} {
+	for _, server := range []string{"bundled", "apache"} {
 		t.Run(server, func(t *testing.T) {
+			t.Parallel()
 			if server == "apache" {
 				testenv.Need(t, testenv.Apache)
 			}
@@ -75,7 +76,7 @@ func TestAWriteIsLostOnApache380AndKeptOnTheBundledServer(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			s.Server, s.Runtime = server, runtime
+			s.Server, s.Runtime = server, cluster.Local
 			dir := t.TempDir()
 			trial, _ := batch.RunTrial(t.Context(), s, dir, nil)
 			recorded, _ := os.ReadFile(filepath.Join(dir, "history.jsonl"))
