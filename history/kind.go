@@ -124,6 +124,8 @@ const (
 	Metrics Kind = "metrics"
 	// Stall: the node's agent, or the harness, was not run for the Nanos before T.
 	Stall Kind = "stall"
+	// Starved: a client's program was ready to run and got no processor, for Nanos shortly before T.
+	Starved Kind = "starved"
 )
 
 // States of a process.

@@ -127,7 +127,7 @@ func (r *Reader) damage(format string, args ...any) *DamageError {
 func (k Kind) known() bool {
 	switch k {
 	case Connect, Handshake, Session, Request, Reply, Notification, Settle, Close,
-		Ready, Invoke, Return, Claim, Alarm, Lost, View, Process, Role, Packet, Metrics, Stall,
+		Ready, Invoke, Return, Claim, Alarm, Lost, View, Process, Role, Packet, Metrics, Stall, Starved,
 		Phase, Step, Fault, Links, Program, Membership, CounterRead, CounterWrite, Replica, Unserved, Note, Doubt, Failure, End:
 		return true
 	}

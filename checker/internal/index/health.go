@@ -76,7 +76,7 @@ func (ix *Index) updateHealth() {
 	}
 	ix.unhealthy = merged(append(all, stalls...))
 	for _, node := range ix.Nodes {
-		node.stops = merged(slices.Concat(node.Pauses, stalls))
+		node.stops = merged(slices.Concat(node.Pauses, node.starved, stalls))
 	}
 }
 

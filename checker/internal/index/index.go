@@ -120,6 +120,7 @@ type Node struct {
 	versions []string   // that a server has named
 	absences []Interval // of a server from the ensemble
 	stops    []Interval // see RunFor
+	starved  []Interval // in which its program got no processor
 	session  *Session   // the last that it opened
 	taps     map[int]*tap
 	claims   []*replay.Claim   // not yet made into Grants

@@ -82,6 +82,8 @@ func (b *builder) add(e *history.Event) (damage string) {
 		b.addMembership(e)
 	case history.Stall:
 		b.Stalls = append(b.Stalls, Stall{Interval{e.T - min(max(e.Nanos, 0), e.T), e.T}, node})
+	case history.Starved:
+		node.starved = append(node.starved, Interval{e.T - min(max(e.Nanos, 0), e.T), e.T})
 	case history.Phase:
 		if b.phases[e.State] = e.T; e.State == history.PhaseTeardown {
 			b.teardown = e.T

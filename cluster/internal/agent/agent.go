@@ -145,6 +145,9 @@ func (a *agent) open(node Node) (addresses Addresses, err error) {
 	}
 	if a.host.CanStall() {
 		a.watchForStalls()
+		if _, isClient := a.role.(*client); isClient {
+			a.watchForStarvation()
+		}
 	}
 	if s, ok := a.role.(*server); ok {
 		return s.open(addresses.IP)
@@ -238,17 +241,4 @@ func (a *agent) checkDisk() {
 	if a.host.DiskIsFull(a.node.Dir) {
 		a.harness.Send(Message{Failure: fmt.Sprintf("no space is left for %s in %s", a.node.Name, a.node.Dir)})
 	}
-}
-
-// watchForStalls records when the machine did not run us, so that a check does
-// not blame a client for the time.
-func (a *agent) watchForStalls() {
-	last := a.host.Monotonic()
-	a.every(heartbeat, func() {
-		now := a.host.Monotonic()
-		if gap := now - last; time.Duration(gap) > heartbeat+stallTime {
-			a.emit(history.Event{Kind: history.Stall, Nanos: gap})
-		}
-		last = now
-	})
 }

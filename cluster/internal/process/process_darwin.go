@@ -2,6 +2,7 @@ package process
 
 import (
 	"os/exec"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -31,3 +32,6 @@ func isRunning(pid int) bool {
 	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err == nil && process.Proc.P_stat != stopped && process.Proc.P_stat != zombie
 }
+
+// RunQueueWaits returns nothing: macOS does not say how long a thread waited for a processor.
+func RunQueueWaits(int) map[string]time.Duration { return nil }

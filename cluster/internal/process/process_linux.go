@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -74,4 +75,18 @@ func isRunning(pid int) bool {
 		fields := statFields(tasks + thread.Name())
 		return len(fields) > 0 && (fields[0] == "R" || fields[0] == "S")
 	})
+}
+
+// RunQueueWaits returns how long each thread of a process has waited for a processor in all.
+func RunQueueWaits(pid int) map[string]time.Duration {
+	tasks, waits := "/proc/"+strconv.Itoa(pid)+"/task/", map[string]time.Duration{}
+	threads, _ := os.ReadDir(tasks)
+	for _, thread := range threads {
+		var ran, waited time.Duration
+		stat, _ := os.ReadFile(tasks + thread.Name() + "/schedstat")
+		if _, err := fmt.Sscan(string(stat), &ran, &waited); err == nil {
+			waits[thread.Name()] = waited
+		}
+	}
+	return waits
 }

@@ -22,7 +22,7 @@ type activity struct {
 // observeActivity is called under the lock.
 func (c *client) observeActivity(e *history.Event) {
 	switch {
-	case e.Op == "ping" || e.Kind == history.Stall:
+	case e.Op == "ping" || e.Kind == history.Stall || e.Kind == history.Starved:
 		return
 	case e.Kind == history.Session || e.Kind == history.Notification:
 		c.prompted = time.Now()

@@ -54,7 +54,7 @@ func (e *Event) changesState() bool {
 // worthShowing leaves out what the lanes and charts already draw, or nobody needs.
 func (e *Event) worthShowing() bool {
 	switch e.Kind {
-	case history.Packet, history.Metrics, history.Role, history.Process, history.Phase, history.Fault, history.Links, history.Replica, history.End:
+	case history.Packet, history.Metrics, history.Starved, history.Role, history.Process, history.Phase, history.Fault, history.Links, history.Replica, history.End:
 		return false
 	}
 	return e.Node != history.Probe && (!e.isPing() || e.Kind == history.Reply)

@@ -111,7 +111,7 @@ func (t *trace) follow(events []history.Event, p plan, starts []slotStart, root 
 		if now < 0 {
 			continue
 		}
-		if len(t.caught) > 0 && e.Op != "ping" && e.Kind != history.Connect && e.Kind != history.Close && e.Kind != history.Stall {
+		if len(t.caught) > 0 && e.Op != "ping" && e.Kind != history.Connect && e.Kind != history.Close && e.Kind != history.Stall && e.Kind != history.Starved {
 			fmt.Fprintln(hash, e.Kind, e.Op, e.Err, e.Outcome)
 		}
 		if !trappable(e, root) {
