@@ -157,6 +157,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"steps:\n  - trap: {server: s1, packet: ACK, then: stall}", `f.yaml:2: refuse and stall need a target`},
 		{"servers: 1\nsteps:\n  - trap: {server: s1, packet: ACK, then: drop}", `f.yaml:3: a trap at a packet needs more than one server`},
 		{"steps:\n  - trap: {client: clients, reply: create, then: drop}", `f.yaml:2: a trap takes one client`},
+		{"steps:\n  - trap: {server: all, packet: PING, then: drop}", `f.yaml:2: a trap at a packet cannot take all`},
 		{"steps:\n  - disconnect: {client: c1, to: s1}", `f.yaml:2: unknown disconnect option "to"`},
 		{"steps:\n  - stall: s1", `f.yaml:2: stall cannot be aimed at "s1"`},
 		{"name: x\nsteps:\n\t- heal\n\t- heal", `f.yaml:3: not valid YAML: a tab`},

@@ -140,6 +140,8 @@ func (s Step) validateNeeds(inTrap bool) error {
 		return errors.New("a trap needs a request, a reply, a notification or a packet, as in trap: {client: a, reply: create, then: [drop]}")
 	case s.Frame == Packet && len(s.Targets) > 1:
 		return errors.New("a trap takes one server or role: write a trap for each")
+	case s.Frame == Packet && slices.Contains(s.Targets, RoleAll):
+		return errors.New("a trap at a packet cannot take all, which includes the clients: write servers")
 	case s.Frame == Packet && s.Path != "":
 		return errors.New("a trap at a packet takes no path")
 	case s.Frame == Packet && slices.ContainsFunc(s.Then, Step.gatesTrappedClient):
