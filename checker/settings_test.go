@@ -57,6 +57,18 @@ func setACL(h *Builder, c *Client, path string, restricted bool) {
 	c.Do(history.Call{Op: "setACL", Path: path, Restricted: restricted})
 }
 
+// failMulti has a multi that would make a node fail. If it leaks, the next write gets the multi's zxid.
+func failMulti(h *Builder, c *Client, path string, leaks bool) {
+	const badVersion = -103
+	request := c.Request(history.Call{Op: "multi", Parts: []history.Call{{Op: "create", Path: path}, {Op: "check", Path: Path, Version: new(int32(7))}}})
+	c.Frame(history.Event{Kind: history.Reply, Xid: request.Xid, Zxid: h.Tree.Zxid + 1, Call: history.Call{
+		Op: "multi", Err: badVersion, Parts: []history.Call{{Op: "create", Path: path}, {Op: "check", Path: Path, Err: badVersion}},
+	}})
+	if !leaks {
+		h.Tree.Zxid++
+	}
+}
+
 func listEphemerals(c *Client, prefix string, paths ...string) {
 	c.Do(history.Call{Op: "getEphemerals", Path: prefix}).Children = paths
 }
@@ -216,7 +228,7 @@ var settingBounds = []bound{
 			a.Exists(second.Path, false)
 		}
 		untapped(h, "delete", first.Path, 0)
-		a.Children(Path, false)
+		a.Do(history.Call{Op: "getChildren", Path: Path})
 	}},
 	{"a parent's stat bears a stranger's node out, and not an invented one", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		if a.Create(Path+"/own", "", Persistent); past {
@@ -227,6 +239,47 @@ var settingBounds = []bound{
 			untapped(h, "delete", node, 0)
 		}
 		a.Children(Path, false)
+	}},
+	{"a node that a failed multi made is not a stranger's", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		failMulti(h, a, node, past)
+		untapped(h, "create", node, Persistent)
+		a.Set(node, "1")
+	}},
+	{"a parent's stat bears out a node that a create met, unless a failed multi made it", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		failMulti(h, a, node, past)
+		untapped(h, "create", node, Persistent)
+		a.Create(node, "", Persistent)
+		a.Children(Path, false)
+	}},
+	{"a node that a refused create made is not a stranger's", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		const noAuth = -102
+		a.Set(Path, "moves on")
+		request := a.Request(history.Call{Op: "create", Path: node})
+		a.Frame(history.Event{Kind: history.Reply, Xid: request.Xid, Zxid: h.Tree.Zxid + 1, Call: history.Call{Op: "create", Path: node, Err: noAuth}})
+		if !past {
+			h.Tree.Zxid++
+		}
+		untapped(h, "create", node, Persistent)
+		a.Set(node, "1")
+	}},
+	{"the expiry of a tapped session bears no stranger's node out", "config", "linearizability", "change that nobody asked for", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		b.Create(Path+"/own", "", Ephemeral)
+		h.Links(h.Isolation("b")...)
+		b.Close(history.ByFault)
+		h.Idle(Timeout + Timeout/10)
+		b.Expire()
+		h.Links()
+		if a.Set(Root, "moves on"); past {
+			a.Children(Path, false).Children = []string{"n"}
+		} else {
+			a.Children(Path, false)
+			untapped(h, "create", node, Persistent)
+			a.Children(Path, false)
+			untapped(h, "delete", node, 0)
+		}
+		a.Set(Root, "and on")
+		a.Children(Path, false)
+		b.LearnExpiry("s1").Connect("s1")
 	}},
 	{"a scenario says where clients with no tap change the others' nodes", "config", "linearizability", "node vanished", server, "change by a client with no tap", func(h *Builder, a, _, _ *Client, past bool) {
 		h.Header.Untapped = []string{pick(past, Path, Path+"/other")}

@@ -134,6 +134,7 @@ func (b *builder) forgetPath(path *Path, keep int64) {
 	path.Znodes, path.Children = slices.DeleteFunc(path.Znodes, over), slices.DeleteFunc(path.Children, over)
 	closed := func(w *UnknownWrite) bool { return w.closed(keep) }
 	path.Unknown, path.UnknownBelow = slices.DeleteFunc(path.Unknown, closed), slices.DeleteFunc(path.UnknownBelow, closed)
+	path.refusedAt = dropBefore(path.refusedAt, func(zxid int64) bool { return zxid < b.forgotten.by.By })
 	for _, z := range path.Znodes {
 		z.accessLists = dropBefore(z.accessLists, func(l accessList) bool { return l.zxid < b.forgotten.by.By })
 	}

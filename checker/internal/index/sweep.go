@@ -18,6 +18,7 @@ func (b *builder) sweep(replies []reply) {
 		path.Facts, path.Before = slices.Delete(path.Facts, 0, len(path.Facts)), path.last
 	}
 	for _, r := range replies {
+		noteRefusedCreates(r.op)
 		if b.op = r.op; r.op.Ordered() {
 			if session := r.op.Conn.Session; session != nil {
 				b.sessionWrote(session, r.op)
@@ -188,9 +189,10 @@ func (b *builder) listed(parent *Path, call *Call) {
 			continue
 		}
 		if child.listedIn = b.op.ReplyN; child.live == nil {
-			if b.present(child, b.op.Zxid); call.Stat != nil {
-				child.live.pzxid = call.Stat.Pzxid
-			}
+			b.present(child, b.op.Zxid)
+		}
+		if call.Stat != nil {
+			child.live.pzxid = cmp.Or(child.live.pzxid, call.Stat.Pzxid)
 		}
 	}
 	for i := len(parent.children) - 1; i >= 0; i-- {

@@ -35,6 +35,8 @@ type Path struct {
 	// acknowledged create of this name or prefix, or 0.
 	declared, untapped, untappedBelow bool
 	firstMade                         int64
+	// refusedAt has the zxids at which a create of this name or prefix failed, other than for being there.
+	refusedAt []int64
 
 	named int64 // when a frame last did
 	// wanted is the first client that asked to make it as an ephemeral. It is contested
@@ -151,7 +153,7 @@ type Znode struct {
 	parent      *Znode
 	identified  bool  // a stat has told its czxid
 	hadChildren bool  // by its last stat
-	pzxid       int64 // its parent's, in a listing that first showed it
+	pzxid       int64 // its parent's, in the first listing with a stat that showed it
 	firstSet    int64 // the zxid of its first acknowledged update, or 0
 	restricted  bool  // it may have been made so that not everyone can read it
 	accessLists []accessList

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/sequence"
 )
 
@@ -48,10 +49,13 @@ func (b *builder) explainForeignCreate(z *Znode, mustBeStated bool) {
 	switch {
 	case z.Owner != nil || z.identified && b.isTappedWrite(made.By):
 		return
+	// The servers made what they said that they had refused.
+	case z.identified && slices.Contains(name.refusedAt, made.By), !z.identified && made.Admits(z.pzxid) && slices.Contains(name.refusedAt, z.pzxid):
+		return
 	case made.After < b.firstZxid && z.parent.Created.Cause == Inherited:
 		made.Cause = Inherited
 	// An ephemeral has no Owner here only if no tap has seen its session.
-	case path.declared || z.Ephemeral || unasked && (z.identified || z.pzxid > made.After && !b.isTappedWrite(z.pzxid)),
+	case path.declared || z.Ephemeral || unasked && (z.identified || b.parentBearsOut(z)),
 		!mustBeStated && (name.untapped || unasked && b.FirstUntapped != ""):
 		b.blameUntapped(made)
 		name.untapped, path.untappedBelow = true, true
@@ -61,6 +65,25 @@ func (b *builder) explainForeignCreate(z *Znode, mustBeStated bool) {
 	if len(readings) > 0 {
 		z.Sequential, z.Number = true, readings[0].Number
 	}
+}
+
+// noteRefusedCreates passes over a read-only server's refusal, which has the zxid of another's write.
+func noteRefusedCreates(op *Op) {
+	if !op.Verb.IsWrite() || op.Outcome() != history.Fail || op.Conn.ReadOnly {
+		return
+	}
+	for call := range op.Calls {
+		if call.Verb == Create && call.Path != nil && call.Err != NodeExists {
+			call.Path.refusedAt = append(call.Path.refusedAt, op.Zxid)
+		}
+	}
+}
+
+// parentBearsOut reports whether the listing that showed a znode dated a change of children that
+// no tapped client accounts for, by a write, a lost write or the end of its session.
+func (b *builder) parentBearsOut(z *Znode) bool {
+	return z.pzxid > z.Created.After && !b.isTappedWrite(z.pzxid) &&
+		!slices.ContainsFunc(z.Path.Parent.ChildChanges, func(c *Change) bool { return c.Znode.Maker != nil && c.Admits(z.pzxid) })
 }
 
 func (b *builder) isTappedWrite(zxid int64) bool {
