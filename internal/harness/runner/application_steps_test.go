@@ -74,6 +74,7 @@ func playFakeService() {
 				conn.Close()
 			}
 		}()
+		look() // What it shows counts only once it has read the path.
 		look = func() string { return ping() + ", value is " + strconv.Itoa(peersInReach()) }
 	}
 	for last := ""; ; time.Sleep(20 * time.Millisecond) {

@@ -63,7 +63,7 @@ func TestADiskThatFillsIsAnError(t *testing.T) {
 func TestAnEngineThatVanishesIsAnError(t *testing.T) {
 	const inChild, running = "ZKCHAOS_TEST_BEHIND_RELAY", "the trial is running"
 	if os.Getenv(inChild) != "" {
-		wantErrorFrom(t, cluster.Docker, func(*Trial) { fmt.Println(running) }, "Docker")
+		wantErrorFrom(t, cluster.Docker, func(*Trial) { fmt.Println(running) }, "docker API")
 		return
 	}
 	testenv.Need(t, testenv.Docker)
