@@ -166,10 +166,10 @@ func TestKilledHarnessLeavesNoContainerAndCleanSparesLiveRuns(t *testing.T) {
 	live.must(harness.Process.Kill())
 	eventually(t, "the end of the containers", func() bool { return len(inDocker(t, pid, false)) == 0 })
 
+	// Its error may be about what any other run left in the engine.
 	_, err := cluster.Clean(t.Context())
-	live.must(err)
 	if left := inDocker(t, pid, true); len(left) > 0 {
-		t.Errorf("Clean left %v", left)
+		t.Errorf("Clean left %v: %v", left, err)
 	}
 	if after := inDocker(t, os.Getpid(), true); !slices.Equal(after, before) {
 		t.Errorf("the live run had %v, and has %v", before, after)

@@ -60,6 +60,11 @@ func (m *mockEngine) connect(t *testing.T) *Engine {
 		text, _ := json.Marshal(stat)
 		w.Header().Set("X-Docker-Container-Path-Stat", base64.StdEncoding.EncodeToString(text))
 	})
+	mux.HandleFunc("DELETE /v1.41/networks/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "the network has active endpoints", http.StatusForbidden)
+	})
+	mux.HandleFunc("GET /v1.41/networks/empty", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"Containers": {}}`) })
+	mux.HandleFunc("GET /v1.41/networks/used", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"Containers": {"1": {}}}`) })
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	t.Setenv("DOCKER_HOST", "tcp://"+server.Listener.Addr().String())
@@ -115,6 +120,15 @@ func TestTheSameKernelIsNotTheSameFiles(t *testing.T) {
 		}
 		if made, removed := mock.made.Load(), mock.removed.Load(); made != removed || want == "" && made != 1 {
 			t.Errorf("%q: made %d containers and removed %d", want, made, removed)
+		}
+	}
+}
+
+func TestANetworkThatTheEngineMiscountsIsToldFromOneInUse(t *testing.T) {
+	engine := (&mockEngine{}).connect(t)
+	for name, want := range map[string]string{"empty": "restart the engine", "used": "active endpoints"} {
+		if err := engine.removeNetwork(t.Context(), name); !says(err, want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
 }

@@ -88,10 +88,22 @@ func (n *Network) ReachesHost(ctx context.Context) (bool, error) {
 func (n *Network) Remove() error {
 	ctx, cancel := changing()
 	defer cancel()
-	return errors.Join(n.engine.removeNetwork(ctx, n.name), n.release())
+	err := n.engine.removeNetwork(ctx, n.name)
+	if errors.Is(err, errMiscounted) {
+		err = nil // That takes nothing from the trial's verdict, and Clean will tell of it.
+	}
+	return errors.Join(err, n.release())
 }
+
+// An overloaded engine can lose count of a network's endpoints, and counts again only when it starts.
+var errMiscounted = errors.New("the engine counts a container on it that is gone: restart the engine")
 
 func (e *Engine) removeNetwork(ctx context.Context, name string) error {
 	_, err := e.api.NetworkRemove(ctx, name, client.NetworkRemoveOptions{})
+	if unlessGone(err) != nil && strings.Contains(err.Error(), "active endpoints") {
+		if details, failed := e.api.NetworkInspect(ctx, name, client.NetworkInspectOptions{}); failed == nil && len(details.Network.Containers) == 0 {
+			return errMiscounted
+		}
+	}
 	return unlessGone(err)
 }
