@@ -7,9 +7,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestADyingDriversLogStaysText(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	driver := write(t, "driver.sh", `printf '\033[31mlast words\033[2J\n::error::planted\n##[error]planted\n' >&2; exit 1`)
 	out := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "zkchaos", "run", "lock", "--client", "exec:sh "+driver,

@@ -16,6 +16,7 @@ type Tool struct {
 
 // The tools that tests use.
 var (
+	Shell    = tool("sh and the usual commands on the PATH", "sh", "-c", "sleep 0")
 	Docker   = tool("a running Docker engine and the docker command", "docker", "info")
 	Apache   = tool("Debian's zookeeper package", "test", "-e", "/usr/share/java/zookeeper.jar")
 	Kazoo    = tool("Debian's python3-kazoo package", "/usr/bin/python3", "-c", "import kazoo")

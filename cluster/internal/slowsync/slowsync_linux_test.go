@@ -5,9 +5,12 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestASyncWaitsUntilTheDelayIsLifted(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	var disk Disk
 	_, _ = disk.SetDelay(time.Hour)
 	ended := make(chan error, 1)

@@ -141,6 +141,7 @@ const showsValue = `shows: 'value is (?P<value>.*)'`
 const daemon = `(setsid sh -c "echo \$\$ >$OUT/pid; for i in \$(seq 1500); do echo >>$OUT/beat; sleep 0.02; done" &)`
 
 func TestApplications(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	t.Parallel()
 	var running sync.WaitGroup // They mostly wait, so all run at once.
 	defer running.Wait()
@@ -263,6 +264,7 @@ steps: [cut: {from: a, to: b}, until: {sees: b, value: 1}, heal, until: {sees: b
 }
 
 func TestAnApplicationHasItsUserFolderAndEnvironment(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	t.Parallel()
 	inEachRuntime(t, func(t *testing.T, runtime string) {
 		want := "nobody"

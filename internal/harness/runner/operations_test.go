@@ -29,6 +29,7 @@ func foreignServer(t *testing.T, setting string) string {
 }
 
 func TestAnotherProgramAndItsSlowDiskAreSeenFromOutside(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	inEachRuntime(t, func(t *testing.T, runtime string) {
 		t.Parallel()
 		old, next := foreignServer(t, "maxSessionTimeout=3000"), foreignServer(t, "maxSessionTimeout=3500")
@@ -125,6 +126,7 @@ steps: [move: s1, until: {connected: again, within: 1m}]`)
 }
 
 func TestOperationsThatCannotWorkAreRefused(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	const other = "server: exec:sh\n"
 	for text, want := range map[string]string{
 		"steps: [move: s1]":                                            "use --runtime docker",

@@ -190,6 +190,7 @@ const (
 )
 
 func TestWhatAnApplicationWatchesIsChangedWhileItIsKeptAway(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	for text, want := range map[string]string{subscriber: "", consumer: "/mine/member-2"} {
 		target := explorer(t, text, Options{}).targets[0]
 		s := target.scripts[len(target.scripts)-1]
@@ -203,6 +204,7 @@ func TestWhatAnApplicationWatchesIsChangedWhileItIsKeptAway(t *testing.T) {
 }
 
 func TestAnApplicationStartsBehindAsManyRivalsAsMayHold(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
 	for keys, want := range map[string]int{"workload: lock": 2, "holders: 2": 3, "workload: semaphore": 3} {
 		target := explorer(t, "{runtime: local, clients: {x: &x {app: 'sleep 1'}, y: *x, z: *x}, "+keys+"}", Options{}).targets[0]
 		if got := target.layOut([]plan{{script: target.scripts[1]}}).Clients; len(got) != want {
@@ -212,7 +214,7 @@ func TestAnApplicationStartsBehindAsManyRivalsAsMayHold(t *testing.T) {
 }
 
 func TestEveryScriptFaultAndCombinationIsAScenarioThatRunTakes(t *testing.T) {
-	testenv.Slow(t)
+	testenv.Need(t, testenv.Shell)
 	texts := []string{"{servers: 1}", "{servers: 5, clients: 1}", "{runtime: local, clients: {x: {app: 'sleep 1'}}}", subscriber, consumer}
 	for _, name := range recipe.Names() {
 		texts = append(texts, "workload: "+name)
