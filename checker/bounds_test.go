@@ -424,6 +424,17 @@ var bounds = []bound{
 		h.Idle(Timeout + Tick)
 		a.Expire().LearnExpiry("s3").Connect("s1")
 	}},
+	{"a trap that holds each try to reconnect", "lock", "progress", "session lost with a server in reach", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		a.Close(history.ByFault)
+		for _, server := range []string{"s1", "s2"} {
+			a.Dial(server)
+			h.Last().Fate = pick(past && server == "s2", history.Held, history.Delivered)
+			h.Idle(Timeout / 2)
+			a.Close(history.ByClient)
+		}
+		h.Idle(Tick)
+		a.Expire().LearnExpiry("s3").Connect("s1")
+	}},
 	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Set(Path, "one")
 		h.Phase(history.PhaseHealing)

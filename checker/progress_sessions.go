@@ -60,6 +60,7 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 		return ix.Impaired(node.Name, server, unconnected.From, unconnected.To) || ix.Removed(server, unconnected.From, unconnected.To)
 	})
 	finding := history.Finding{Cause: "session lost with a server in reach", Client: node.Name, T: max(unconnected.To, session.Ended.Latest), Events: []int64{last.CloseN, session.Ended.N}}
+	held := 0
 	for _, conn := range node.Conns {
 		switch {
 		case !unconnected.Overlaps(conn.Opened, conn.Opened):
@@ -72,9 +73,13 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 		case conn.ClosedBy != history.ByClient || conn.Closed-conn.Opened > min(index.Grace, session.Timeout/10):
 			untried = slices.DeleteFunc(untried, func(server string) bool { return server == conn.Server })
 			finding.Events = append(finding.Events[:min(len(finding.Events), 4)], conn.N, conn.HandshakeN)
+			if conn.HandshakeHeld {
+				held++
+			}
 		}
 	}
-	if len(untried) > 0 {
+	// A hung server holds one try. To hold the next as well is a trap's doing, and that leaves no server in reach.
+	if len(untried) > 0 && held < 2 {
 		r.blameClient(finding, "%s lost its connection at %s and let its session expire, though %s was serving and in reach for the whole timeout; it never waited for that server's answer.",
 			node.Name, r.at(unconnected.From), untried[0])
 	}

@@ -16,6 +16,8 @@ type Conn struct {
 	// The handshake: when it reached the tap, and the session and last zxid that it named.
 	HandshakeN, Handshake int64
 	Asked, LastZxid       int64
+	// HandshakeHeld is set if a fault kept the handshake waiting in the tap.
+	HandshakeHeld bool
 	// Its answer: when it reached the tap, and when it was passed on to the client.
 	AnswerN, Answered, AnswerSeen int64
 	// Session is the one that the server granted, and Refused the one that it called expired.

@@ -43,6 +43,7 @@ func (b *builder) addWire(node *Node, e *history.Event) (damage string) {
 	switch c.Swallowed = c.Swallowed || e.Fate == history.Dropped; e.Kind {
 	case history.Handshake:
 		c.HandshakeN, c.Handshake, c.Asked, c.LastZxid = e.N, e.T, e.Session, e.Zxid
+		c.HandshakeHeld = e.Fate == history.Held
 	case history.Session:
 		b.addAnswer(c, e)
 	case history.Request:
