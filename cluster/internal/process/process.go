@@ -144,8 +144,8 @@ func (g *Group) Wait() string {
 	return g.outcome
 }
 
-// Kill sends SIGKILL, which also ends a frozen group.
-func (g *Group) Kill() error { return g.signal(syscall.SIGKILL, g.members()) }
+// Kill sends SIGKILL, which also ends a frozen group. What has left the process group is ended before Wait returns.
+func (g *Group) Kill() error { return g.signal(syscall.SIGKILL, []int{-g.id}) }
 
 // Resume lets a frozen group run again.
 func (g *Group) Resume() error {
@@ -155,7 +155,10 @@ func (g *Group) Resume() error {
 }
 
 // Pause freezes the group, and returns once none of it is seen to run.
-func (g *Group) Pause(ctx context.Context) error { return g.pause(ctx, g.members) }
+func (g *Group) Pause(ctx context.Context) error {
+	// On a busy machine the list of members can take a second, so those that need no list go first.
+	return errors.Join(g.signal(syscall.SIGSTOP, []int{-g.id}), g.pause(ctx, g.members))
+}
 
 // PauseAlone freezes the first process only.
 func (g *Group) PauseAlone(ctx context.Context) error {

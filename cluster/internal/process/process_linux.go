@@ -1,10 +1,11 @@
 package process
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,13 +45,31 @@ func startTethered(cmd *exec.Cmd, own bool) (untether func(), err error) {
 	return untether, nil
 }
 
-// statFields returns what follows the name in a stat file of /proc, which is nothing for what has ended.
-func statFields(folder string) []string {
-	stat, _ := os.ReadFile(folder + "/stat")
-	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+// readProc returns the start of a file of /proc, which is empty for what has ended.
+// os.ReadFile would make three times the system calls.
+func readProc(file string) string {
+	fd, err := unix.Open(file, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var start [128]byte
+	n, _ := unix.Read(fd, start[:])
+	return string(start[:max(n, 0)])
 }
 
+// statFields returns the first fields that follow the name in a stat file.
+func statFields(folder string) []string {
+	stat := readProc(folder + "/stat")
+	return strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+}
+
+// processTable is empty for a process with no child, since that has no descendant: it adopts
+// their orphans. To read all of /proc each time would be a tenth of a short trial's cost.
 func processTable() (table []entry) {
+	if err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil); errors.Is(err, unix.ECHILD) {
+		return nil
+	}
 	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
 		pid, err := strconv.Atoi(process.Name())
@@ -66,26 +85,28 @@ func processTable() (table []entry) {
 	return table
 }
 
+// threads returns the folder in /proc of each thread of a process.
+func threads(pid int) []string {
+	folders, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*") // The pattern is well formed.
+	return folders
+}
+
 // isRunning reports whether a thread of the process has yet to stop. One that waits for
 // the disk counts as stopped: it meets the signal before it runs any more of the program.
 func isRunning(pid int) bool {
-	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
-	threads, _ := os.ReadDir(tasks)
-	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
-		fields := statFields(tasks + thread.Name())
+	return slices.ContainsFunc(threads(pid), func(thread string) bool {
+		fields := statFields(thread)
 		return len(fields) > 0 && (fields[0] == "R" || fields[0] == "S")
 	})
 }
 
 // RunQueueWaits returns how long each thread of a process has waited for a processor in all.
 func RunQueueWaits(pid int) map[string]time.Duration {
-	tasks, waits := "/proc/"+strconv.Itoa(pid)+"/task/", map[string]time.Duration{}
-	threads, _ := os.ReadDir(tasks)
-	for _, thread := range threads {
+	waits := map[string]time.Duration{}
+	for _, thread := range threads(pid) {
 		var ran, waited time.Duration
-		stat, _ := os.ReadFile(tasks + thread.Name() + "/schedstat")
-		if _, err := fmt.Sscan(string(stat), &ran, &waited); err == nil {
-			waits[thread.Name()] = waited
+		if _, err := fmt.Sscan(readProc(thread+"/schedstat"), &ran, &waited); err == nil {
+			waits[thread] = waited
 		}
 	}
 	return waits
