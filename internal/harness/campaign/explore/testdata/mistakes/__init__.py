@@ -1,0 +1,1 @@
+"""A kazoo driver with mistakes from public bug reports, held out to measure the bug search."""
