@@ -62,6 +62,18 @@ func Bugs() []bugs.Bug {
 			"A follower truncates its log in memory only, so a restart brings the entries back."),
 		bug(planted.SkippedProposal, "config", "reset", "replica-agreement",
 			"A follower that loses its leader counts the proposals still open as applied."),
+		bug(planted.UntimedSessions, "election", "kill", "session-expiry",
+			"A leader starts no timers for the sessions that it read from its disk, so their ephemerals stay."),
+		bug(planted.HoledHistory, "config", "partition,kill", "replica-agreement",
+			"A leader leaves out of a diff the entries that it got in a diff itself."),
+		bug(planted.PosthumousWrite, "lock", "delay,expire", "session-expiry",
+			"A write that is ordered after the end of its session is carried out, and its ephemeral stays."),
+		bug(planted.ChoosyReplay, "config", "expire,kill", "replica-agreement",
+			"A server that replays its log skips the writes of sessions that have since ended."),
+		bug(planted.StrayWrite, "config", "delay,reset", "session-order",
+			"The leader takes a write from a server that its session has left, so it can undo a later one."),
+		bug(planted.NarrowRewatch, "lock", "reset", "watch-delivery",
+			"For a data watch, setWatches looks for a change and misses a deletion."),
 	}
 }
 

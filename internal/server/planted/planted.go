@@ -31,4 +31,10 @@ const (
 	UnsavedDiff         Bug = "unsaved-diff"
 	UnsavedTruncation   Bug = "unsaved-truncation"
 	SkippedProposal     Bug = "skipped-proposal"
+	UntimedSessions     Bug = "untimed-sessions"
+	HoledHistory        Bug = "holed-history"
+	PosthumousWrite     Bug = "posthumous-write"
+	ChoosyReplay        Bug = "choosy-replay"
+	StrayWrite          Bug = "stray-write"
+	NarrowRewatch       Bug = "narrow-rewatch"
 )

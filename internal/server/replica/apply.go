@@ -43,7 +43,7 @@ func (r *Replica) applyWrite(e *envelope, origin *Conn) {
 	if req.Decode(e.body) != nil {
 		reply.Err = wire.MarshallingError
 	}
-	if reply.Err == wire.OK && r.applies(origin) {
+	if reply.Err == wire.OK && r.applies(e.session, origin) {
 		txn := tree.Txn{Zxid: r.zxid, TimeMs: e.timeMs, FirstSequence: int32(r.cfg.FirstSequence), Caller: tree.Caller{
 			Session: e.session, Identities: r.identities.decode(e.identities), SkipACL: e.skipACL, AllowTTL: e.allowTTL,
 		}}

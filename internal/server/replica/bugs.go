@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zkchaos/zkchaos/internal/server/planted"
+	"github.com/zkchaos/zkchaos/internal/server/zab"
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
@@ -12,6 +13,13 @@ const (
 	notificationsPerSlip = 5
 	writesPerSlip        = 40
 )
+
+// bugState is what planted bugs remember. The correct server leaves it zero.
+type bugState struct {
+	bugCount int
+	untimed  []int64         // the sessions that were on disk at the start
+	closedAt map[int64]int64 // the zxid of each session's end in the log at the start
+}
 
 // slips reports true on every nth call.
 func (r *Replica) slips(n int) bool {
@@ -62,8 +70,11 @@ func (r *Replica) attachesUnchecked(hello *wire.ConnectRequest) bool {
 	return true
 }
 
-// applies reports whether a committed write, which came in at origin if that is not nil, reaches the tree.
-func (r *Replica) applies(origin *Conn) bool {
+// applies reports whether a session's committed write, which came in at origin if that is not nil, reaches the tree.
+func (r *Replica) applies(session int64, origin *Conn) bool {
+	if r.env.Bug == planted.ChoosyReplay {
+		return r.zxid > r.closedAt[session]
+	}
 	return r.env.Bug != planted.DivergingReplica || origin != nil || r.tracker != nil || !r.slips(writesPerSlip)
 }
 
@@ -87,6 +98,47 @@ func (r *Replica) afterClose() {
 	if r.env.Bug == planted.CloseDropsReads {
 		for _, c := range r.conns {
 			c.queue = slices.DeleteFunc(c.queue, func(q queued) bool { return q.local != nil })
+		}
+	}
+}
+
+// isStray reports whether a request comes from a server that its session has left.
+func (r *Replica) isStray(session int64, from zab.ID) bool {
+	return r.env.Bug != planted.StrayWrite && r.tracker.MovedFrom(session, from)
+}
+
+// seemsToExist is what setWatches makes of a data watch's node.
+func (r *Replica) seemsToExist(exists bool) bool {
+	return exists || r.env.Bug == planted.NarrowRewatch
+}
+
+// afterRecovery follows the reading of the snapshot, before the log's tail is applied.
+func (r *Replica) afterRecovery(tail []zab.Entry) {
+	switch r.env.Bug {
+	case planted.UntimedSessions:
+		for _, s := range r.tree.Sessions() {
+			r.untimed = append(r.untimed, s.ID)
+		}
+		for _, entry := range tail {
+			if e := decodeEnvelope(entry.Data); e.kind == kindOpen {
+				r.untimed = append(r.untimed, e.session)
+			}
+		}
+	case planted.ChoosyReplay:
+		r.closedAt = map[int64]int64{}
+		for _, entry := range tail {
+			if e := decodeEnvelope(entry.Data); e.kind == kindClose {
+				r.closedAt[e.session] = int64(entry.Zxid)
+			}
+		}
+	}
+}
+
+// afterTimersStart has the last word on a new leader's timers.
+func (r *Replica) afterTimersStart() {
+	if r.env.Bug == planted.UntimedSessions {
+		for _, id := range r.untimed {
+			r.tracker.Remove(id)
 		}
 	}
 }

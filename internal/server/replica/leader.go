@@ -17,6 +17,7 @@ func (r *Replica) startLeading() {
 	for _, s := range r.tree.Sessions() {
 		r.tracker.Add(s.ID, millis(s.TimeoutMs), now)
 	}
+	r.afterTimersStart()
 }
 
 // takeForwarded decides what only the leader knows: the time, and where each session is.
@@ -25,7 +26,7 @@ func (r *Replica) takeForwarded(from zab.ID, data []byte) {
 	e.timeMs = r.env.Clock.Wall().UnixMilli()
 	switch e.kind {
 	case kindWrite, kindSync:
-		if r.tracker.MovedFrom(e.session, from) {
+		if r.isStray(e.session, from) {
 			e.refusal = wire.SessionMoved
 		}
 	case kindOpen:

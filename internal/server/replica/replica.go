@@ -71,7 +71,7 @@ type Replica struct {
 
 	identities identityCache
 	stats      stats
-	bugCount   int
+	bugState
 }
 
 // New returns a replica that has recovered state and begun to look for a leader.
@@ -84,6 +84,7 @@ func New(cfg *config.Config, state zab.State, env Env) (*Replica, error) {
 	if r.Node, err = zab.New(zabConfig(cfg, env), state, env.Network, env.Disk, (*app)(r)); err != nil {
 		return nil, err
 	}
+	r.afterRecovery(state.Tail)
 	r.Node.Start()
 	return r, nil
 }

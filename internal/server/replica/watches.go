@@ -67,7 +67,7 @@ func (c *Conn) setWatches(w *wire.Watches) {
 		}
 	}
 	restore(&ws.Data, w.Data, func(stat wire.Stat, exists bool) wire.EventType {
-		return since(exists, stat.Mzxid, wire.NodeDataChanged)
+		return since(c.r.seemsToExist(exists), stat.Mzxid, wire.NodeDataChanged)
 	})
 	restore(&ws.Data, w.Exist, func(_ wire.Stat, exists bool) wire.EventType {
 		if exists {

@@ -42,3 +42,8 @@ func (t *Tree) afterRestore() {
 		}
 	}
 }
+
+// mayWrite reports whether a session's writes are still carried out.
+func (t *Tree) mayWrite(session int64) bool {
+	return t.sessions[session] != nil || t.bug == planted.PosthumousWrite
+}

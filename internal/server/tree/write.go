@@ -44,7 +44,7 @@ func (t *Tree) write(txn *Txn, req *wire.Request, reply *wire.Reply) wire.Code {
 	switch {
 	case req.Op == wire.OpReconfig:
 		return wire.ReconfigDisabled
-	case t.sessions[txn.Session] == nil:
+	case !t.mayWrite(txn.Session):
 		return wire.SessionExpired
 	case req.Op.IsCreate():
 		return t.create(txn, req, reply)

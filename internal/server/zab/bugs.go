@@ -1,6 +1,10 @@
 package zab
 
-import "github.com/zkchaos/zkchaos/internal/server/planted"
+import (
+	"slices"
+
+	"github.com/zkchaos/zkchaos/internal/server/planted"
+)
 
 // acksNeeded is how many voters must have an entry on disk before it commits.
 func (l *leader) acksNeeded() int {
@@ -48,7 +52,24 @@ func (l *learner) appendMissed(entries []Entry) {
 		l.log.entries = append(l.log.entries, entries...)
 		return
 	}
+	if l.cfg.Bug == planted.HoledHistory {
+		if l.holes == nil {
+			l.holes = map[Zxid]bool{}
+		}
+		for _, e := range entries {
+			l.holes[e.Zxid] = e.Zxid.Counter() != 0
+		}
+	}
 	l.append(entries...)
+}
+
+// diffAfter is what a learner is sent whose log is the same as this one up to shared.
+func (l *leader) diffAfter(shared Zxid) []Entry {
+	entries := l.log.after(shared)
+	if l.cfg.Bug == planted.HoledHistory {
+		return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return l.holes[e.Zxid] })
+	}
+	return entries
 }
 
 // afterLeaving follows the end of a learner's link.

@@ -68,7 +68,7 @@ func (l *leader) sendHistory(p *peer) {
 	shared, found := l.log.shared(p.report.Ends)
 	applied := l.log.lastApplied()
 	if found && shared >= p.report.Zxid && (shared != 0 || applied == 0) {
-		p.link.Send(&Message{Kind: Diff, Zxid: shared, Entries: l.log.after(shared)})
+		p.link.Send(&Message{Kind: Diff, Zxid: shared, Entries: l.diffAfter(shared)})
 	} else {
 		p.link.Send(&Message{Kind: Snap, Zxid: applied, Data: l.app.Snapshot(), Entries: l.log.unapplied()})
 	}

@@ -39,6 +39,8 @@ type Node struct {
 
 	sinceCheckpoint struct{ entries, bytes int }
 	snapshotSize    int
+
+	holes map[Zxid]bool // entries that a planted bug leaves out of diffs
 }
 
 type afterSync struct {
