@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch"
@@ -56,6 +58,7 @@ func (s Standard) Apply(r *history.Result) {
 }
 
 func (s Standard) apply(r *history.Result, shrunk map[identity.Identity]*history.Shrunk) {
+	s.Baseline = otherNights(s.Baseline, *r)
 	if len(s.Baseline) == 0 && r.Comparison != nil {
 		s.Baseline = r.Comparison.Nights
 	}
@@ -67,4 +70,17 @@ func (s Standard) apply(r *history.Result, shrunk map[identity.Identity]*history
 	if r.Interrupted {
 		r.Verdict = r.Verdict.Worse(history.Inconclusive)
 	}
+}
+
+// otherNights leaves out the result's own. A CI job that is run again fetches the baseline
+// that its first attempt saved, and against itself no finding is new.
+func otherNights(nights []history.Night, r history.Result) []history.Night {
+	if !slices.ContainsFunc(nights, func(n history.Night) bool { return n.Started == r.Started }) {
+		return nights
+	}
+	own := baseline.NightOf(r)
+	sameFinding := func(a, b history.NightFinding) bool { return a.Identity == b.Identity && maps.Equal(a.Seen, b.Seen) }
+	return slices.DeleteFunc(slices.Clone(nights), func(n history.Night) bool {
+		return n.Started == own.Started && maps.Equal(n.Judged, own.Judged) && slices.EqualFunc(n.Findings, own.Findings, sameFinding)
+	})
 }

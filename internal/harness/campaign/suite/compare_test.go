@@ -9,6 +9,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/harness/campaign/batch/batchtest"
 	"github.com/zkchaos/zkchaos/internal/identity"
+	"github.com/zkchaos/zkchaos/internal/identity/baseline"
 	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
@@ -109,5 +110,27 @@ func TestABaselineThatIsMissingIsNamed(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "last")
 	if _, err := ReadBaseline([]string{dir}); err == nil || !strings.Contains(err.Error(), dir+" holds no result.json") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// withASecondBug is a night that fails on a new finding of the property that its cell expects.
+func withASecondBug(t *testing.T) Part {
+	const cells = "cells: [{workload: lock, expect: progress}]"
+	first := night(t, mustPlan(t, cells, whole), Options{Rounds: 2}, time.Hour, showing("old"))
+	// In a test every night starts at the same time, so they differ in their length.
+	since := Options{Rounds: 3, Standard: Standard{Baseline: baseline.Nights(first.Result)}}
+	return night(t, mustPlan(t, cells, whole), since, time.Hour, showing("second"))
+}
+
+func TestANightIsNotItsOwnBaseline(t *testing.T) {
+	second := withASecondBug(t)
+	nights, err := ReadBaseline([]string{second.Dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := second.Result
+	Standard{Baseline: nights}.Apply(&r)
+	if r.Verdict != history.Violation || len(r.Comparison.Nights) != 1 || r.Comparison.Findings[0].Status != history.New {
+		t.Errorf("%s, with %+v", r.Verdict, r.Comparison)
 	}
 }
