@@ -82,3 +82,8 @@ func TestTheSummaryOpensOnWhatIsNewAndThenGone(t *testing.T) {
 	inOrder(t, read(saveIndex(t, second), "summary.md"), "commit c0ffee2", "1 new, 2 still there, 0 gone", `**new**: mutual-exclusion: planted \<b\>`, "## Trend", "## mutual-exclusion")
 	inOrder(t, read(saveIndex(t, third), "summary.md"), `**gone**: mutual-exclusion: planted \<b\>`, "0/10 → 9/10 → 0/10", "**gone?**")
 }
+
+func TestANewFindingOfAnExpectedPropertySaysThatItFailsOnlyOnce(t *testing.T) {
+	r := nightOf(2, map[string]int{"old": 9}, nightOf(1, nil))
+	inOrder(t, read(saveIndex(t, r), "summary.md"), "**new**", "so it fails this night", "Later nights will take it for known")
+}

@@ -132,7 +132,8 @@ func describeChange(r history.Result, f history.Change, nights []history.Night) 
 			known := identity.KnownAs(t, s.Identity)
 			switch c.Page = cmp.Or(c.Page, Page(t)); {
 			case identity.Counts(r, t, s.Identity) && r.Suite != nil && known != "":
-				c.Fails, c.Standing = true, "It fails the night, though its cell expects "+known+": that is not a finding that was seen before."
+				c.Fails, c.Standing = true, "Its cell expects "+known+", but this finding is new, so it fails this night. "+
+					"Later nights will take it for known, unless the cell's allow names the findings that it means."
 			case identity.Counts(r, t, s.Identity):
 				c.Fails, c.Standing = true, ""
 			case !c.Fails && known != "":

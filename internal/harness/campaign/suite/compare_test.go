@@ -134,3 +134,10 @@ func TestANightIsNotItsOwnBaseline(t *testing.T) {
 		t.Errorf("%s, with %+v", r.Verdict, r.Comparison)
 	}
 }
+
+func TestAFindingThatFailsTheNightIsNotAlsoKnown(t *testing.T) {
+	suite := withASecondBug(t).Result.Suite
+	if len(suite.Failures) != 1 || len(suite.Known) != 1 || suite.Known[0].Seen != 0 || len(suite.Known[0].Names) != 0 {
+		t.Errorf("the failures are %+v, and known are %+v", suite.Failures, suite.Known)
+	}
+}

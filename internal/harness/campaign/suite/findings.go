@@ -15,7 +15,7 @@ import (
 // judge gives a suite's result its known findings, its new failures and its verdict.
 // They follow from the trials alone, so that merged shards are judged as one.
 func judge(r *history.Result, shrunk map[identity.Identity]*history.Shrunk) {
-	r.Suite.Known, r.Suite.Failures = knownFindings(r.Trials), failures(*r)
+	r.Suite.Known, r.Suite.Failures = knownFindings(*r), failures(*r)
 	r.Verdict = history.Pass
 	for i, group := range r.Suite.Failures {
 		r.Suite.Failures[i].Shrunk, r.Verdict = shrunk[identity.OfGroup(group)], history.Violation
@@ -65,7 +65,7 @@ func isJudged(t history.Trial) bool {
 }
 
 // knownFindings counts only trials that were judged: one in error cannot say that a bug is gone.
-func knownFindings(trials []history.Trial) []history.KnownFinding {
+func knownFindings(r history.Result) []history.KnownFinding {
 	var findings []history.KnownFinding
 	index, judged := map[[2]string]int{}, map[string]int{}
 	row := func(cell, property string) *history.KnownFinding {
@@ -75,7 +75,7 @@ func knownFindings(trials []history.Trial) []history.KnownFinding {
 		}
 		return &findings[index[key]]
 	}
-	for _, t := range trials {
+	for _, t := range r.Trials {
 		if !isJudged(t) {
 			continue
 		}
@@ -85,7 +85,7 @@ func knownFindings(trials []history.Trial) []history.KnownFinding {
 		}
 		seen := map[string]bool{}
 		for _, s := range identity.In(t) {
-			if identity.KnownAs(t, s.Identity) == "" {
+			if identity.Counts(r, t, s.Identity) {
 				continue
 			}
 			known := row(t.Cell, s.Property)
