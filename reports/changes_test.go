@@ -87,3 +87,9 @@ func TestANewFindingOfAnExpectedPropertySaysThatItFailsOnlyOnce(t *testing.T) {
 	r := nightOf(2, map[string]int{"old": 9}, nightOf(1, nil))
 	inOrder(t, read(saveIndex(t, r), "summary.md"), "**new**", "so it fails this night", "Later nights will take it for known")
 }
+
+func TestANightsHeadingsClaimNoMoreThanItsFindings(t *testing.T) {
+	second, third := threeNights()
+	inOrder(t, printed(second, ""), "12 with a violation, 18 passed; 2 findings fail the suite")
+	inOrder(t, printed(third, ""), "2 gone (1 perhaps by luck)", "10 with a violation, 20 passed; the suite allows every violation")
+}

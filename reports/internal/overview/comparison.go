@@ -107,12 +107,17 @@ func (o Overview) Changes() *Changes {
 	if last.Commit != "" {
 		c.Since += " (commit " + shortCommit(last.Commit) + ")"
 	}
-	counts := map[history.Status]int{}
+	counts, doubtful := map[history.Status]int{}, 0
 	for _, f := range r.Comparison.Findings {
-		counts[f.Status]++
+		if counts[f.Status]++; f.Status == history.Gone && !f.Moved {
+			doubtful++
+		}
 		c.Findings = append(c.Findings, describeChange(r, f, nights))
 	}
 	c.Counts = fmt.Sprintf("%d new, %d still there, %d gone", counts[history.New], counts[history.StillThere], counts[history.Gone])
+	if doubtful > 0 {
+		c.Counts += fmt.Sprintf(" (%d perhaps by luck)", doubtful)
+	}
 	if n := counts[history.NotTried]; n > 0 {
 		c.Counts += fmt.Sprintf(", %d not tried", n)
 	}

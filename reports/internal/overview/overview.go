@@ -166,11 +166,14 @@ func headline(r history.Result) string {
 	}
 	line := format.Count(len(r.Trials), "trial") + ": " + tally(r.Trials).String()
 	if r.Suite != nil && tally(r.Trials)[history.Violation] > 0 {
-		noun := "new failure"
-		if r.Comparison != nil {
-			noun = "failure" // what is new is then for the comparison to say
+		switch n := len(failures(r)); n {
+		case 0:
+			line += "; the suite allows every violation"
+		case 1:
+			line += "; 1 finding fails the suite"
+		default:
+			line += "; " + format.Number(n) + " findings fail the suite"
 		}
-		line += "; " + format.Count(len(failures(r)), noun)
 	}
 	if overlap := Overlap(r.Trials...); overlap != "" {
 		line += "; " + overlap
