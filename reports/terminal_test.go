@@ -11,6 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/reports"
 )
 
@@ -157,4 +158,22 @@ func TestATaskThatEndsLeavesNoLineOnATerminal(t *testing.T) {
 	if !strings.HasSuffix(shown, "): working\n"+eraseOne) {
 		t.Errorf("the terminal got %q", shown)
 	}
+}
+
+func TestAServersOwnViolationComesBeforeWhatItMisledAClientInto(t *testing.T) {
+	check := func(property string, f history.Finding) history.Check {
+		f.Blame = history.BlameServer
+		return history.Check{Property: property, Verdict: history.Violation, Blame: f.Blame, Findings: []history.Finding{f}}
+	}
+	both, alone, dir := violated("a", "", ""), violated("b", "", ""), t.TempDir()
+	both.Checks = []history.Check{
+		check("progress", history.Finding{Cause: "call never returned", Pattern: identity.MisledClient, T: 1}),
+		check("session-expiry", history.Finding{Cause: "ephemeral outlived its session", T: 2}),
+	}
+	alone.Checks = both.Checks[:1]
+	if err := reports.WriteTrial(dir, nil, both); err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, read(dir, "report.html"), "<h1>", "outlived its session</h1>", "Also: A client was misled")
+	inOrder(t, printed(resultOf(both, alone), ""), "VIOLATION  session-expiry", "VIOLATION  progress")
 }

@@ -111,7 +111,14 @@ func failures(r history.Result) []Failure {
 		failure.Shrunk = shrunk(r, failure)
 		all = append(all, failure)
 	}
-	slices.SortStableFunc(all, func(a, b Failure) int { return cmp.Compare(len(b.Trials), len(a.Trials)) })
+	// What a misled client did only points to the server's own violation, however common it is.
+	weight := func(f Failure) int {
+		if f.Pattern == identity.MisledClient {
+			return 0
+		}
+		return len(f.Trials)
+	}
+	slices.SortStableFunc(all, func(a, b Failure) int { return cmp.Compare(weight(b), weight(a)) })
 	return all
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/checker"
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 // How many cases of each sort a page tells in full, and how much proof of each.
@@ -76,6 +77,8 @@ func casesOf(trial history.Trial, detail int) []*Case {
 func MostTellingFirst(trial history.Trial) []history.Check {
 	rank := func(c history.Check) int {
 		switch {
+		case len(c.Findings) > 0 && c.Findings[0].Pattern == identity.MisledClient:
+			return 1
 		case c.Blame == history.BlameServer && c.Property == "linearizability":
 			return -1
 		case c.Blame == history.BlameServer:
