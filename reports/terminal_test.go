@@ -177,3 +177,10 @@ func TestAServersOwnViolationComesBeforeWhatItMisledAClientInto(t *testing.T) {
 	inOrder(t, read(dir, "report.html"), "<h1>", "outlived its session</h1>", "Also: A client was misled")
 	inOrder(t, printed(resultOf(both, alone), ""), "VIOLATION  session-expiry", "VIOLATION  progress")
 }
+
+func TestTheTerminalSaysInPlainWordsWhatBrokeAndHowFarToTrustTheBlame(t *testing.T) {
+	trial := violated("a", "", "s1 had an older value.")
+	trial.Checks[0].Findings[0] = history.Finding{Blame: history.BlameServer, Server: "s1", Cause: "acknowledged write lost"}
+	inOrder(t, printed(resultOf(trial), ""), "the server s1 (apache) is to blame",
+		"ZooKeeper lost a write that it had acknowledged. s1 had an older value.", "Blame: ", "it may have begun on another server", "Why: ")
+}

@@ -28,7 +28,7 @@ func (a *Advice) recognise(name string) {
 	}
 	if link, ok := builtIn[name]; ok {
 		a.Known.Twin, a.Known.Link = name+"-fixed", link
-		a.Next = append(a.Next, Command{"See the remedy pass", "zkchaos run " + a.Known.Twin})
+		a.Next = append(a.Next, Command{"See it pass with the remedy", "zkchaos run " + a.Known.Twin})
 	}
 }
 

@@ -82,12 +82,19 @@ func (s Screen) failures(failures []overview.Failure, dir string) {
 		}
 		fmt.Fprintf(s, "\n%s  %s\n", s.label(history.Violation), s.paint(format.Line(failure.Title()), color.Bold))
 		s.paragraph("  ", strings.Join(about, "; "))
+		a := failure.Advice(dir)
+		if a.Headline != "" {
+			failure.Summary = a.Headline + ". " + failure.Summary
+		}
 		s.paragraph("  ", failure.Summary)
 		if !told[trial.Dir] {
 			told[trial.Dir] = true
 			s.story(story.Recall(filepath.Join(dir, trial.Dir), trial, failure.Property, failure.Finding))
 		}
-		a := failure.Advice(dir)
+		if same := trial.Dir + a.Whose; !explained[same] {
+			explained[same] = true
+			s.paragraph("  Blame:  ", a.Whose)
+		}
 		if same := trial.Dir + a.Why; !explained[same] {
 			explained[same] = true
 			s.explain(a)
