@@ -133,3 +133,35 @@ func TestTheIndexOfALongNightStaysSmall(t *testing.T) {
 	}
 	inOrder(t, page, "3,000 with a violation", "more are left out here")
 }
+
+func TestJUnitAndMarkdownSayWhatToTryAndWhatToRun(t *testing.T) {
+	trial := violated("a", "claim kept after its node was gone", "c2 held on.")
+	trial.Nemesis = []string{"pause"}
+	dir := saveIndex(t, resultOf(trial))
+	for _, file := range []string{"summary.md", "junit.xml"} {
+		inOrder(t, read(dir, file), "c2 held on.", "goes unanswered for half the session timeout", "zkchaos run busy-blackhole-fixed", "zkchaos shrink ")
+	}
+}
+
+func TestJUnitTellsEachFindingOfACellOnce(t *testing.T) {
+	var trials []history.Trial
+	for i := range 100 {
+		trials = append(trials, violated(fmt.Sprint("lock-", i), "stale claim", "common"))
+	}
+	r := resultOf(append(trials, violated("lock-100", "two owners", "rare"))...)
+	r.Suite = &history.Suite{}
+	for i := range r.Trials {
+		r.Trials[i].Cell = "lock"
+	}
+	text := junitOf(t, r).Cases[0].Outcomes[0].Text
+	inOrder(t, text, "common", "lock-0/scenario.yaml", "rare", "lock-100/scenario.yaml")
+	lacks(t, text, "lock-1/")
+}
+
+func TestMarkdownKeepsTheNameOfAnExploredScenarioAsText(t *testing.T) {
+	r := resultOf(passed("a"))
+	r.Exploration = &history.Exploration{Maps: []history.PointMap{{Name: "<b>_ours_", Points: []history.Point{{State: "waiting"}}}}}
+	summary := read(saveIndex(t, r), "summary.md")
+	inOrder(t, summary, `\<b\>\_ours\_`)
+	lacks(t, summary, "<b>")
+}

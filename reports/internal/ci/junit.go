@@ -11,8 +11,10 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/internal/safetext"
+	"github.com/zkchaos/zkchaos/reports/internal/advice"
 	"github.com/zkchaos/zkchaos/reports/internal/format"
 	"github.com/zkchaos/zkchaos/reports/internal/overview"
+	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
 type counts struct {
@@ -95,10 +97,13 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 // trial, numbered if they repeat. Elsewhere the number of trials varies, and a cell's share one case.
 func trialCases(r history.Result, dir string) (cases []testCase) {
 	isRun := r.Suite == nil && r.Exploration == nil && r.Selftest == nil
-	place, repeats := map[string]int{}, map[string]int{}
+	place, repeats, told := map[string]int{}, map[string]int{}, map[string]map[identity.Identity]bool{}
 	for _, t := range r.Trials {
-		c := trialCase(r, t, dir)
-		key := c.Class + " " + c.Name
+		key := className(t) + " " + caseName(t)
+		if isRun || told[key] == nil {
+			told[key] = map[identity.Identity]bool{}
+		}
+		c := trialCase(r, t, dir, told[key])
 		if repeats[key]++; repeats[key] == 1 {
 			place[key] = len(cases)
 		} else if isRun {
@@ -120,13 +125,12 @@ func (c *testCase) join(other testCase) {
 	other.Time += c.Time
 	if c.Time = other.Time; rank(other) < rank(*c) {
 		*c = other
-	} else if c.Failure != nil && other.Failure != nil && len(c.Failure.Text) < maxFailureText {
+	} else if c.Failure != nil && other.Failure != nil && other.Failure.Text != "" {
 		c.Failure.Text += "\n\n" + other.Failure.Text
 	}
 }
 
-// maxFailureText is where a case stops telling of more trials.
-const maxFailureText = 4000
+func className(t history.Trial) string { return "zkchaos." + cmp.Or(t.Workload, t.Name) }
 
 func caseName(t history.Trial) string {
 	name := t.Name + identity.Values(t.Matrix)
@@ -136,21 +140,29 @@ func caseName(t history.Trial) string {
 	return cmp.Or(t.Cell, name)
 }
 
-func trialCase(r history.Result, t history.Trial, dir string) testCase {
-	c := testCase{Class: "zkchaos." + cmp.Or(t.Workload, t.Name), Name: caseName(t), Time: seconds(t.Seconds), Output: output(t)}
+// trialCase leaves out the findings that its case has told, so that a common one cannot crowd out a rare one.
+func trialCase(r history.Result, t history.Trial, dir string, told map[identity.Identity]bool) testCase {
+	c := testCase{Class: className(t), Name: caseName(t), Time: seconds(t.Seconds), Output: output(t)}
 	again := "Run again: " + format.Replay(dir, t.Dir)
 	var found []string
-	for _, s := range identity.In(t) {
+	var sightings []identity.Sighting
+	for _, check := range trace.MostTellingFirst(t) {
+		sightings = append(sightings, identity.InCheck(t, check)...)
+	}
+	for _, s := range sightings {
 		line := fmt.Sprintf("%s (%s): %s", s.Property, overview.CulpritOf(t, s.Finding), s.Finding.Summary)
 		if !identity.Counts(r, t, s.Identity) {
 			c.Output += "\nAs expected, " + line
 			continue
 		}
-		found = append(found, line)
 		c.Failure = cmp.Or(c.Failure, &problem{Message: s.Finding.Summary, Type: s.Property})
+		if !told[s.Identity] {
+			told[s.Identity] = true
+			found = append(append(found, line), whatToDo(advice.OnViolation(t, overview.Under(dir)(t), s.Property, s.Finding))...)
+		}
 	}
 	switch {
-	case c.Failure != nil:
+	case len(found) > 0:
 		c.Failure.Text = strings.Join(append(found, again), "\n")
 	case t.Verdict == history.Error || t.Verdict == history.Inconclusive:
 		undecided := &problem{string(t.Verdict) + ": " + overview.Why(t), string(t.Verdict), strings.Join(t.Reasons, "\n") + "\n" + again}
@@ -162,6 +174,16 @@ func trialCase(r history.Result, t history.Trial, dir string) testCase {
 		}
 	}
 	return c
+}
+
+func whatToDo(a advice.Advice) (lines []string) {
+	if a.Remedy != "" {
+		lines = append(lines, "  Remedy: "+a.Remedy)
+	}
+	for _, command := range a.Next {
+		lines = append(lines, "  "+command.Purpose+": "+command.Line)
+	}
+	return lines
 }
 
 // output says what happened in a trial, whatever its verdict.
