@@ -165,3 +165,12 @@ func TestMarkdownKeepsTheNameOfAnExploredScenarioAsText(t *testing.T) {
 	inOrder(t, summary, `\<b\>\_ours\_`)
 	lacks(t, summary, "<b>")
 }
+
+func TestJUnitIsNotGreenWhenAnExplorationProvedNothing(t *testing.T) {
+	for _, r := range []history.Result{resultOf(), resultOf(passed("a"))} {
+		r.Verdict, r.Exploration = history.Inconclusive, &history.Exploration{}
+		if report := junitOf(t, r); report.Errors != 1 {
+			t.Errorf("with %d trials: %+v", len(r.Trials), report)
+		}
+	}
+}

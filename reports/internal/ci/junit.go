@@ -75,6 +75,11 @@ func JUnit(r history.Result, dir string) ([]byte, error) {
 	suite := testSuite{counts: counts{Name: "zkchaos"}}
 	suite.Cases = trialCases(r, dir)
 	suite.Cases = append(suite.Cases, otherCases(r)...)
+	// An exploration can prove nothing though none of its trials went wrong, and an engine sees only the cases.
+	if r.Verdict != history.Pass && !slices.ContainsFunc(suite.Cases, func(c testCase) bool { return c.Failure != nil || c.Error != nil }) {
+		why := &problem{Message: string(r.Verdict) + ": " + overview.Of(r).Headline, Type: string(r.Verdict)}
+		suite.Cases = append(suite.Cases, testCase{Class: "zkchaos", Name: "run", Error: why})
+	}
 	for i := range suite.Cases {
 		c := &suite.Cases[i]
 		c.makeSafe()
