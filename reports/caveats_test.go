@@ -78,3 +78,14 @@ func TestOneFaultOfOneProgramIsOneFailureWhicheverNodeRanIt(t *testing.T) {
 	}
 	inOrder(t, text, "c1 (kazoo) is to blame; seen 2 of 3", "c1 (curator) is to blame; seen 1 of 3")
 }
+
+func TestAViolationIsToldBeforeWhatElseItsTrialLacked(t *testing.T) {
+	trial, dir := violated("a", "stale claim", "c2 held on"), t.TempDir()
+	trial.Reasons = []string{"nothing to judge"}
+	if err := reports.WriteTrial(dir, nil, trial); err != nil {
+		t.Fatal(err)
+	}
+	header, rest, _ := strings.Cut(read(dir, "report.html"), "</header>")
+	lacks(t, header, trial.Reasons[0])
+	inOrder(t, rest, "c2 held on", trial.Reasons[0])
+}

@@ -52,7 +52,7 @@ type Row struct {
 func (r Row) Middle() int { return (r.From + r.To) / 2 }
 
 // Draw returns at most so many rows, which lead up to the loss, the first violation or the first trap.
-// It returns nil if no packet was recorded.
+// It returns nil if no packet was recorded, or only those of the first election.
 func Draw(tr *trace.Trace, most int) *Diagram {
 	events := slices.Clone(tr.Quorum.Events)
 	if !slices.ContainsFunc(events, func(e trace.Event) bool { return e.Kind == history.Packet }) {
@@ -80,6 +80,9 @@ func Draw(tr *trace.Trace, most int) *Diagram {
 	}
 
 	rows := d.rows(events, lost)
+	if len(rows) == 0 {
+		return nil
+	}
 	before, _ := slices.BinarySearchFunc(rows, focus, func(r Row, t time.Duration) int { return cmp.Compare(r.Time, t) })
 	end := min(before+most/8, len(rows))
 	if lost == nil {

@@ -62,3 +62,13 @@ func TestOtherTruncationsLoseNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstElectionAloneGivesNoDiagram(t *testing.T) {
+	tr := election(2<<32|2, 2<<32|2)
+	for i := range tr.Quorum.Events {
+		tr.Quorum.Events[i].Time -= time.Minute
+	}
+	if d := Draw(tr, 100); d != nil {
+		t.Errorf("got %+v", d)
+	}
+}
