@@ -43,7 +43,9 @@ func ofADriver(e trace.Event, words contract.Words) string {
 		return join(who, "says that it", holds, e.Path, with("to", e.Mode))
 	case history.Lost:
 		if e.Cause == history.Asked {
-			return join(who+"'s resource no longer answers that it is active", bracket(e.Text))
+			// The claim ends at the last yes. That need not be for a no: a yes from across a pause proves nothing of the pause.
+			until := e.Time - time.Duration(e.T-cmp.Or(e.At, e.T))
+			return join(who+"'s resource is known to have been active until", format.Moment(until), bracket(e.Text))
 		}
 		return join(who, "says that it may no longer", hold, cmp.Or(e.Path, "anything"), bracket(e.Cause))
 	case history.View:

@@ -35,7 +35,7 @@ func Tell(tr *trace.Trace, c *trace.Case) []Beat {
 	since := c.From
 	for _, fault := range Faults(tr, c) {
 		since = min(since, fault.From)
-		beats = append(beats, Beat{Time: fault.From, Text: faultSentence(fault), Kind: "fault"})
+		beats = append(beats, Beat{Time: struck(tr, c, fault), Text: faultSentence(fault), Kind: "fault"})
 	}
 	for _, e := range background(tr, c, since) {
 		beats = append(beats, Beat{Time: e.Time, Text: Describe(e, tr.Recipe.Words)})
@@ -99,6 +99,19 @@ func Faults(tr *trace.Trace, c *trace.Case) []*trace.Fault {
 	return last(append(others, onClient...), maxFaults)
 }
 
+// struck is when a fault took effect. A trap is set ahead of the frame that it catches, and is told just behind it.
+func struck(tr *trace.Trace, c *trace.Case, f *trace.Fault) time.Duration {
+	if f.Verb != "trap" {
+		return f.From
+	}
+	for _, e := range slices.Concat(tr.Detail, c.Proof) {
+		if e.Fate == history.Held && slices.Contains(f.Targets, e.Node) && f.From <= e.Time && e.Time <= f.To {
+			return e.Time + 1
+		}
+	}
+	return f.From
+}
+
 func faultSentence(f *trace.Fault) string {
 	if f.Verb == "trap" {
 		return format.Clip("Fault: on "+format.List(f.Targets)+"'s connection, zkchaos "+short(f.Effect), maxSentence)
@@ -130,7 +143,19 @@ func background(tr *trace.Trace, c *trace.Case, since time.Duration) []trace.Eve
 			events = append(events, e)
 		}
 	}
-	return append(ruling, last(events, maxChanges)...)
+	return slices.Concat(ruling, last(events, maxChanges), firstError(tr, c))
+}
+
+// firstError finds the call in which a fault reached the code of the client that is to blame.
+func firstError(tr *trace.Trace, c *trace.Case) []trace.Event {
+	i := slices.IndexFunc(tr.Detail, func(e trace.Event) bool {
+		return e.Kind == history.Return && e.Outcome != history.OK && e.Text != "" &&
+			e.Node == c.Client && e.Path == c.Subject && c.From <= e.Time && e.Time <= c.Time
+	})
+	if i < 0 || c.Blame != history.BlameClient || slices.ContainsFunc(c.Proof, func(e trace.Event) bool { return e.N == tr.Detail[i].N }) {
+		return nil
+	}
+	return tr.Detail[i : i+1]
 }
 
 // beliefs sets what the client believed against what was so.
