@@ -98,7 +98,7 @@ var serverCauses = map[string]explanation{
 		"Check the unit of the timeout, and that a new leader tracks the sessions that it inherits."),
 	"ephemeral outlived its session": ofServer("An ephemeral znode outlived its session",
 		"The end of a session must delete its ephemerals on every server. A server misses those whose owner it did not restore from a snapshot, or that were still being created.",
-		"Rebuild each session's list of ephemerals when loading a snapshot, and refuse a create from a session that is closing."),
+		"Delete a session's ephemerals in the write that closes it. Rebuild its list of them when loading a snapshot, and refuse a create from a session that is closing."),
 	"ended session lives": ofServer("A server accepted a write from a session that had ended",
 		"A follower may not yet know that a session has ended, so only the leader can tell.",
 		"Check the session on the leader, before it proposes the write."),

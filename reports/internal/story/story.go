@@ -13,7 +13,7 @@ import (
 	"github.com/zkchaos/zkchaos/reports/internal/trace"
 )
 
-// A story is read in a minute, so it has only the latest of each sort of background.
+// A story is read in a minute, so it has only a few of each sort of background.
 const (
 	maxFaults  = 2
 	maxChanges = 3
@@ -95,6 +95,17 @@ func Faults(tr *trace.Trace, c *trace.Case) []*trace.Fault {
 		}) {
 			others = append(others, fault)
 		}
+	}
+	// A proof can span many faults. Those nearest to one of its events say the most, and go last.
+	distance := func(f *trace.Fault) time.Duration {
+		least := c.Time - f.To
+		for _, e := range c.Proof {
+			least = min(least, max(f.From-e.Time, e.Time-f.To))
+		}
+		return max(least, 0)
+	}
+	for _, faults := range [][]*trace.Fault{others, onClient} {
+		slices.SortStableFunc(faults, func(a, b *trace.Fault) int { return cmp.Compare(distance(b), distance(a)) })
 	}
 	return last(append(others, onClient...), maxFaults)
 }

@@ -44,3 +44,21 @@ func TestAResourceIsNotSaidToHaveStoppedWhereOnlyTheProofEnds(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALongProofKeepsTheFaultThatBeganIt(t *testing.T) {
+	tr := &trace.Trace{}
+	for i := range time.Duration(4) {
+		tr.Faults = append(tr.Faults, &trace.Fault{Targets: []string{"a"}, From: 2 * i * time.Second, To: (2*i + 1) * time.Second, Landed: true})
+	}
+	c := &trace.Case{Finding: history.Finding{Client: "a"}, Proof: []trace.Event{{Time: 1001 * time.Millisecond}}, Time: time.Minute}
+	if got := Faults(tr, c); len(got) != maxFaults || !slices.Contains(got, tr.Faults[0]) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestListingAnEphemeralShowsThatItExists(t *testing.T) {
+	e := history.Event{Node: "a", Kind: history.Reply, Call: history.Call{Op: "getChildren2", Path: "/l/x", Stat: &history.Stat{Owner: 7}}}
+	if got := Describe(trace.Event{Event: e, Via: "s1"}, contract.Words{}); got != "s1 answers a's getChildren2 /l/x: it exists, as an ephemeral of session 0x7 (zxid 0x0)" {
+		t.Errorf("got %q", got)
+	}
+}

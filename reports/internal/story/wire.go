@@ -86,8 +86,10 @@ func reply(e trace.Event, who, server string) string {
 		return fmt.Sprintf("%s confirms %s's %s (zxid %#x)", server, who, request(asked), e.Zxid)
 	}
 	var answer string
-	switch {
-	case strings.HasPrefix(e.Op, "getChildren"):
+	switch lists := strings.HasPrefix(e.Op, "getChildren"); {
+	case lists && e.Stat != nil && e.Stat.Owner != 0: // it can have no children, so the news is that it exists
+		answer = fmt.Sprintf(": it exists, as an ephemeral of session %#x", uint64(e.Stat.Owner))
+	case lists:
 		answer = ": " + cmp.Or(short(strings.Join(e.Children, ", ")), "no children")
 	case e.Stat != nil:
 		answer = fmt.Sprintf(": %sversion %d", around("", quoted(e.Data), ", "), e.Stat.Version)
