@@ -47,6 +47,7 @@ var keys = []key{
 	durationKey("duration", "How long the load lasts, where there are no steps.", MinDuration, MaxDuration, func(s *Scenario) *time.Duration { return &s.Duration }),
 	listKey("nemesis", "The random faults, where there are no steps; or `none`, or `all`.", func(s *Scenario) *[]string { return &s.Nemesis }),
 	{"schedule", "How the seed draws faults: 1 or 2. By default 1 in a file that has a seed, and otherwise 2.", "count", setSchedule, getSchedule},
+	{"order", "`path` keeps a client's operations in order only on each path.", "text", setOrder, getOrder},
 	{"clients", "A number (`c1`, `c2`, ...), a list of names, or a map by name.", "clients", setClientCount, getClients},
 	listKey("expect", "The properties that it is known to violate. Only `suite` holds a trial against them.", func(s *Scenario) *[]string { return &s.Expect }),
 	listKey("fail-on", "What fails a trial besides a violation: `exposure`.", func(s *Scenario) *[]string { return &s.FailOn }),
@@ -164,6 +165,19 @@ func getSeed(s Scenario) string {
 		return ""
 	}
 	return strconv.FormatInt(s.Seed, 10)
+}
+
+func setOrder(s *Scenario, value string) error {
+	order, err := choose("order", value, []string{"client", "path"})
+	s.OrderByPath = order == "path"
+	return err
+}
+
+func getOrder(s Scenario) string {
+	if s.OrderByPath {
+		return "path"
+	}
+	return ""
 }
 
 func setSchedule(s *Scenario, value string) error {

@@ -36,6 +36,8 @@ type Scenario struct {
 	// FirstSchedule has the seed draw faults in the way of "schedule: 1", as it does in a file that
 	// has a seed and no such key.
 	FirstSchedule bool
+	// OrderByPath lets a scripted operation start ahead of its client's earlier ones on other paths.
+	OrderByPath bool
 
 	Steps  []Step
 	Expect []string

@@ -98,7 +98,7 @@ func (c *client) awaitWork(ctx context.Context, path string) {
 	if working == nil {
 		return
 	}
-	for {
+	for idle := time.Duration(0); ; {
 		select {
 		case <-working:
 			return
@@ -106,8 +106,12 @@ func (c *client) awaitWork(ctx context.Context, path string) {
 			return
 		case <-time.After(firstCounterWait):
 		}
+		if !c.trial.faults.Disturbs(c.name) {
+			idle += firstCounterWait
+		}
 		c.mu.Lock()
-		if !c.counts {
+		// A driver may skip the work, as in a reentry. To keep it holding would get its waiters blamed.
+		if !c.counts || !b.hasRead && idle > c.trial.timeout() {
 			c.countsKnown = true
 			b.stopWorking()
 		}
@@ -123,7 +127,7 @@ func (c *client) answer(pending *call, result workloads.Message) {
 		b.grants++
 		b.lost, b.scriptHolds = false, pending.scripted
 		if command.WorkMS != nil && b.working == nil && (c.counts || !c.countsKnown) {
-			b.working = make(chan struct{})
+			b.working, b.hasRead = make(chan struct{}), false
 		}
 		if pending.abandoned {
 			c.releaseAll(command.Path)
@@ -164,12 +168,14 @@ func (c *client) releaseAll(path string) {
 func (c *client) caughtUp() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	select {
-	case <-c.queue:
-		return true
-	default:
-		return c.queue == nil
+	for _, sent := range c.queues {
+		select {
+		case <-sent:
+		default:
+			return false
+		}
 	}
+	return true
 }
 
 // idle reports whether the client has no operation open or queued.

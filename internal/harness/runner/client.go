@@ -30,10 +30,11 @@ type client struct {
 	// disturbed is set once a fault or a step from outside may have given an application a reason to exit.
 	disturbed atomic.Bool
 
-	mu      sync.Mutex
-	lastID  int64
-	queue   <-chan struct{} // closed once the last scripted operation has been sent
-	changed chan struct{}   // closed when a call or a reservation ends, if anyone waits for that
+	mu     sync.Mutex
+	lastID int64
+	// queues are closed once the last scripted operation has been sent: one, or one for each path.
+	queues  map[string]<-chan struct{}
+	changed chan struct{} // closed when a call or a reservation ends, if anyone waits for that
 	load    *load
 	rounds  map[string]int // that its steps have entered, by path
 	loads   uint64         // stretches of load so far
@@ -76,11 +77,12 @@ type pathState struct {
 	reserved    int           // calls that a script or the harness is about to send
 	lost        bool          // it has said so, and has not claimed the path since
 	working     chan struct{} // closed when the holder is done with the counter
+	hasRead     bool          // the counter, since it began to work
 	counted     int64         // what it last read from the counter
 }
 
 func newClient(t *Trial, index int, spec scenario.Client) (c *client, err error) {
-	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), rounds: map[string]int{}, life: newLife()}
+	c = &client{trial: t, name: spec.Name, index: index, spec: spec, driven: hasDriver(t.scenario, spec), rounds: map[string]int{}, queues: map[string]<-chan struct{}{}, life: newLife()}
 	c.app.patterns, err = patternsOf(spec)
 	return c, err
 }

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +11,7 @@ import (
 	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/internal/testenv"
 )
 
 func TestAScriptAndALoadTakeTurns(t *testing.T) {
@@ -49,6 +53,22 @@ func TestADroppedFrameEndsItsConnection(t *testing.T) {
 	if next := events[dropped+1]; dropped < 0 || next.Kind != history.Close || next.Cause != history.ByFault {
 		t.Errorf("after the drop came %+v", next)
 	}
+}
+
+func TestAHolderThatSkipsItsWorkIsStillReleased(t *testing.T) {
+	testenv.Need(t, testenv.Shell)
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	driver := filepath.Join(t.TempDir(), "driver.sh")
+	hidesLongWork := `while read -r line; do echo "$line" | sed 's/"work_ms":7/"x":7/'; done | "$1" __node driver reference ''`
+	if err := os.WriteFile(driver, []byte(hidesLongWork), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	trial := run(t, cluster.Local, fmt.Sprintf(`{servers: 1, clients: {a: {use: 'exec:sh %s %s'}, b: {}}, steps: [acquire: {client: a, work: 1ms}, release: a,
+		acquire: {client: a, work: 7ms}, until: {holds: a}, acquire: b, release: a, until: {holds: b}]}`, driver, self))
+	wantNoAlarm(t, trial, "mutual-exclusion")
 }
 
 func TestAScriptForAnotherWorkloadIsRefused(t *testing.T) {

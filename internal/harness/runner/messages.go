@@ -164,6 +164,6 @@ func (c *client) hearCounter(m workloads.Message, path string) error {
 	if e.Kind == history.CounterWrite {
 		return nil
 	}
-	c.at(path).counted = e.Count
+	c.at(path).counted, c.at(path).hasRead = e.Count, true
 	return c.write(workloads.Command{Op: "counter", Path: path, Value: strconv.FormatInt(e.Count, 10), Outcome: e.Outcome})
 }

@@ -125,9 +125,13 @@ func (t *Trial) milliseconds(span *scenario.Span) *int64 {
 // moves on at once if its operation must wait.
 func (c *client) enqueue(command workloads.Command) {
 	sent := make(chan struct{})
+	queue := ""
+	if c.trial.scenario.OrderByPath {
+		queue = command.Path
+	}
 	c.mu.Lock()
-	earlier := c.queue
-	c.queue = sent
+	earlier := c.queues[queue]
+	c.queues[queue] = sent
 	done := c.reserve(command.Path)
 	c.mu.Unlock()
 

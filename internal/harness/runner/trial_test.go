@@ -88,6 +88,15 @@ steps:
 	}
 }
 
+func TestOrderByPathLetsAnOperationPassOneThatWaitsOnAnotherPath(t *testing.T) {
+	const steps = "[acquire: b, until: {holds: b}, acquire: a, release: a, acquire: {client: a, path: /locks/z}, until: {holds: a, path: /locks/z}]"
+	for order, want := range map[string]history.Verdict{"path": history.Pass, "client": history.Inconclusive} {
+		if trial := run(t, cluster.Virtual, "{servers: 1, clients: [a, b], order: "+order+", steps: "+steps+"}"); trial.Verdict != want {
+			t.Errorf("by %s: %s %v", order, trial.Verdict, trial.Reasons)
+		}
+	}
+}
+
 func TestEventsAsDriversWriteThem(t *testing.T) {
 	for text, want := range map[string]workloads.Message{
 		`{"event":"ready","protocol":1,"version":"2.8.0"}`:  {Event: "ready", Protocol: 1},
