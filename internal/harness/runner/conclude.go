@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/internal/scenario"
+	"github.com/zkchaos/zkchaos/workloads"
 )
 
 // conclude takes a trial from its last step to its final state. Each phase ends
@@ -132,13 +134,28 @@ func (t *Trial) drain(within time.Duration) error {
 	return context.Cause(t.ctx)
 }
 
+var errPathStuck = errors.New("an earlier call on the path has not returned")
+
+// lastCalls leaves out a path whose calls outlasted the drain: those are judged, and one more would only wait behind them.
 func (t *Trial) lastCalls(within time.Duration) error {
 	ctx, cancel := context.WithTimeout(t.ctx, within)
 	defer cancel()
+	stuck := map[string]bool{}
+	t.eachClient(func(c *client) {
+		for _, open := range c.open {
+			stuck[open.command.Path] = true
+		}
+	})
 	var calls sync.WaitGroup
 	t.eachClient(func(c *client) {
 		if c.driven && c.alive && !c.stopping {
 			called := c.forLoad()
+			called.Paths, called.Do = t.layout.named, func(ctx context.Context, command workloads.Command) (workloads.Message, error) {
+				if stuck[command.Path] {
+					return workloads.Message{}, errPathStuck
+				}
+				return c.do(ctx, command)
+			}
 			calls.Go(func() { t.recipe.LastCall(ctx, called) })
 		}
 	})
