@@ -61,18 +61,22 @@ func (p *Pool) cost(s scenario.Scenario) int64 {
 			cost += core / 10
 		}
 	}
-	return min(int64(max(cost, core/2)), p.size)
+	return int64(max(cost, core/2))
 }
 
 // Width returns how many trials of s fit side by side.
-func (p *Pool) Width(s scenario.Scenario) int { return int(p.size / p.cost(s)) }
+func (p *Pool) Width(s scenario.Scenario) int { return max(int(p.size/p.cost(s)), 1) }
+
+// IdleWidth is Width for trials that mostly sleep.
+func (p *Pool) IdleWidth(s scenario.Scenario) int { return int(3*p.size/p.cost(s)) + 1 }
 
 // Do calls run once there is room for a trial of s. It reports false if ctx ended first.
 func (p *Pool) Do(ctx context.Context, s scenario.Scenario, run func()) bool {
-	if p.places.Acquire(ctx, p.cost(s)) != nil {
+	cost := min(p.cost(s), p.size)
+	if p.places.Acquire(ctx, cost) != nil {
 		return false
 	}
-	defer p.places.Release(p.cost(s))
+	defer p.places.Release(cost)
 	run()
 	return true
 }

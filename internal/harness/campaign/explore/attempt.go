@@ -66,30 +66,37 @@ func (e *Explorer) run(ctx context.Context, t *target, s scenario.Scenario, want
 	return e.batch.Try(ctx, job)
 }
 
-// try runs an attempt and takes in what it showed. It returns the violations that are new.
-func (e *Explorer) try(ctx context.Context, a *attempt) (suspects []suspect) {
-	e.run(ctx, a.target, atTimeout(a.Scenario, a.timeout), func(trial history.Trial, dir string) bool {
-		var traces []trace
-		if len(a.lanes) > 0 && trial.Verdict != history.Error {
-			var err error
-			if traces, err = readTraces(filepath.Join(dir, runner.HistoryFile), a.layout); err != nil {
-				trial.Verdict = history.Error
-			}
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if trial.Verdict == history.Error {
-			return e.noteError(a)
-		}
-		a.target.noteJudged(a, trial)
-		if a.combination != nil {
-			suspects = e.noteCombination(a, trial)
-		} else {
-			suspects = e.noteLanes(a, trial, traces)
-		}
-		return a.watches() && (trial.Verdict == history.Pass || e.neverJudged(a, traces)) || e.keepAsProof(a, trial, dir, suspects)
+// try runs an attempt until the search ends, takes in what it showed, and confirms the violations that are new.
+// It returns how long the attempt itself took.
+func (e *Explorer) try(ctx, search context.Context, a *attempt) (took time.Duration) {
+	began := time.Now()
+	e.run(search, a.target, atTimeout(a.Scenario, a.timeout), func(trial history.Trial, dir string) bool {
+		took = time.Since(began)
+		suspects, wanted := e.noteTrial(a, trial, dir)
+		return e.establish(ctx, a, trial, dir, suspects) || wanted
 	})
-	return suspects
+	return took
+}
+
+// noteTrial returns the violations that are new, and whether the trial is one to keep apart from those.
+func (e *Explorer) noteTrial(a *attempt, trial history.Trial, dir string) (suspects []suspect, wanted bool) {
+	var traces []trace
+	var err error
+	if len(a.lanes) > 0 && trial.Verdict != history.Error {
+		traces, err = readTraces(filepath.Join(dir, runner.HistoryFile), a.layout)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer e.changed.Broadcast()
+	if trial.Verdict == history.Error || err != nil {
+		return nil, e.noteError(a)
+	}
+	a.target.noteJudged(a, trial)
+	if a.combination != nil {
+		return e.noteCombination(a, trial), false
+	}
+	suspects = e.noteLanes(a, trial, traces)
+	return suspects, a.watches() && (trial.Verdict == history.Pass || e.neverJudged(a, traces))
 }
 
 // neverJudged reports whether a trial without faults was the last chance to judge its target at all.

@@ -25,8 +25,8 @@ func (t *target) noteLead(p plan, seen trace, dice *rand.Rand) {
 	}
 	t.signatures[seen.signature] = true
 	next := slices.DeleteFunc(slices.Clone(seen.recovery()), func(at frame) bool { return at.op == "ping" || at.slot >= p.script.slots() })
-	for at := restAfter(p.traps[len(p.traps)-1].at.slot.round()); at < p.script.slots(); at += 2 {
-		if at > p.traps[len(p.traps)-1].at.slot && p.script.state(at) != "" {
+	for at := restAfter(p.lastSlot().round()); at < p.script.slots(); at += 2 {
+		if at > p.lastSlot() && p.script.state(at) != "" {
 			next = append(next, ping(at))
 		}
 	}

@@ -77,11 +77,10 @@ func New(b *batch.Batch, jobs []batch.Job, o Options) *Explorer {
 func (t *target) width() int {
 	s := t.base
 	s.Clients = slices.Repeat([]scenario.Client{t.subject}, len(t.paths)+len(t.rivals))
-	underLoad := batch.NewPool(0).Width(s)
 	if s.Runtime == cluster.Virtual {
-		return underLoad
+		return batch.NewPool(0).Width(s)
 	}
-	return 3*underLoad + 1
+	return batch.NewPool(0).IdleWidth(s)
 }
 
 // Run searches, and then shrinks what it found.
@@ -148,12 +147,7 @@ func (e *Explorer) timed(search context.Context, a *attempt) func(context.Contex
 	}
 	charge(guess)
 	return func(ctx context.Context) {
-		began := time.Now()
-		suspects := e.try(search, a)
-		took := time.Since(began)
-		for _, s := range suspects {
-			e.confirm(ctx, s)
-		}
+		took := e.try(ctx, search, a)
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		charge(took - guess)

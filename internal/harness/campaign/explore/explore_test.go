@@ -146,9 +146,22 @@ func TestAViolationAtAShortenedTimeoutCountsOnlyIfItShowsAtTheUsersOwn(t *testin
 		})
 		r := finish(t, e)
 		noted := len(r.Exploration.Notes) == 1 && batch.Exists(filepath.Join(e.batch.Dir, "unconfirmed-1.yaml"))
-		if r.Verdict != want || noted != (want == history.Pass) || (e.targets[0].timeout > shortestTimeout) != noted {
+		if r.Verdict != want || noted != (want == history.Pass) || (e.targets[0].timeout > 800*time.Millisecond) != noted {
 			t.Errorf("up to %v: %s at %v, with the notes %q", showsUpTo, r.Verdict, e.targets[0].timeout, r.Exploration.Notes)
 		}
+	}
+}
+
+func TestAViolationAtTheUsersTimeoutStandsThoughNoLaneShowsItAlone(t *testing.T) {
+	e := only(explorer(t, "{}", Options{NoShrink: true, FailFast: true}), holding)
+	amend(e, func(s scenario.Scenario, _ string, trial *history.Trial) {
+		if s.OrderByPath {
+			trial.Verdict, trial.Checks = history.Violation, batchtest.Violating("progress").Checks
+			trial.Checks[0].Findings[0].Client = subject
+		}
+	})
+	if r := finish(t, e); r.Verdict != history.Violation || len(r.Exploration.Findings) != 1 {
+		t.Errorf("%s, with %+v", r.Verdict, r.Exploration.Findings)
 	}
 }
 
@@ -167,7 +180,7 @@ func TestASearchThatJudgesNoFaultIsNoPass(t *testing.T) {
 }
 
 func TestADriverThatKnowsOnePathIsExploredOnThat(t *testing.T) {
-	e := only(explorer(t, "workload: config", Options{}), contract.Script{{Steps: "set: a", During: "writing"}})
+	e := only(explorer(t, "workload: config", Options{}), contract.Script{{Steps: "set: a", During: "writing"}, {Steps: "set: a"}})
 	amend(e, func(s scenario.Scenario, dir string, trial *history.Trial) {
 		if file := filepath.Join(dir, runner.HistoryFile); s.Path == "" {
 			text, _ := os.ReadFile(file)

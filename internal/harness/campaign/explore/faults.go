@@ -80,9 +80,9 @@ func (f *fault) fits(at frame) bool {
 // rankAt puts first the frames whose loss leaves a client unsure of the tree.
 func rankAt(at frame, writes []string) int {
 	switch writes := slices.Contains(writes, at.op) || at.op == "multi"; {
-	case at.slot.isRest(), writes && at.kind == history.Reply:
+	case at.slot.isRest(), writes:
 		return 0
-	case writes, at.kind == history.Notification:
+	case at.kind == history.Notification:
 		return 1
 	case at.kind == history.Reply:
 		return 2

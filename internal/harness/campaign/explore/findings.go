@@ -128,14 +128,35 @@ func (e *Explorer) suspect(a *attempt, causes []cause, alone scenario.Scenario) 
 	return []suspect{s}
 }
 
-// keepAsProof reports whether a trial of the search stands as the proof of what it showed first. One
-// of several lanes is too hard to read, and a client may fairly need more than a shortened timeout.
-func (e *Explorer) keepAsProof(a *attempt, trial history.Trial, dir string, suspects []suspect) bool {
+// establish finds a proof for each violation in a trial of the search, and reports whether that trial is one.
+// A client may fairly need more than a shortened timeout, so what it does wrong there must show again.
+// A trial of several lanes is hard to read, and is the proof only of what no lane shows alone.
+func (e *Explorer) establish(ctx context.Context, a *attempt, trial history.Trial, dir string, suspects []suspect) bool {
 	blamesClient := slices.ContainsFunc(batch.Violations(trial), func(c history.Check) bool { return c.Blame != history.BlameServer })
-	if len(suspects) == 0 || len(a.lanes) > 1 || a.timeout < a.SessionTimeout && blamesClient {
+	stands := a.timeout == a.SessionTimeout || !blamesClient
+	if !stands || len(a.lanes) > 1 {
+		for _, s := range suspects {
+			e.confirm(ctx, s, stands)
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range suspects {
+		for _, f := range s.findings {
+			f.pending = false
+		}
+	}
+	isPending := func(c cause) bool { f := e.findingOf(c); return f != nil && f.pending }
+	isOpen := func(c cause) bool { return !e.confirmed(c) && !isPending(c) }
+	if !stands || len(a.lanes) > 1 && (e.hasEnough() || !slices.ContainsFunc(a.target.causesOf(trial), isOpen)) {
 		return false
 	}
 	return e.prove(a.target, atTimeout(a.Scenario, a.timeout), trial, dir, 1)
+}
+
+// hasEnough reports whether the search was to end at a finding, and has one.
+func (e *Explorer) hasEnough() bool {
+	return e.FailFast && slices.ContainsFunc(e.findings, func(f *finding) bool { return f.trial != nil })
 }
 
 // prove makes a trial, the last of so many, the proof of each cause in it that has none. It reports whether there is one.
@@ -159,19 +180,27 @@ func (e *Explorer) prove(t *target, s scenario.Scenario, trial history.Trial, di
 	return proves
 }
 
-// confirm runs a suspect's lane alone, at the user's own timeout. A race may need the whole trial, so that comes last.
-func (e *Explorer) confirm(ctx context.Context, s suspect) {
+// confirm runs a suspect's lane alone, at the user's own timeout. A race may need the whole
+// trial, so that comes last, unless it stands as it is.
+func (e *Explorer) confirm(ctx context.Context, s suspect, stands bool) {
 	a, t := s.attempt, s.attempt.target
 	open := func() bool {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		enough := e.FailFast && slices.ContainsFunc(e.findings, func(f *finding) bool { return f.trial != nil })
-		return !enough && slices.ContainsFunc(s.findings, func(f *finding) bool { return f.wants(s.violated) })
+		return ctx.Err() == nil && !e.hasEnough() && slices.ContainsFunc(s.findings, func(f *finding) bool { return f.wants(s.violated) })
 	}
-	for try := 0; try <= confirmations && open() && ctx.Err() == nil; try++ {
-		again := s.alone.Seeded(a.Seed + int64(try))
-		if try == confirmations {
-			again = a.Scenario
+	var tries []scenario.Scenario
+	for try := range int64(confirmations) {
+		tries = append(tries, s.alone.Seeded(a.Seed+try))
+	}
+	if !stands {
+		tries = append(tries, a.Scenario)
+	} else if e.FailFast {
+		e.stop()
+	}
+	for try, again := range tries {
+		if !open() {
+			return
 		}
 		e.run(ctx, t, again, func(trial history.Trial, dir string) bool {
 			e.mu.Lock()
@@ -179,11 +208,13 @@ func (e *Explorer) confirm(ctx context.Context, s suspect) {
 			return e.prove(t, again, trial, dir, try+1)
 		})
 	}
-	missed := open() && ctx.Err() == nil
+	if stands || !open() {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, f := range s.findings {
-		if f.pending = false; f.trial == nil && missed {
+		if f.trial == nil {
 			f.scenario = atTimeout(a.Scenario, a.timeout)
 			t.lengthen(a.timeout)
 		}

@@ -41,6 +41,9 @@ func (p plan) with(t trap) plan {
 	return plan{script: p.script, traps: append(slices.Clip(p.traps), t)}
 }
 
+// lastSlot is where its last trap is set.
+func (p plan) lastSlot() slot { return p.traps[len(p.traps)-1].at.slot }
+
 // alone reports whether other lanes would feel the plan.
 func (p plan) alone() bool {
 	return p.script.alone || slices.ContainsFunc(p.traps, func(t trap) bool { return t.fault.onServers })
@@ -117,6 +120,8 @@ type layout struct {
 func (t *target) layOut(plans []plan) layout {
 	l := layout{Scenario: t.base, slotAt: map[int64]slot{}}
 	l.Nemesis, l.Duration, l.Clients = nil, 0, nil
+	// A rival that is kept waiting in one lane must still act on time in the others.
+	l.OrderByPath = len(plans) > 1
 	var sheets [][][]scenario.Step
 	dwells := map[slot]scenario.Step{}
 	var slots slot

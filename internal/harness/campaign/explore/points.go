@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/scenario"
 )
 
 // point is one kind of frame in one state, with the way to get there.
@@ -145,9 +146,13 @@ func (t *target) takeCells() (plans []plan) {
 type likeness struct {
 	after, frame string
 	fault        *fault
+	// A delete in an acquire that gives up is other code than a delete in a release.
+	operation scenario.Verb
 }
 
-func (c *cell) likeness() likeness { return likeness{c.point.after, c.point.frame, c.fault} }
+func (c *cell) likeness() likeness {
+	return likeness{c.point.after, c.point.frame, c.fault, c.plan.script.operation(c.plan.lastSlot())}
+}
 
 // cost grows with each turn that the cell's fault, point and likes have had. So faults take turns
 // by their weights, and each goes first to the most promising frames, and to frames of every kind.
@@ -157,10 +162,9 @@ func (t *target) cost(c *cell, beside []plan) int {
 	if c.plan.alone() {
 		weight *= min(2, len(t.paths)) // It takes a whole trial.
 	}
-	cost := scale*c.rank + (1+t.tried[c.fault])*weight + 2*c.point.tried + 3*t.triedAlike[c.likeness()]
+	cost := scale*c.rank + (1+t.tried[c.fault])*weight + 2*c.point.tried + 2*scale*t.triedAlike[c.likeness()]
 	// Lanes wait for each other, so faults in one slot take the time of one.
-	last := func(p plan) slot { return p.traps[len(p.traps)-1].at.slot }
-	if len(beside) > 0 && !slices.ContainsFunc(beside, func(p plan) bool { return last(p) == last(c.plan) }) {
+	if len(beside) > 0 && !slices.ContainsFunc(beside, func(p plan) bool { return p.lastSlot() == c.plan.lastSlot() }) {
 		cost += scale
 	}
 	return cost

@@ -88,3 +88,15 @@ func (s *script) state(at slot) string {
 	}
 	return s.rounds[at.round()].during
 }
+
+// operation is the last that the subject has been given by a slot, or "".
+func (s *script) operation(at slot) (verb scenario.Verb) {
+	for _, r := range s.rounds[:at.round()+1] {
+		for _, step := range r.steps {
+			if aimsAtSubject(step) && !isWait(step) {
+				verb = step.Verb
+			}
+		}
+	}
+	return verb
+}

@@ -47,6 +47,7 @@ func combinations() []*combination {
 	}
 	return []*combination{
 		kind("load alone", nil, "sleep: 2T"),
+		kind("random faults", nil),
 		kind("a client is silent across an election", nil,
 			"isolate: a; sleep: 0.3T; kill: {server: leader, for: 0.5T}; "+outlastExpiry,
 			"kill: a; kill: {server: servers, for: 0.3T}; "+outlastExpiry,
@@ -55,6 +56,9 @@ func combinations() []*combination {
 		kind("reads on a follower that lags", nil,
 			"delay: {target: follower, by: 0.1T}; sleep: 0.7T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T; disconnect: clients; sleep: 0.5T",
 			"cut: {from: leader, to: X, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 0.7T; cut: {from: leader, to: Z, for: 0.4T}; sleep: 0.15T; disconnect: clients; sleep: 1T"),
+		kind("the tree changes while a watcher is away", nil,
+			"load: 0.5T; sleep: 0.7T; kill: a; refuse: {client: b, for: 0.4T}; disconnect: b; expire: a; sleep: 1T",
+			"load: 0.5T; sleep: 0.7T; refuse: {client: b, for: 0.4T}; disconnect: b; load: {client: a, for: 0.2T}; sleep: 1T"),
 		kind("a follower catches up by truncation", nil,
 			"load: 0.1T; sleep: 0.3T; partition: {target: leader, for: 1.5T}; load: clients; sleep: 2T; restart: servers; sleep: 0.5T",
 			strandX+"; "+leadX,
@@ -77,7 +81,6 @@ func combinations() []*combination {
 		kind("a leader is replaced and does not know", nil,
 			"partition: {target: leader, for: 1.8T}; sleep: 0.9T; disconnect: clients; sleep: 1.8T",
 			"pause: {server: leader, for: 1.5T}; sleep: 2.5T"),
-		kind("random faults", nil),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -120,22 +121,17 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	s := job.Scenario
 	t := &target{
 		name: nameOf(job, c), job: job, base: s, repeat: repeat, share: 1, subject: c, rivals: rivalsOf(s, c),
-		timeout: firstTimeout(s), loadShare: loadShare(s, c), tried: map[*fault]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
+		timeout: firstTimeout(s, c), loadShare: loadShare(s, c), tried: map[*fault]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
 	}
 	t.recipe, _ = recipe.Named(s.Workload)
 	texts := t.recipe.Scripts
-	switch t.paths = t.recipe.Paths; {
+	switch {
 	case c.App != "":
 		texts, t.paths = t.applicationScripts(), []string{s.Path}
 	case s.Path != "":
 		t.paths = []string{s.Path}
-	case t.recipe.Exclusion == "":
-		// Where there is no claim, last calls go to the first path. They would mend a view of it,
-		// and other paths need none, so there can be more of those.
-		t.paths = slices.Clone(t.paths[1:])
-		for _, path := range t.recipe.Paths[1:] {
-			t.paths = append(t.paths, path+"2")
-		}
+	default:
+		t.paths = lanePaths(t.recipe)
 	}
 	var shared []plan
 	for _, text := range texts {
@@ -149,6 +145,20 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	t.due, t.watching = slices.Concat(slices.Collect(slices.Chunk(shared, len(t.paths))), t.due), len(texts)
 	t.watched = len(texts) == 0
 	return t
+}
+
+// mostLanes is how many subjects share a trial. With more, they would mostly wait for each other.
+const mostLanes = 8
+
+func lanePaths(r contract.Contract) []string {
+	paths := slices.Clone(r.Paths)
+	if r.Exclusion == "" {
+		paths = paths[1:] // Last calls go to the first path, and would mend a view of it.
+	}
+	for len(paths) < mostLanes {
+		paths = append(paths, r.Paths[0]+strconv.Itoa(len(paths)+1))
+	}
+	return paths
 }
 
 func nameOf(job batch.Job, c scenario.Client) string {
@@ -179,16 +189,18 @@ func rivalsOf(s scenario.Scenario, subject scenario.Client) []scenario.Client {
 	return append(others, subject, subject)[:len(rivals)]
 }
 
-// shortestTimeout is where a search in real time begins. Below it the checker's fixed graces
-// and the start of a trial take most of the time anyway.
-const shortestTimeout = 800 * time.Millisecond
-
-func firstTimeout(s scenario.Scenario) time.Duration {
+// firstTimeout is where a search begins. Below it, the checker's fixed graces and the start of a trial take
+// most of the time. It is longer for a client in question, whose violations must be confirmed at the user's own.
+func firstTimeout(s scenario.Scenario, c scenario.Client) time.Duration {
+	shortest := 2 * time.Second
+	if isOwnClient(s, c) {
+		shortest = 800 * time.Millisecond
+	}
 	bounded := s.ZooCfg["minSessionTimeout"] != "" || s.ZooCfg["maxSessionTimeout"] != ""
-	if s.Runtime == cluster.Virtual || bounded || s.Tick*shortestTimeout/s.SessionTimeout < scenario.MinTick {
+	if s.Runtime == cluster.Virtual || bounded || s.Tick*shortest/s.SessionTimeout < scenario.MinTick {
 		return s.SessionTimeout
 	}
-	return min(shortestTimeout, s.SessionTimeout)
+	return min(shortest, s.SessionTimeout)
 }
 
 // lengthen doubles the timeout of the search, unless that has grown since a trial ran at tooShort.
@@ -211,11 +223,7 @@ const leastLoadShare = 0.12
 
 // loadShare gives most of the time to the side that is not zkchaos's own.
 func loadShare(s scenario.Scenario, c scenario.Client) float64 {
-	planted := func(side string) bool {
-		return slices.ContainsFunc(runner.Bugs(), func(b bugs.Bug) bool { return b.Name == s.Bug && b.Side == side })
-	}
-	ownServer := serverkind.Of(s).Bundled && !planted(history.BlameServer)
-	ownClient := cmp.Or(c.App, c.Use, s.Client) == "reference" && !planted(history.BlameClient)
+	ownServer, ownClient := serverkind.Of(s).Bundled && !plantedIn(s, history.BlameServer), isOwnClient(s, c)
 	switch {
 	case ownServer && !ownClient:
 		return leastLoadShare
@@ -223,4 +231,12 @@ func loadShare(s scenario.Scenario, c scenario.Client) float64 {
 		return 0.7
 	}
 	return 0.35
+}
+
+func isOwnClient(s scenario.Scenario, c scenario.Client) bool {
+	return cmp.Or(c.App, c.Use, s.Client) == "reference" && !plantedIn(s, history.BlameClient)
+}
+
+func plantedIn(s scenario.Scenario, side string) bool {
+	return slices.ContainsFunc(runner.Bugs(), func(b bugs.Bug) bool { return b.Name == s.Bug && b.Side == side })
 }
