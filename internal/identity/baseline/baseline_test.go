@@ -61,6 +61,7 @@ func TestEachFindingGetsItsStatus(t *testing.T) {
 		"not run last night":       {[][]cell{lock(8, 8), other, lock(0, 8)}, "gone moved "},
 		"another pattern":          {[][]cell{lock(8, 8), {{"lock all", "b", 8, 8}}}, "new gone moved "},
 		"planted, and removed":     {[][]cell{{{"lock trap bug=x", "a", 8, 8}}, lock(0, 8)}, "gone moved "},
+		"only its neighbour run":   {[][]cell{{{"lock all", "a", 8, 8}, {"lock none", "", 0, 8}}, {{"lock none", "", 0, 8}}}, "not tried "},
 		// Pooled, this is 11 of 110 against 91 of 110.
 		"another mix of cells": {[][]cell{{{"lock all", "a", 9, 10}, {"lock none", "a", 2, 100}}, {{"lock all", "a", 90, 100}, {"lock none", "a", 1, 10}}}, "still there "},
 	} {

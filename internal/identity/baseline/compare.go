@@ -66,7 +66,8 @@ func (s sample) total() (sum history.Rate) {
 }
 
 // samplesOf takes from each night the scenarios that have ever shown a finding. A night that
-// ran none of those gives the same workloads and programs under other faults and settings.
+// ran none of those gives the same workloads and programs under other faults and settings,
+// but not the scenarios that have run beside the finding without showing it.
 func samplesOf(id history.Identity, nights []history.Night) (samples []sample, onlyExplored bool) {
 	seen, scenarios, kinds := make([]map[string]int, len(nights)), map[string]bool{}, map[string]bool{}
 	onlyExplored = true
@@ -81,13 +82,19 @@ func samplesOf(id history.Identity, nights []history.Night) (samples []sample, o
 			}
 		}
 	}
+	beside := map[string]bool{}
+	for i, night := range nights {
+		for scenario := range night.Judged {
+			beside[scenario] = beside[scenario] || len(seen[i]) > 0
+		}
+	}
 	for i, night := range nights {
 		same, alike := sample{}, sample{}
 		for scenario, judged := range night.Judged {
 			rate := history.Rate{Seen: min(seen[i][scenario], judged), Of: judged}
 			if scenarios[scenario] {
 				same[scenario] = rate
-			} else if kinds[kindOf(scenario)] {
+			} else if kinds[kindOf(scenario)] && !beside[scenario] {
 				alike[scenario] = rate
 			}
 		}
