@@ -25,6 +25,8 @@ type Night struct {
 type NightFinding struct {
 	Identity
 	Seen map[string]int `json:"seen"`
+	// WasNew is set if it was new on that night or an earlier one, which may be no longer kept.
+	WasNew bool `json:"was_new,omitempty"`
 }
 
 // Identity is what the violations of one bug have in common.
@@ -42,6 +44,8 @@ type Change struct {
 	ID string `json:"id"`
 	Identity
 	Status Status `json:"status"`
+	// WasNew is set if one of the Nights has it so. To expect its property then does not excuse it.
+	WasNew bool `json:"was_new,omitempty"`
 	// Rates has one entry for each of the Nights, and a last one for this result.
 	Rates []Rate `json:"rates"`
 	// Against is the place in Nights of the last that tried the finding's scenarios, or else of the last of all.

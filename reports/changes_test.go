@@ -83,9 +83,12 @@ func TestTheSummaryOpensOnWhatIsNewAndThenGone(t *testing.T) {
 	inOrder(t, read(saveIndex(t, third), "summary.md"), `**gone**: mutual-exclusion: planted \<b\>`, "0/10 → 9/10 → 0/10", "**gone?**")
 }
 
-func TestANewFindingOfAnExpectedPropertySaysThatItFailsOnlyOnce(t *testing.T) {
-	r := nightOf(2, map[string]int{"old": 9}, nightOf(1, nil))
-	inOrder(t, read(saveIndex(t, r), "summary.md"), "**new**", "so it fails this night", "Later nights will take it for known")
+func TestANewFindingOfAnExpectedPropertySaysThatItKeepsFailing(t *testing.T) {
+	second := nightOf(2, map[string]int{"old": 9}, nightOf(1, nil))
+	third := nightOf(3, map[string]int{"old": 9}, second)
+	for status, r := range map[string]history.Result{"**new**": second, "**still there**": third} {
+		inOrder(t, read(saveIndex(t, r), "summary.md"), status, "It fails each night until it is fixed, or the cell's allow has its ID")
+	}
 }
 
 func TestANightsHeadingsClaimNoMoreThanItsFindings(t *testing.T) {

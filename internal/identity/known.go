@@ -27,28 +27,37 @@ func KnownAs(t history.Trial, id Identity) string {
 
 // Counts reports whether one of a trial's findings counts against the result.
 // A selftest forgives what it planted, and a suite what it knows of. But a whole property
-// does not cover a finding that neither the baseline nor docs/findings.md has.
+// does not cover a finding that docs/findings.md lacks and that has ever been new: a night
+// that fails is the next one's baseline, so to have been seen before is not to be accepted.
 func Counts(r history.Result, t history.Trial, id Identity) bool {
 	switch {
 	case r.Selftest != nil:
 		return t.Bug == ""
 	case r.Suite != nil:
 		known := KnownAs(t, id)
-		return known == "" || known == id.Property && StatusIn(r, id) == history.New && id.Entry() == ""
+		return known == "" || known == id.Property && EverNew(r, id) && id.Entry() == ""
 	}
 	return true
 }
 
 // StatusIn says how a finding stands against a result's baseline, or is "" if there is none.
-func StatusIn(r history.Result, id Identity) history.Status {
+func StatusIn(r history.Result, id Identity) history.Status { return changeIn(r, id).Status }
+
+// EverNew reports whether a finding is new in a result, or was in a night before it.
+func EverNew(r history.Result, id Identity) bool {
+	change := changeIn(r, id)
+	return change.Status == history.New || change.WasNew
+}
+
+func changeIn(r history.Result, id Identity) history.Change {
 	if r.Comparison != nil {
 		for _, change := range r.Comparison.Findings {
 			if Identity(change.Identity) == id {
-				return change.Status
+				return change
 			}
 		}
 	}
-	return ""
+	return history.Change{}
 }
 
 // Group returns a failure group with this identity, as yet with no trials.

@@ -111,6 +111,9 @@ func changeOf(id history.Identity, nights []history.Night) history.Change {
 	samples, onlyExplored := samplesOf(id, nights)
 	tonight := len(nights) - 1
 	c := history.Change{ID: identity.Identity(id).ID(), Identity: id, Against: tonight - 1, Explored: onlyExplored, Chance: 1}
+	c.WasNew = slices.ContainsFunc(nights[:tonight], func(night history.Night) bool {
+		return slices.ContainsFunc(night.Findings, func(f history.NightFinding) bool { return f.WasNew && is(night, f, id) })
+	})
 	lastSeen := -1
 	for i, s := range samples {
 		rate := s.total()

@@ -41,7 +41,7 @@ func NightOf(r history.Result) history.Night {
 		for _, s := range identity.In(t) {
 			if _, listed := index[s.Identity]; !listed {
 				index[s.Identity] = len(n.Findings)
-				n.Findings = append(n.Findings, history.NightFinding{Identity: history.Identity(s.Identity), Seen: map[string]int{}})
+				n.Findings = append(n.Findings, history.NightFinding{Identity: history.Identity(s.Identity), Seen: map[string]int{}, WasNew: identity.EverNew(r, s.Identity)})
 			}
 			count(n.Findings[index[s.Identity]].Seen, scenario)
 		}

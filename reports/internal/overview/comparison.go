@@ -137,8 +137,8 @@ func describeChange(r history.Result, f history.Change, nights []history.Night) 
 			known := identity.KnownAs(t, s.Identity)
 			switch c.Page = cmp.Or(c.Page, Page(t)); {
 			case identity.Counts(r, t, s.Identity) && r.Suite != nil && known != "":
-				c.Fails, c.Standing = true, "Its cell expects "+known+", but this finding is new, so it fails this night. "+
-					"Later nights will take it for known, unless the cell's allow names the findings that it means."
+				c.Fails, c.Standing = true, "Its cell expects "+known+", but that covers no finding that is or was new. "+
+					"It fails each night until it is fixed, or the cell's allow has its ID beside those of the other findings that the cell expects."
 			case identity.Counts(r, t, s.Identity):
 				c.Fails, c.Standing = true, ""
 			case !c.Fails && known != "":

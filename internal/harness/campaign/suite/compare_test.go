@@ -141,3 +141,43 @@ func TestAFindingThatFailsTheNightIsNotAlsoKnown(t *testing.T) {
 		t.Errorf("the failures are %+v, and known are %+v", suite.Failures, suite.Known)
 	}
 }
+
+func TestASecondBugFailsEachNightUntilItIsFixedOrAllowedByID(t *testing.T) {
+	var last Part
+	rounds := 0
+	next := func(cell string, end outcome) history.Result {
+		// In a test every night starts at the same time, so they differ in their length.
+		rounds++
+		o := Options{Rounds: rounds}
+		if last.Dir != "" {
+			var err error
+			if o.Baseline, err = ReadBaseline([]string{last.Dir}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		last = night(t, mustPlan(t, "cells: [{"+cell+"}]", whole), o, time.Hour, end)
+		return last.Result
+	}
+	const expects = "workload: lock, expect: progress"
+	both := showing("old", "second")
+	fails := func(when string) {
+		if r := next(expects, both); r.Verdict != history.Violation || len(r.Suite.Failures) != 1 || r.Suite.Failures[0].Pattern != "second" {
+			t.Fatalf("night %d, %s: %s, with %+v", rounds, when, r.Verdict, r.Suite.Failures)
+		}
+	}
+	passes := func(when, cell string, end outcome) {
+		if r := next(cell, end); r.Verdict != history.Pass {
+			t.Fatalf("night %d, %s: %s, with %+v", rounds, when, r.Verdict, r.Suite.Failures)
+		}
+	}
+	passes("with the first bug", expects, showing("old"))
+	fails("when it is new")
+	passes("when it is not tried", "workload: config", passing)
+	for range 16 { // more nights than a result carries
+		fails("when it is still there")
+	}
+	found := identity.In(last.Result.Trials[0])
+	passes("when it is allowed", expects+", allow: ["+found[0].ID()+", "+found[1].ID()+"]", both)
+	fails("when it is allowed no more")
+	passes("when it is fixed", expects, showing("old"))
+}
