@@ -120,7 +120,7 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 	e.Cause, e.Text = history.Asked, fmt.Sprintf("%.200s", lines[max(yes, 0)])
 	// A question that waited for a pause to end says nothing of the pause. Nor do two yeses say
 	// anything of the time between, if the program gave its node up: a rival may have had a whole turn.
-	if ended := e; c.lastYes != 0 && (yes < 0 || c.resumed > answer.Asked || c.app.gaveUp > c.lastYes) {
+	if ended := e; c.lastYes != 0 && (yes < 0 || c.waitedForResume(answer) || c.app.gaveUp > c.lastYes) {
 		if yes >= 0 {
 			ended.Text = "as far as the answers prove"
 		}
@@ -137,6 +137,19 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 		c.claim(e)
 	}
 	c.lastYes, c.madeNode, c.app.saidYes = answer.Asked, false, true
+	if c.resumed <= answer.Asked {
+		c.yesTook = answer.T - answer.Asked
+	}
+}
+
+// waitedForResume tells a question that a frozen resource held up from one that merely was open when a
+// pause ended. The answers decide, not the kind of pause: a first process that is frozen alone may be the resource.
+func (c *client) waitedForResume(answer cluster.Line) bool {
+	// An early yes will not do, since a pause is recorded a moment before it takes hold.
+	ranOn := c.lastYes > c.paused+(c.resumed-c.paused)/2
+	// A short pause may hold no whole question.
+	usual := min(2*c.yesTook, int64(c.trial.timeout()/10))
+	return !ranOn && c.resumed-answer.Asked > usual
 }
 
 // doubtAnswers keeps a trial from passing on questions that no resource ever said yes to, as with a mistyped command.

@@ -64,10 +64,12 @@ type life struct {
 
 	// The rest is an application's.
 	sessions     []int64
+	paused       int64 // when its latest pause began
 	resumed      int64 // when it last woke from a pause
 	printedClaim bool  // and no yield since
 	lastYes      int64 // when the question to its resource began that it last answered, if with yes
 	madeNode     bool  // since that answer
+	yesTook      int64 // how long the latest yes took that no pause held up
 }
 
 // pathState is where the harness stands with a client on one path.
@@ -231,6 +233,8 @@ func (c *client) observeProcess(e *history.Event) {
 		// A driver counts as alive only once it has been sent its init.
 		c.alive, c.exit, c.born = !c.driven, "", e.T
 		c.ready, c.app.restarting = c.ready && c.driven, false
+	case history.Paused:
+		c.paused = e.T
 	case history.Resumed:
 		c.steadySince, c.resumed = time.Now(), e.T
 	case history.Killed, history.Exited:
