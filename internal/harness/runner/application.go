@@ -22,6 +22,9 @@ type application struct {
 	chroot  chroot
 	reading reading
 	saidYes bool // its resource has
+	// unanswered are the questions that ran out of time where a yes would have made two.
+	// overloads are the times in which the machine did not run the node.
+	unanswered, overloads []period
 	// queues are the parents of its ephemeral nodes. gaveUp is when it last asked to delete a child of one, or changed its session.
 	queues     []string
 	gaveUp     int64
@@ -29,6 +32,11 @@ type application struct {
 	listed     bool // it has asked for an ephemeral node
 	exits      int
 }
+
+// period is a stretch of the history's clock.
+type period struct{ from, to int64 }
+
+func (p period) overlaps(other period) bool { return p.from <= other.to && other.from <= p.to }
 
 // asApplication gives a program its settings, its user and its environment.
 func asApplication(program cluster.Program, s scenario.Scenario, c scenario.Client) cluster.Program {
@@ -99,6 +107,8 @@ func (t *Trial) awaitReady(ctx context.Context, step scenario.Step) {
 // observeApplication follows what an application does on the wire. The caller holds the lock.
 func (c *client) observeApplication(e *history.Event) {
 	switch {
+	case c.spec.Ask.Run != "" && (e.Kind == history.Stall || e.Kind == history.Starved):
+		c.app.overloads = append(c.app.overloads, period{e.T - e.Nanos, e.T})
 	case !c.alive: // Its setup may use ZooKeeper too.
 	case e.Kind == history.Session && e.Session != 0:
 		c.ready = c.ready || c.spec.Ready == ""

@@ -106,11 +106,37 @@ func (c *client) keepAsking() {
 	for every := time.Duration(0); sleep(t.ctx, every); {
 		every = cmp.Or(c.spec.Ask.Every.At(t.timeout()), t.timeout()/10)
 		ctx, cancel := context.WithTimeout(t.ctx, max(every, t.timeout()))
+		began := t.cluster.Now()
 		if err := t.cluster.Ask(ctx, c.name, c.spec.Ask.Run); err != nil && ctx.Err() == nil {
 			t.abort(err)
 		}
+		c.endQuestion(period{began, t.cluster.Now()}, errors.Is(ctx.Err(), context.DeadlineExceeded))
 		cancel()
 	}
+}
+
+// endQuestion keeps a question whose silence may hide two holders. Whether the machine was to
+// blame is left to the trial's end, since a stall is recorded only once it is over.
+func (c *client) endQuestion(question period, timedOut bool) {
+	rivalSaysYes := timedOut && slices.ContainsFunc(c.trial.clients, func(rival *client) bool {
+		return rival != c && rival.now().standsByYes
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case !timedOut:
+		c.standsByYes = c.lastYes != 0
+	case c.lastYes >= question.from: // It printed its yes, and then hung.
+	case c.standsByYes && rivalSaysYes:
+		c.app.unanswered = append(c.app.unanswered, question)
+	}
+}
+
+// mayHideAYes reports whether the machine, and not the resource, may have left such a question unanswered.
+func (c *client) mayHideAYes() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.app.unanswered, func(question period) bool { return slices.ContainsFunc(c.app.overloads, question.overlaps) })
 }
 
 // hearAnswer claims no more than the answers prove: from the end of the first yes to the start of the last.
@@ -136,7 +162,7 @@ func (c *client) hearAnswer(e history.Event, answer cluster.Line) {
 		e.Mode = c.modeIn(c.app.answer, lines[yes])
 		c.claim(e)
 	}
-	c.lastYes, c.madeNode, c.app.saidYes = answer.Asked, false, true
+	c.lastYes, c.madeNode, c.standsByYes, c.app.saidYes = answer.Asked, false, true, true
 	if c.resumed <= answer.Asked {
 		c.yesTook = answer.T - answer.Asked
 	}
@@ -152,8 +178,14 @@ func (c *client) waitedForResume(answer cluster.Line) bool {
 	return !ranOn && c.resumed-answer.Asked > usual
 }
 
-// doubtAnswers keeps a trial from passing on questions that no resource ever said yes to, as with a mistyped command.
+// doubtAnswers keeps a trial from passing on questions that no resource ever said yes to, as with a mistyped command,
+// or on a no that may be only the machine's.
 func (t *Trial) doubtAnswers() {
+	for _, c := range t.clients {
+		if c.mayHideAYes() {
+			t.doubt("an ask of %s ran out of time while the machine was overloaded; its last answer was yes, as was a rival's, so both may have held at once", c.name)
+		}
+	}
 	asked := slices.IndexFunc(t.clients, func(c *client) bool { return c.spec.Ask.Run != "" })
 	if asked >= 0 && !slices.ContainsFunc(t.clients, func(c *client) bool { return c.ask(func() bool { return c.app.saidYes }) }) {
 		t.doubt("no answer to an ask matched its claims pattern, so no resource was judged; the answers are in %s/%s.log", LogsDir, t.clients[asked].name)

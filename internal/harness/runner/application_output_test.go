@@ -72,3 +72,42 @@ func TestOnlyAQuestionThatWaitedForAResumeSplitsAClaim(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAskThatRunsOutOfTimeIsInDoubtOnlyIfOverloadMayHideTwoHolders(t *testing.T) {
+	const silence = ""
+	// The last question runs from 20 s to 26 s, and an overload lasts 150 ms.
+	for name, c := range map[string]struct {
+		earlier        []string
+		rival, printed string
+		kind           history.Kind
+		recordedMS     int64
+		doubted        bool
+	}{
+		"stalled":                {[]string{"primary"}, "primary", silence, history.Stall, 23000, true},
+		"starved":                {[]string{"primary"}, "primary", silence, history.Starved, 23000, true},
+		"recorded a moment late": {[]string{"primary"}, "primary", silence, history.Stall, 26100, true},
+		"silent before, too":     {[]string{"primary", silence}, "primary", silence, history.Stall, 23000, true},
+		"a quiet machine":        {[]string{"primary"}, "primary", silence, history.Metrics, 23000, false},
+		"stalled before":         {[]string{"primary"}, "primary", silence, history.Stall, 19900, false},
+		"stalled after":          {[]string{"primary"}, "primary", silence, history.Stall, 26200, false},
+		"it had said no":         {[]string{"primary", "standby"}, "primary", silence, history.Stall, 23000, false},
+		"the rival says no":      {[]string{"primary"}, "standby", silence, history.Stall, 23000, false},
+		"a yes, and then a hang": {[]string{"primary"}, "primary", "primary", history.Stall, 23000, false},
+	} {
+		a, b := askedClients(t)
+		put := func(to *client, fromMS, toMS int64, text string, timedOut bool) {
+			hearAt(to, fromMS, toMS, text)
+			to.endQuestion(period{fromMS * millisecond, toMS * millisecond}, timedOut)
+		}
+		for i, text := range c.earlier {
+			put(a, int64(1000+7000*i), int64(7000+7000*i), text, text == silence)
+		}
+		put(b, 15000, 15050, "primary", false)
+		put(b, 16000, 16050, c.rival, false)
+		put(a, 20000, 26000, c.printed, true)
+		a.observe(&history.Event{Kind: c.kind, T: c.recordedMS * millisecond, Nanos: 150 * millisecond})
+		if a.mayHideAYes() != c.doubted || b.mayHideAYes() {
+			t.Errorf("%s: a is in doubt: %v, and b: %v", name, a.mayHideAYes(), b.mayHideAYes())
+		}
+	}
+}

@@ -170,6 +170,13 @@ steps: [put: {path: /mine, value: v1}, until: {quiet: a}]`, "never read /config/
 		{"an ask that never gets a yes is no pass", `
 clients: {a: {app: SERVICE queues, claims: up, ask: {run: mistyped, claims: primary}}}
 steps: [until: {holds: a}]`, "no answer to an ask matched its claims pattern", nil},
+		// The parent of an ask is its node's agent, which takes being stopped for a stall.
+		{"an ask that runs out of time in a stall is no pass", `
+clients:
+  a: {app: SERVICE queues, ask: {run: "test -e $OUT/slow || exec echo primary; kill -STOP $PPID; sleep 0.2; kill -CONT $PPID; sleep 30", claims: primary}}
+  b: {app: SERVICE queues, ask: {run: cat $OUT/role, claims: primary}}
+steps: [until: {holds: a}, run: touch $OUT/slow, until: {lost: a}, run: echo primary >$OUT/role, until: {holds: b}, sleep: 2.5T]`,
+			"an ask of a ran out of time while the machine was overloaded", nil},
 		{"a line that matches fails is a violation", `
 clients: {a: {app: SERVICE follows, fails: is bad}}
 steps: [put: {path: /locks/a, value: bad}, sleep: 0.5T]`, "",

@@ -69,6 +69,7 @@ type life struct {
 	printedClaim bool  // and no yield since
 	lastYes      int64 // when the question to its resource began that it last answered, if with yes
 	madeNode     bool  // since that answer
+	standsByYes  bool  // the last answer was yes, if questions that ran out of time are left aside
 	yesTook      int64 // how long the latest yes took that no pause held up
 }
 
