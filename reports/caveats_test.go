@@ -65,6 +65,25 @@ func TestBlameNamesTheNodeAndWhatItRan(t *testing.T) {
 	}
 }
 
+func TestEveryReportSaysThatDamageMayHaveBegunOnAnotherServer(t *testing.T) {
+	const caveat = "The damage showed on s2; it may have begun on another server."
+	trial := violated("a", "", "a write was lost")
+	trial.Checks[0].Blame, trial.Checks[0].Findings[0] = history.BlameServer, history.Finding{Blame: history.BlameServer, Server: "s2"}
+	dir := saveIndex(t, resultOf(trial))
+	for _, text := range []string{printed(resultOf(trial), dir), read(dir, "summary.md"), read(dir, "junit.xml")} {
+		inOrder(t, strings.Join(strings.Fields(text), " "), "the server s2", caveat)
+	}
+
+	trial.Bug = "ack-before-quorum"
+	selftest := resultOf(trial)
+	selftest.Selftest = &history.Selftest{Bugs: []history.PlantedBug{{Name: trial.Bug}}}
+	inOrder(t, read(saveIndex(t, selftest), "junit.xml"), "As expected", "the server s2", caveat)
+
+	for _, text := range everyReport(t, resultOf(violated("a", "stale claim", "c2 held on"))) {
+		lacks(t, text, "The damage showed")
+	}
+}
+
 func TestOneFaultOfOneProgramIsOneFailureWhicheverNodeRanIt(t *testing.T) {
 	var trials []history.Trial
 	for _, ran := range [][2]string{{"c1", "kazoo"}, {"c2", "kazoo"}, {"c1", "curator"}} {

@@ -156,6 +156,9 @@ func trialCase(r history.Result, t history.Trial, dir string, told map[identity.
 	}
 	for _, s := range sightings {
 		line := fmt.Sprintf("%s (%s): %s", s.Property, overview.CulpritOf(t, s.Finding), s.Finding.Summary)
+		if caveat := overview.ServerCaveat(t, s); caveat != "" {
+			line += "\n  Blame: " + caveat
+		}
 		if !identity.Counts(r, t, s.Identity) {
 			c.Output += "\nAs expected, " + line
 			continue

@@ -19,6 +19,7 @@ var summary = template.Must(template.New("summary").Funcs(template.FuncMap{
 	"line":   format.Line,
 	"upper":  strings.ToUpper,
 	"label":  overview.Label,
+	"caveat": overview.ServerCaveat,
 	"replay": format.Replay,
 	"run":    format.Run,
 	"count":  format.Count,

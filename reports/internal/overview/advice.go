@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 	"github.com/zkchaos/zkchaos/reports/internal/advice"
 )
 
@@ -56,4 +57,12 @@ func (f Failure) Advice(dir string) advice.Advice {
 		a.Next = slices.DeleteFunc(a.Next, func(c advice.Command) bool { return c.Purpose == advice.ToShrink })
 	}
 	return a
+}
+
+// ServerCaveat qualifies the blame of a finding that names a server, and is "" for any other.
+func ServerCaveat(t history.Trial, s identity.Sighting) string {
+	if s.Blame != history.BlameServer || s.Finding.Server == "" {
+		return ""
+	}
+	return advice.OnViolation(t, "", s.Property, s.Finding).Whose
 }
