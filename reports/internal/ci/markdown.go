@@ -5,6 +5,7 @@ import (
 	_ "embed" // for the template
 	"regexp"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/zkchaos/zkchaos/reports/internal/format"
@@ -14,16 +15,19 @@ import (
 //go:embed summary.md.tmpl
 var summaryTemplate string
 
-var summary = template.Must(template.New("summary").Funcs(template.FuncMap{
-	"text":   plain,
-	"line":   format.Line,
-	"upper":  strings.ToUpper,
-	"label":  overview.Label,
-	"caveat": overview.ServerCaveat,
-	"replay": format.Replay,
-	"run":    format.Run,
-	"count":  format.Count,
-}).Parse(summaryTemplate))
+// summary is parsed on first use, since every agent is this binary too and writes no report.
+var summary = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("summary").Funcs(template.FuncMap{
+		"text":   plain,
+		"line":   format.Line,
+		"upper":  strings.ToUpper,
+		"label":  overview.Label,
+		"caveat": overview.ServerCaveat,
+		"replay": format.Replay,
+		"run":    format.Run,
+		"count":  format.Count,
+	}).Parse(summaryTemplate))
+})
 
 // markup is each character that can begin Markdown, HTML or a mention inside a line.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@]")
@@ -49,6 +53,6 @@ func Markdown(o overview.Overview, dir string) ([]byte, error) {
 		c.Findings, view.More = c.Findings[:2*most], view.More+len(c.Findings)-2*most
 	}
 	var out bytes.Buffer
-	err := summary.Execute(&out, view)
+	err := summary().Execute(&out, view)
 	return out.Bytes(), err
 }

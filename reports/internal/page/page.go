@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -21,28 +22,31 @@ const MaxBytes = 2_000_000
 //go:embed assets
 var assets embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"css":           asset[template.CSS],
-	"js":            asset[template.JS],
-	"number":        format.Number,
-	"count":         format.Count,
-	"list":          format.List,
-	"moment":        format.Moment,
-	"length":        format.Length,
-	"clip":          func(text string) string { return format.Clip(text, maxProse) },
-	"join":          strings.Join,
-	"seconds":       seconds,
-	"sign":          func(v history.Verdict) string { return signs[v] },
-	"toneOf":        toneOf,
-	"link":          link,
-	"notes":         overview.Notes,
-	"overlap":       overview.Overlap,
-	"overlapLength": overview.OverlapLength,
-	"label":         overview.Label,
-	"page":          overview.Page,
-	"term":          lookUp,
-	"glossary":      func() []term { return glossary },
-}).ParseFS(assets, "assets/*.html"))
+// templates are parsed on first use, since every agent is this binary too and writes no page.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"css":           asset[template.CSS],
+		"js":            asset[template.JS],
+		"number":        format.Number,
+		"count":         format.Count,
+		"list":          format.List,
+		"moment":        format.Moment,
+		"length":        format.Length,
+		"clip":          func(text string) string { return format.Clip(text, maxProse) },
+		"join":          strings.Join,
+		"seconds":       seconds,
+		"sign":          func(v history.Verdict) string { return signs[v] },
+		"toneOf":        toneOf,
+		"link":          link,
+		"notes":         overview.Notes,
+		"overlap":       overview.Overlap,
+		"overlapLength": overview.OverlapLength,
+		"label":         overview.Label,
+		"page":          overview.Page,
+		"term":          lookUp,
+		"glossary":      func() []term { return glossary },
+	}).ParseFS(assets, "assets/*.html"))
+})
 
 // maxProse bounds a summary or a reason, which may quote a user's program.
 const maxProse = 8000
@@ -70,7 +74,7 @@ func fit(name string, detail int, data func(detail int) (any, error)) ([]byte, e
 			return nil, err
 		}
 		var out bytes.Buffer
-		if err := templates.ExecuteTemplate(&out, name, view); err != nil {
+		if err := templates().ExecuteTemplate(&out, name, view); err != nil {
 			return nil, err
 		}
 		if out.Len() < MaxBytes || detail < 16 {

@@ -30,7 +30,7 @@ func windows(j *checker.Judgement, tr *trace.Trace, room int) ([]windowView, err
 		if err := window.WriteHTML(&page, faults); err != nil {
 			return nil, fmt.Errorf("drawing porcupine's view of %s: %w", window.Property, err)
 		}
-		if err := templates.ExecuteTemplate(&page, "in porcupine", window.Rows); err != nil {
+		if err := templates().ExecuteTemplate(&page, "in porcupine", window.Rows); err != nil {
 			return nil, err
 		}
 		view := windowView{Title: window.Title, Property: window.Property, Failing: window.Failing, From: tr.Since(window.From), To: tr.Since(window.To)}
