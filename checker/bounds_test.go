@@ -63,6 +63,19 @@ func set(c *Client, value string, work func()) *history.Event {
 	return c.Return(invoke, history.OK)
 }
 
+// reattachUnderFault has a provider resume its session while a server is under a fault, and lose it after a wait.
+func reattachUnderFault(h *Builder, provider, witness *Client, wait func()) {
+	register(provider)
+	heal := h.Fault("slow", "s3")
+	h.Idle(2 * Timeout)
+	provider.Close(history.ByFault).Reconnect("s2")
+	wait()
+	provider.Expire().Close(history.ByServer)
+	witness.Children(Path, false)
+	register(provider.LearnExpiry("s1").Connect("s1"))
+	heal()
+}
+
 var bounds = []bound{
 	{"a lock in a node's data has one holder", "lock", "mutual-exclusion", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
 		takeVersion(a)
@@ -434,6 +447,44 @@ var bounds = []bound{
 		}
 		h.Idle(Tick)
 		a.Expire().LearnExpiry("s3").Connect("s1")
+	}},
+	{"pings protect a session again once it has outlived a healthy one by a tick and two graces", "config", "session-expiry", "early expiry", server, "",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			heal := h.Fault("slow", "s3")
+			h.Idle(2 * Timeout)
+			heal()
+			a.Silenced = true
+			h.Idle(7 * Tick)
+			a.Ping()
+			h.Idle(Tick + pick(past, 950*time.Millisecond, 1050*time.Millisecond))
+			a.Ping()
+			a.Silenced = false
+			a.Expire().Close(history.ByServer).LearnExpiry("s1").Connect("s1")
+		}},
+	{"a healthy reattach that lasts a grace protects a session", "config", "session-expiry", "early expiry", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		heal := h.Fault("slow", "s3")
+		h.Idle(2 * Timeout)
+		heal()
+		h.Idle(7 * Tick)
+		a.Close(history.ByFault).Reconnect("s2")
+		h.Idle(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		a.Expire().Close(history.ByServer).LearnExpiry("s1").Connect("s1")
+	}},
+	{"a reattach under a fault protects a session for a timeout", "registry", "session-expiry", "early expiry", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		reattachUnderFault(h, a, b, func() { h.Idle(Timeout + pick(past, Tick, -Tick)/4) })
+	}},
+	{"a session that lives on after a refusal under a fault did not end early", "config", "session-expiry", "early expiry", server, "", func(h *Builder, a, _, _ *Client, past bool) {
+		heal := h.Fault("slow", "s3")
+		h.Idle(2 * Timeout)
+		heal()
+		h.Idle(pick(past, 0, 2*Timeout))
+		a.Close(history.ByFault).LearnExpiry("s3").Reconnect("s1")
+	}},
+	{"a reattach under a fault binds no later leader", "registry", "session-expiry", "early expiry", server, "", func(h *Builder, a, b, _ *Client, past bool) {
+		reattachUnderFault(h, a, b, func() {
+			h.Idle(Timeout / 2)
+			h.Tree.Zxid += pick[int64](past, 1<<32, 0)
+		})
 	}},
 	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Set(Path, "one")

@@ -208,7 +208,8 @@ func (b *builder) retractAssumed() {
 //
 // It lived when it last wrote. Beyond that it is safe for a timeout after each request
 // that surely reached the leader in time, which an answer alone does not prove:
-// followers pass activity on later, and only while the ensemble is whole.
+// followers pass activity on later, and only while the ensemble is whole. It was in time
+// if the session was safe until then, or is known to have been unexpired afterwards.
 func (ix *Index) earliestEnd(s *Session) int64 {
 	if !s.OfClient() {
 		return 0
@@ -221,19 +222,31 @@ func (ix *Index) earliestEnd(s *Session) int64 {
 		s.safe = s.Opening.Handshake + s.Timeout
 	}
 	lag := ix.Tick() + Grace
-	known := Window{s.counted, ix.End - lag}
+	// What shows that a request was in time may come a round after it.
+	known := Window{s.counted - s.Timeout, ix.End - lag}
 	if ix.Window.Last() {
 		known.To = Never
 	}
+	// Nothing after the first sign of its end protects it: a deposed leader may refuse a session that lives on.
+	ended := s.Ended.Latest
+	if s.Refusal != nil {
+		ended = min(ended, s.Refusal.Answered)
+	}
+	known.To = min(known.To, ended)
+	seen := Window{known.From, min(ix.End, ended)}
+	unexpired := max(alive, ix.lastUnexpired(s, seen))
 	for _, conn := range s.Conns {
+		if seen.Has(conn.Answered+Grace) && s.renewedOn(conn) && ix.Healthy(conn.Handshake, conn.Answered+Grace) {
+			s.safe = max(s.safe, conn.Handshake+s.Timeout)
+		}
 		for _, op := range conn.RepliesIn(known) {
-			if op.Answered <= max(s.safe, alive)-lag && op.Sent+s.Timeout > s.safe && op.Err > SessionExpired && ix.Healthy(op.Sent, op.Answered+lag) {
+			if op.Answered <= max(s.safe, unexpired)-lag && op.Sent+s.Timeout > s.safe && op.Err > SessionExpired && ix.Healthy(op.Sent, op.Answered+lag) {
 				s.safe = op.Sent + s.Timeout
 			}
 		}
 	}
 	s.counted = max(s.counted, known.To)
-	safe := s.safe
+	safe := max(s.safe, ix.safeInEpoch(s, ended))
 	if s.Close != nil {
 		safe = min(safe, s.Close.Passed)
 	}
@@ -243,4 +256,49 @@ func (ix *Index) earliestEnd(s *Session) int64 {
 		}
 	}
 	return max(alive, safe)
+}
+
+// lastUnexpired returns a time at which the leader had not decided to expire the session, by the
+// replies in a window. A follower answers for such a session until the close is committed,
+// which in healthy time takes less than a grace.
+func (ix *Index) lastUnexpired(s *Session, w Window) (t int64) {
+	for _, conn := range s.Conns {
+		for _, op := range slices.Backward(conn.RepliesIn(w)) {
+			if from := op.Sent - Grace; !conn.ReadOnly && op.Err > SessionExpired && ix.Healthy(from, op.Answered) && !ix.Removed(conn.Server, from, op.Answered) {
+				t = max(t, from)
+				break
+			}
+		}
+	}
+	return t
+}
+
+// renewedOn reports whether a leader reset the session's timer for a connection. Unlike a ping, a
+// reattach is granted only once the leader has done so. Apache may grant one in the instant
+// between picking a session to expire and marking it, so the connection must last a grace.
+func (s *Session) renewedOn(conn *Conn) bool {
+	if conn.Node != s.Node || conn.Asked != s.ID || conn.ReadOnly || len(conn.Replies) == 0 {
+		return false
+	}
+	last := conn.Replies[len(conn.Replies)-1]
+	return last.Err > SessionExpired && last.Sent-Grace >= conn.Answered
+}
+
+// safeInEpoch returns until when a reattach kept the session safe, healthy or not. The leader that
+// granted it may have been deposed already, but not if the session ended in that leader's epoch.
+// No connection outlasts its server's leader, so none of its replies is from a later epoch.
+func (ix *Index) safeInEpoch(s *Session, ended int64) (safe int64) {
+	if !s.Ended.Happened() {
+		return 0
+	}
+	for _, conn := range s.Conns {
+		if conn.Answered < ended && s.renewedOn(conn) && epochOf(conn.Replies[len(conn.Replies)-1].Zxid) >= epochOf(s.Ended.By) {
+			safe = max(safe, conn.Handshake+s.Timeout)
+		}
+	}
+	// A refusal may be a deposed leader's, so it proves nothing unless the tree bears it out.
+	if s.Refusal != nil && ix.CommittedBy(s.Ended.By) >= safe {
+		return min(safe, s.Refusal.Answered)
+	}
+	return safe
 }
