@@ -76,6 +76,13 @@ func reattachUnderFault(h *Builder, provider, witness *Client, wait func()) {
 	heal()
 }
 
+// dieListed kills a provider that has registered with a persistent znode.
+func dieListed(h *Builder, c *Client) {
+	provide(c, history.Register, func() { c.Create(Path+"/"+c.Name, "", Persistent) })
+	c.Close(history.ByClient)
+	h.Process(c.Name, history.Killed)
+}
+
 var bounds = []bound{
 	{"a lock in a node's data has one holder", "lock", "mutual-exclusion", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
 		takeVersion(a)
@@ -485,6 +492,17 @@ var bounds = []bound{
 			h.Idle(Timeout / 2)
 			h.Tree.Zxid += pick[int64](past, 1<<32, 0)
 		})
+	}},
+	{"a dead provider is listed no longer than its session could live", "registry", "view-convergence", "dead provider listed", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		dieListed(h, a)
+		h.Idle(Timeout + 2*Tick + pick(past, 950*time.Millisecond, 1050*time.Millisecond))
+		b.Delete(Path + "/a")
+	}},
+	{"a provider that is back in time may keep its znode", "registry", "view-convergence", "dead provider listed", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		dieListed(h, a)
+		h.Idle(Timeout + 2*Tick + pick(past, 950*time.Millisecond, 1050*time.Millisecond))
+		h.Process("a", history.Started)
+		provide(a.Connect("s1"), history.Register, func() { a.Exists(Path+"/a", false) })
 	}},
 	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Set(Path, "one")

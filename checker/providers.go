@@ -40,6 +40,51 @@ func checkStillListed(node *index.Node, r *report) {
 	}
 }
 
+// checkGoneWithProvider looks for a dead provider that stayed listed for longer than its session could
+// have lived. A znode that the servers should remove is theirs to answer for, and an
+// application's lasting znode need not be a listing.
+func checkGoneWithProvider(z *index.Znode, r *report) {
+	ix, node, service := r.ix, z.Maker, z.Path.Parent.Name
+	if z.Ephemeral || z.Reapable || !node.Driven() || !node.Asked[[2]string{history.Register, service}] || z.Path.SharedWithUntapped(false) {
+		return
+	}
+	until, timeout := ix.End, ix.Timeout()
+	if z.Deleted.Happened() {
+		until = min(until, z.Deleted.Earliest)
+	}
+	for _, w := range z.Path.Unknown {
+		if w.Call.Verb == index.Delete && w.MayLand(z.Deleted.Zxids) {
+			until = min(until, w.Op.Passed)
+		}
+	}
+	if op := z.Created.Op; op != nil && op.Conn.Session != nil {
+		timeout = op.Conn.Session.Timeout
+	}
+	for _, down := range node.Downs {
+		if down.From < z.Created.Earliest {
+			continue
+		}
+		part, ok := ix.HealthyPart(max(down.From, z.Created.Latest), until, expiryLimit(ix, timeout))
+		if !ok || registeredSince(ix, z, down.From, part.To) {
+			continue
+		}
+		finding := history.Finding{Cause: "dead provider listed", Client: node.Name, Path: service, T: part.To, Events: []int64{z.Created.N}}
+		_ = r.blameClient(finding, "%s died at %s, but %s was still listed under %s %s later: its znode is not ephemeral.",
+			node.Name, r.at(down.From), z.Path.Base(), service, length(part.To-down.From)) && r.mark(finding, SpanViolation, down.From, part.To)
+		return
+	}
+}
+
+// registeredSince reports whether a program that outlived a znode's maker had been told, by a time, to register that name.
+func registeredSince(ix *index.Index, z *index.Znode, died, by int64) bool {
+	return slices.ContainsFunc(ix.Clients, func(node *index.Node) bool {
+		return slices.ContainsFunc(node.Tasks, func(t *replay.Task) bool {
+			return t.Op == history.Register && t.Path == z.Path.Parent.Name && t.Value == z.Path.Base() &&
+				t.Invoked <= by && (t.Invoked > died || !node.Died(t.Invoked, died))
+		})
+	})
+}
+
 // checkDepartures holds each deregister or stop that was answered ok to the wire, until the provider is next registered.
 func checkDepartures(node *index.Node, r *report) {
 	back := map[replay.Provider]int64{}

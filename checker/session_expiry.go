@@ -80,11 +80,14 @@ func lastAnswered(session *index.Session, by int64) (last stamp) {
 	return last
 }
 
+// expiryLimit is the healthy silence that no session survives. Deadlines round up to a
+// tick, and followers pass activity on up to a tick late.
+func expiryLimit(ix *index.Index, timeout int64) int64 { return timeout + 2*ix.Tick() + 2*index.Grace }
+
 // checkNotLate looks for a sign of life after a silence that must have ended the session.
 func checkNotLate(session *index.Session, r *report) {
 	ix, name := r.ix, session.Node.Name
-	// Deadlines round up to a tick, and followers pass activity on up to a tick late.
-	limit := session.Timeout + 2*ix.Tick() + 2*index.Grace
+	limit := expiryLimit(ix, session.Timeout)
 	alive, what := lastSignOfLife(session, ix.Window.To)
 	if alive.t <= ix.Window.From && !ix.Window.Last() {
 		return

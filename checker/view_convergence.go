@@ -25,6 +25,11 @@ var viewConvergence = property{Property{
 			checkStillListed(node, r)
 		}
 	}
+	for _, path := range ix.Paths {
+		for _, z := range path.Children {
+			checkGoneWithProvider(z, r)
+		}
+	}
 	checkListedAgain(ix, r)
 }}
 

@@ -154,6 +154,11 @@ var clientCauses = map[string]explanation{
 	},
 	"live provider unlisted":    unlisted,
 	"never listed itself again": unlisted,
+	"dead provider listed": {
+		"A service that had died stayed in the registry",
+		"Only an ephemeral znode goes with its session. A persistent one stays until it is deleted, which a service that crashed cannot do. Consumers go on calling it.",
+		"Register with an ephemeral znode, and create it again in each new session. Only its parents should be persistent.", nil,
+	},
 	"stopped while listed": {
 		"A service stopped while it was still in the registry",
 		"A service may stop before deleting its znode, or take a delete that was lost for done. Consumers go on calling it.",
