@@ -83,6 +83,18 @@ func dieListed(h *Builder, c *Client) {
 	h.Process(c.Name, history.Killed)
 }
 
+// insist kills s1, and has its client try only that server, so often from first to last in a time.
+func insist(h *Builder, c *Client, tries int, lasting time.Duration) {
+	h.Process("s1", history.Killed)
+	c.Close(history.ByServer).Dial("s1").Close(history.ByServer)
+	for range tries - 1 {
+		h.Idle(lasting / time.Duration(tries-1))
+		c.Dial("s1").Close(history.ByServer)
+	}
+	h.Idle(Tick).Process("s1", history.Started)
+	c.Expire().LearnExpiry("s1").Connect("s1")
+}
+
 var bounds = []bound{
 	{"a lock in a node's data has one holder", "lock", "mutual-exclusion", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
 		takeVersion(a)
@@ -503,6 +515,23 @@ var bounds = []bound{
 		h.Idle(Timeout + 2*Tick + pick(past, 950*time.Millisecond, 1050*time.Millisecond))
 		h.Process("a", history.Started)
 		provide(a.Connect("s1"), history.Register, func() { a.Exists(Path+"/a", false) })
+	}},
+	{"chance explains twelve tries at one server of three", "config", "progress", "other servers never tried", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		insist(h, a, pick(past, 12, 13), 2*Timeout)
+	}},
+	{"a client may insist on one server for a timeout", "config", "progress", "other servers never tried", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		insist(h, a, 30, Timeout+pick(past, -Tick, Tick)/4)
+	}},
+	{"a client need not try a server that is out of reach or not serving", "config", "progress", "other servers never tried", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Links(history.Rule{From: "a", To: "s2", Drop: true})
+		h.Role("s3", pick(past, history.Looking, history.Follower))
+		insist(h, a, 30, 2*Timeout)
+		h.Role("s3", history.Follower)
+	}},
+	{"a client need not try a server that has left the ensemble", "config", "progress", "other servers never tried", client, "", func(h *Builder, a, _, _ *Client, past bool) {
+		h.Add(history.Harness, history.Event{Kind: history.Membership, Members: pick(past, []string{"s1"}, []string{"s1", "s2"})})
+		h.Add(history.Harness, history.Event{Kind: history.Membership, Members: h.Header.Servers})
+		insist(h, a, 30, 2*Timeout)
 	}},
 	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Set(Path, "one")

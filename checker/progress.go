@@ -25,6 +25,9 @@ var progress = property{Property{
 			checkSessionKept(session, r)
 		}
 	}
+	for _, node := range ix.Clients {
+		checkTriedOthers(node, r)
+	}
 	if ix.Window.Last() {
 		checkRecovery(orphaned, r)
 	}

@@ -1,7 +1,9 @@
 package checker
 
 import (
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
@@ -83,4 +85,77 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 		r.blameClient(finding, "%s lost its connection at %s and let its session expire, though %s was serving and in reach for the whole timeout; it never waited for that server's answer.",
 			node.Name, r.at(unconnected.From), untried[0])
 	}
+}
+
+// byChance is how rarely a client that picks servers at random may pass one over as often as a client that is blamed for it.
+const byChance = 1e-6
+
+// checkTriedOthers looks for a client that went without a connection for a whole timeout, and kept
+// trying the same servers while another served. The ensemble need not be healthy for that.
+func checkTriedOthers(node *index.Node, r *report) {
+	for _, name := range node.Client.Reaches {
+		if server := r.ix.Node(name); server != nil && checkPassedOver(node, server, r) {
+			return
+		}
+	}
+}
+
+// checkPassedOver is checkTriedOthers for one server, and reports whether the client is blamed.
+func checkPassedOver(node, server *index.Node, r *report) bool {
+	var (
+		tries     []*index.Conn
+		tried     []string
+		connected int64 // until when
+	)
+	ix := r.ix
+	for _, conn := range node.Conns {
+		if conn.AnswerSeen != index.Never {
+			connected = max(connected, conn.Closed)
+		}
+		since := conn.Opened
+		if len(tries) > 0 {
+			since = tries[len(tries)-1].Opened
+		}
+		if conn.Opened <= connected || conn.Server == server.Name || node.Died(since, conn.Opened) || !servesInReach(ix, node, server, since, conn.Opened) {
+			tries, tried = nil, nil
+			continue
+		}
+		// A connection with no handshake may be a health check.
+		if conn.Handshake == index.Never {
+			continue
+		}
+		if tries = append(tries, conn); !slices.Contains(tried, conn.Server) {
+			tried = append(tried, conn.Server)
+		}
+		first := tries[0]
+		if node.RunFor(first.Opened, ix.Timeout()) > conn.Opened || chanceOfOnly(ix, node, tried, len(tries), conn.Opened) > byChance {
+			continue
+		}
+		finding := history.Finding{Cause: "other servers never tried", Client: node.Name, T: conn.Opened, Events: []int64{first.N, first.CloseN, conn.N}}
+		if r.blameClient(finding, "%s had no connection for %s from %s, longer than its session timeout. It tried %s %d times, and never %s, which was serving and in reach.",
+			node.Name, length(conn.Opened-first.Opened), r.at(first.Opened), strings.Join(tried, " and "), len(tries), server.Name) {
+			return true
+		}
+		tries, tried = nil, nil
+	}
+	return false
+}
+
+// servesInReach reports whether a server was there for a client all through [from, to].
+// One that has ever left the ensemble may rightly be gone from the client's list.
+func servesInReach(ix *index.Index, node, server *index.Node, from, to int64) bool {
+	during := func(i index.Interval) bool { return i.Overlaps(from, to) }
+	return !server.Died(from, to) && !slices.ContainsFunc(server.Pauses, during) && !slices.ContainsFunc(server.Idle, during) &&
+		!ix.Impaired(node.Name, server.Name, from, to) && !ix.Removed(server.Name, 0, to)
+}
+
+// chanceOfOnly is how likely so many random picks from a client's list at a time are to be all among some servers.
+func chanceOfOnly(ix *index.Index, node *index.Node, tried []string, picks int, t int64) float64 {
+	listed := len(tried)
+	for _, server := range node.Client.Reaches {
+		if !slices.Contains(tried, server) && !ix.Removed(server, 0, t) {
+			listed++
+		}
+	}
+	return math.Pow(float64(len(tried))/float64(listed), float64(picks))
 }

@@ -143,6 +143,11 @@ var clientCauses = map[string]explanation{
 		"A client may spend the whole session timeout on a server that did not answer, or in waiting to try again.",
 		"Limit each connect and handshake to the session timeout divided by the number of servers, and then try the next.", nil,
 	},
+	"other servers never tried": {
+		"A client kept trying the same server while another was serving",
+		"A client may use only the first server of its connect string, or start from the top after each failure. One dead server then costs it its session, though the ensemble is up.",
+		"Give the library the whole connect string. After each failed try go on to the next server, and come back to one only when all have been tried.", nil,
+	},
 
 	"stale view":                     staleView,
 	"change found only by a refresh": staleView,
