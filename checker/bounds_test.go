@@ -95,6 +95,23 @@ func insist(h *Builder, c *Client, tries int, lasting time.Duration) {
 	c.Expire().LearnExpiry("s1").Connect("s1")
 }
 
+func showMembers(c *Client, members ...string) {
+	c.Children(Path, false)
+	c.View(history.ViewWatch, "", members...)
+}
+
+func showValue(c *Client, value string) {
+	c.Get(Path, false)
+	c.View(history.ViewWatch, value)
+}
+
+// blank has a client lose its connection for a time, in which it shows no value and only these members.
+func blank(h *Builder, c *Client, d time.Duration, members ...string) {
+	c.Close(history.ByFault).View(history.ViewWatch, "", members...)
+	h.Idle(d)
+	c.Reconnect("s2")
+}
+
 var bounds = []bound{
 	{"a lock in a node's data has one holder", "lock", "mutual-exclusion", "two holders", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
 		takeVersion(a)
@@ -532,6 +549,70 @@ var bounds = []bound{
 		h.Add(history.Harness, history.Event{Kind: history.Membership, Members: pick(past, []string{"s1"}, []string{"s1", "s2"})})
 		h.Add(history.Harness, history.Event{Kind: history.Membership, Members: h.Header.Servers})
 		insist(h, a, 30, 2*Timeout)
+	}},
+	{"a list may go back for a grace", "registry", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		register(b)
+		showMembers(a, "b")
+		blank(h, a, pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		showMembers(a, "b")
+	}},
+	{"a value may go back for a grace", "config", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		b.Set(Path, "one")
+		showValue(a, "one")
+		blank(h, a, pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		showValue(a, "one")
+	}},
+	{"a value that recurs may be news for a grace", "config", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		b.Set(Path, "one")
+		showValue(a, "one")
+		b.Set(Path, "")
+		b.Set(Path, "one")
+		a.Ping()
+		h.Sleep(pick(past, 450*time.Millisecond, 550*time.Millisecond))
+		blank(h, a, Timeout/2)
+		showValue(a, "one")
+	}},
+	{"a member that comes again may have been seen to leave", "registry", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		register(b)
+		showMembers(a, "b")
+		if !past {
+			b.Delete(Path + "/b")
+			b.Create(Path+"/b", "", Ephemeral)
+		}
+		blank(h, a, Timeout/2)
+		showMembers(a, "b")
+	}},
+	{"a member that was seen to leave does not come back", "registry", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		showMembers(a)
+		register(b)
+		if past {
+			showMembers(a, "b")
+		}
+		provide(b, history.Deregister, func() { b.Delete(Path + "/b") })
+		showMembers(a)
+		blank(h, a, Timeout/2, "b")
+		showMembers(a)
+	}},
+	{"a new process has shown nothing", "registry", "view-convergence", "view went back", client, "", func(h *Builder, a, b, _ *Client, past bool) {
+		register(b)
+		showMembers(a, "b")
+		if !past {
+			h.Process("a", history.Killed)
+			h.Process("a", history.Started)
+		}
+		blank(h, a, Timeout/2)
+		showMembers(a, "b")
+	}},
+	{"a view may follow a new session's server back", "config", "view-convergence", "view went back", client, "view from a server that was behind", func(h *Builder, a, b, _ *Client, past bool) {
+		h.Header.LocalSessions = true
+		old := h.Tree.Zxid
+		b.Set(Path, "one")
+		showValue(a, "one")
+		if ping := a.Close(history.ByFault).Connect("s3").Ping(); !past {
+			ping.Zxid = old
+		}
+		blank(h, a, Timeout/2)
+		showValue(a, "one")
 	}},
 	{"a cluster that never serves again", "config", "progress", "server never served again", server, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Set(Path, "one")

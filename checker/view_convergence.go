@@ -44,7 +44,11 @@ func checkViews(node *index.Node, r *report) {
 		}
 	}
 	invented := map[string]bool{} // one for each path tells all, and each costs a search of its past
+	before := map[*index.View]*index.View{}
 	for _, view := range views {
+		if view.Next != nil {
+			before[view.Next] = view
+		}
 		until := min(view.Until, r.ix.Phase(history.PhaseFinal), r.ix.End)
 		if view.T > min(until, r.ix.Window.To) || until < r.ix.Window.From || invented[view.Path] {
 			continue
@@ -72,7 +76,8 @@ func checkViews(node *index.Node, r *report) {
 				slices.Contains(last.Next.Members, stretch.member) == slices.Contains(view.Members, stretch.member) {
 				last = last.Next
 			}
-			if checkStale(node, view, stretch, min(stretch.until, last.Until, r.ix.Phase(history.PhaseFinal), r.ix.End), r) {
+			stood := min(stretch.until, last.Until, r.ix.Phase(history.PhaseFinal), r.ix.End)
+			if checkStale(node, view, stretch, stood, r) || checkWentBack(node, view, before, stretch, stood, r) {
 				break
 			}
 		}

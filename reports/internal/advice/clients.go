@@ -152,6 +152,11 @@ var clientCauses = map[string]explanation{
 	"stale view":                     staleView,
 	"change found only by a refresh": staleView,
 	"leader overlooked":              staleView,
+	"view went back": {
+		"A client went back to an older view of ZooKeeper",
+		"A read that fails with the connection says nothing of the znode. A client may take it for an empty answer, clear its cache when it is disconnected, or apply an old answer after a newer one.",
+		"Keep the last view when a read fails, and read again once connected. Take only NoNode to mean that nothing is there, and apply answers in the order in which they came.", nil,
+	},
 	"view that was never true": {
 		"A client reported a state that ZooKeeper never had",
 		"A client may show a value of its own before the write is acknowledged, put a view together from several reads, or read another path.",
