@@ -23,7 +23,7 @@ func TestATrialThatProvesNothingIsInconclusive(t *testing.T) {
 			a.Return(invoke, history.Fail)
 			h.Settle()
 		}},
-		{"the harness's own last call is no evidence", "lock", func(h *Builder, a, _, _ *Client) {
+		{"the call that zkchaos gives each client afterwards", "lock", func(h *Builder, a, _, _ *Client) {
 			h.Drain()
 			a.Enqueue().Grant().Release()
 			h.Settle()

@@ -88,7 +88,7 @@ func untried(ix *index.Index, recipe contract.Contract, trial history.Trial) []s
 			return nil
 		}
 	}
-	reason := fmt.Sprintf("the clients gave %s nothing to judge; the harness's own last call is no evidence", strings.Join(recipe.Evidence, " or "))
+	reason := fmt.Sprintf("the clients gave %s nothing to judge during the scenario's steps; the call that zkchaos gives each client afterwards, to see that it still works, does not count", strings.Join(recipe.Evidence, " or "))
 	for _, node := range ix.Clients {
 		if len(node.Tasks) > 0 && node.Tasks[0].Outcome == history.Unsupported {
 			return []string{reason, fmt.Sprintf("the driver of %s does not support %s in the %s workload", node.Name, node.Tasks[0].Op, ix.Header.Workload)}
