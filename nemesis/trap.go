@@ -99,7 +99,7 @@ func trap(ctx context.Context, f *fault) error {
 	if f.step.Nth > 1 {
 		which = humanize.Ordinal(f.step.Nth)
 	}
-	f.begin("with a trap at the %s %s of %s", which, f.step.Frame, f.step.Op)
+	f.begin("with a trap at the %s %s of %s", which, f.step.Frame, strings.Replace(f.step.Op, "next", "any kind", 1))
 	armed, err := f.cluster.Arm(ctx, client, cluster.Trap{
 		Frame: history.Kind(f.step.Frame), Op: f.step.Op, Under: cmp.Or(f.step.Path, f.stage.Root(client)), Skip: max(f.step.Nth-1, 0),
 	})

@@ -101,7 +101,7 @@ var (
 
 	// trappedOps are the requests that a client sends, as Apache spells them.
 	trappedOps = []string{
-		"any", "create", "create2", "createContainer", "createTTL", "delete", "exists", "getData", "setData",
+		"any", "next", "create", "create2", "createContainer", "createTTL", "delete", "exists", "getData", "setData",
 		"getACL", "setACL", "getChildren", "getChildren2", "sync", "ping", "check", "multi", "multiRead",
 		"setWatches", "setWatches2", "addWatch", "checkWatches", "removeWatches", "getEphemerals",
 		"getAllChildrenNumber", "closeSession",

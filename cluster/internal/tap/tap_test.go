@@ -32,6 +32,7 @@ func TestTap(t *testing.T) {
 			"delivers a request":       deliversARequestThenCuts,
 			"drops then refuses":       dropsThenRefuses,
 			"skips frames":             skipsFramesThatAnotherTrapCaught,
+			"traps what comes next":    trapsWhateverComesNext,
 			"fires traps in turn":      firesTrapsInTurn,
 			"traps a notification":     trapsANotification,
 			"holds the server's close": holdsTheServersClose,

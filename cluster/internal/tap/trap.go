@@ -10,14 +10,18 @@ import (
 	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
-// Any is the Op of a trap for every operation that has a path, or every notification.
-const Any = "any"
+const (
+	// Any is the Op of a trap for every operation that has a path, or every notification.
+	Any = "any"
+	// Next is the Op of a trap for whatever request or reply comes next, with any path or none.
+	Next = "next"
+)
 
 // Trap says which frame to wait for.
 type Trap struct {
 	// Frame is history.Request, history.Reply or history.Notification.
 	Frame history.Kind `json:"frame"`
-	// Op is an operation, a notification's type, or Any. "create" covers its variants,
+	// Op is an operation, a notification's type, Any or Next. "create" covers its variants,
 	// "getChildren" and "setWatches" their second forms, and a multi matches by its parts too.
 	Op string `json:"op"`
 	// Under is the subtree that the path must lie in; "" is the whole tree. It does not
@@ -154,6 +158,7 @@ func (t Trap) validate() error {
 	_, known := wire.ParseOp(t.Op)
 	switch t.Frame {
 	case history.Request, history.Reply:
+		known = known || t.Op == Next
 	case history.Notification:
 		known = slices.Contains([]string{history.Created, history.Deleted, history.DataChanged, history.ChildrenChanged}, t.Op)
 	default:
@@ -166,6 +171,9 @@ func (t Trap) validate() error {
 }
 
 func (t Trap) matches(call *history.Call) bool {
+	if t.Op == Next {
+		return true
+	}
 	if len(call.Parts) > 0 {
 		return slices.ContainsFunc(call.Parts, func(part history.Call) bool {
 			return t.matches(&part) || t.Op == call.Op && t.reaches(part.Path)

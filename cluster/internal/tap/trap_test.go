@@ -66,6 +66,18 @@ func dropsThenRefuses(f *fixture) {
 	}
 }
 
+func trapsWhateverComesNext(f *fixture) {
+	client := f.client()
+	for _, request := range []wire.Request{{Op: wire.OpPing}, exists("/")} {
+		trap, fired := f.arm(history.Request, tap.Next)
+		call := client.Send(request)
+		<-fired
+		trap.Finish()
+		f.answered(call, true)
+	}
+	f.expect("request ping held", "settle delivered request", "reply ping delivered", "request exists held")
+}
+
 func firesTrapsInTurn(f *fixture) {
 	client := f.client()
 	disarmed, _ := f.arm(history.Request, tap.Any)
