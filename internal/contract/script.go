@@ -9,9 +9,11 @@ type Script []Round
 // is the rivals' move, which a fault may bring forward. An operation may have failed or
 // still be open when its round ends, and the later rounds must make sense even so.
 type Round struct {
-	// Steps are as in a scenario file, name no path, and are parted by "; ".
+	// Steps are as in a scenario file, and are parted by "; ". Only a put or a delete
+	// names a path, in which /PATH stands for that of the script's operations.
 	Steps string
 	// During names the state that a is in while the steps take effect, and After the one
-	// in which it then rests. Faults are aimed only at a state that has a name.
+	// in which it then rests. Faults are aimed only at a state that has a name. Rests whose names
+	// begin with the same word, such as "holding", are taken to be alike.
 	During, After string
 }

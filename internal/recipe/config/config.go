@@ -59,6 +59,10 @@ var scripts = []contract.Script{{
 }, {
 	{Steps: "watch: a"},
 	{Steps: "stall: {client: a, for: 0.25T}; disconnect: a; set: b; sleep: 0.1T; get: a", During: "reconnecting with a read queued"},
+}, {
+	// The new key has the old one's version. The client is away, since it need not bear a missing key.
+	{Steps: "watch: a"},
+	{Steps: "refuse: a; disconnect: a; delete: /PATH; put: {path: /PATH, value: remade}; heal: a", During: "reconnecting to a key that was made again"},
 }}
 
 func newSet(c contract.Client) protocol.Command {

@@ -90,7 +90,7 @@ func faultsOf(x *history.Exploration, m history.PointMap) []string {
 }
 
 const faultsAtFrames = "Lost: the message is dropped and the connection closes. Cut after: the client reads it first. " +
-	"Kept away: it cannot reconnect for a while. Expired: its session is ended too. Rival acts: the message waits while other clients go on."
+	"Kept away: it cannot reconnect for a while. Refused: for longer than its timeout. Expired: its session is ended too. Rival acts: the message waits while other clients go on."
 
 // shortMap fits a terminal. It has a numbered column for each fault, and a row for each state or,
 // where several clients or workloads were explored, for each of those.

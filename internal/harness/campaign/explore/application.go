@@ -48,10 +48,9 @@ var underChangingData = contract.Script{
 	{Steps: "put: {value: 4}"},
 }
 
-// The paths are taken as under the lane's.
 var underChangingMembers = contract.Script{
-	{Steps: firstStart + "put: {path: /member-1, value: 1}", During: "reading again", After: "watching after a change"},
-	{Steps: "put: {path: /member-2, value: 2}"},
-	{Steps: "delete: /member-1"},
-	{Steps: "delete: /member-2"},
+	{Steps: firstStart + "put: {path: /PATH/member-1, value: 1}", During: "reading again", After: "watching after a change"},
+	{Steps: "put: {path: /PATH/member-2, value: 2}"},
+	{Steps: "delete: /PATH/member-1"},
+	{Steps: "delete: /PATH/member-2"},
 }

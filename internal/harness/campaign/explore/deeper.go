@@ -24,10 +24,10 @@ func (t *target) noteLead(p plan, seen trace, dice *rand.Rand) {
 		return
 	}
 	t.signatures[seen.signature] = true
-	next := slices.DeleteFunc(slices.Clone(seen.recovery()), func(at frame) bool { return at.op == "ping" || at.slot >= p.script.slots() })
+	next := slices.DeleteFunc(slices.Clone(seen.recovery()), func(at frame) bool { return at.op == anyRequest || at.slot >= p.script.slots() })
 	for at := restAfter(p.lastSlot().round()); at < p.script.slots(); at += 2 {
 		if at > p.lastSlot() && p.script.state(at) != "" {
-			next = append(next, ping(at))
+			next = append(next, atRest(at))
 		}
 	}
 	switch {

@@ -132,6 +132,18 @@ func TestACorrectClientPassesEachFaultAtEachPointOfItsWorkAndItsRecovery(t *test
 	}
 }
 
+func TestAClientThatPollsAndSoNeverPingsIsStruckAtRest(t *testing.T) {
+	rest := restAfter(0)
+	p := plan{script: readScript(holding), traps: []trap{{atRest(rest), lost}}}
+	for _, call := range []history.Call{{Op: "ping"}, {Op: "exists", Path: "/"}, {Op: "getData", Path: "/locks/a"}} {
+		var seen trace
+		seen.follow([]history.Event{{Kind: history.Request, Call: call, Fate: history.Held}, {Kind: history.Settle}}, p, []slotStart{{0, rest}}, "/locks")
+		if !seen.reached(p) {
+			t.Errorf("a trap that held %+v did not count", call)
+		}
+	}
+}
+
 func TestAViolationAtAShortenedTimeoutCountsOnlyIfItShowsAtTheUsersOwn(t *testing.T) {
 	for showsUpTo, want := range map[time.Duration]history.Verdict{time.Second: history.Pass, 2 * time.Second: history.Violation} {
 		e := only(explorer(t, "runtime: local", Options{NoShrink: true, FailFast: true}), holding)
@@ -208,7 +220,7 @@ func TestWhatAnApplicationWatchesIsChangedWhileItIsKeptAway(t *testing.T) {
 		target := explorer(t, text, Options{}).targets[0]
 		s := target.scripts[len(target.scripts)-1]
 		keptAway := faults[slices.IndexFunc(faults, func(f *fault) bool { return f.name == "lost, kept away" })]
-		steps := target.layOut([]plan{{script: s, traps: []trap{{ping(restAfter(len(s.rounds) - 4)), keptAway}}}}).Steps
+		steps := target.layOut([]plan{{script: s, traps: []trap{{atRest(restAfter(len(s.rounds) - 4)), keptAway}}}}).Steps
 		then := steps[slices.IndexFunc(steps, func(step scenario.Step) bool { return step.Verb == scenario.Trap })].Then
 		if last := then[len(then)-1]; last.Verb != scenario.Put || last.Path != want {
 			t.Errorf("the trap of %s ends with %s", text, last)

@@ -20,7 +20,7 @@ type fault struct {
 	weight int
 	// deep faults are tried at the points of recovery too.
 	deep bool
-	// needsFrame marks a fault that, at a ping, would be the same as another, or nothing.
+	// needsFrame marks a fault that, at rest, would be the same as another, or nothing.
 	needsFrame bool
 	// delivers marks one that differs from another only in that the client reads the frame.
 	delivers bool
@@ -43,16 +43,17 @@ var lost = &fault{name: "lost", actions: "drop, disconnect", leaves: afterReconn
 
 var faults = []*fault{
 	lost,
-	{name: "lost, kept away", actions: "{refuse: {client: a, for: 0.35T}}, drop, disconnect", rivalsAct: true, leaves: afterReconnect, weight: 3},
+	{name: "lost, kept away", actions: "{refuse: {client: a, for: 0.35T}}, drop, disconnect", rivalsAct: true, leaves: afterReconnect, weight: 3, deep: true},
 	{name: "lost, expired", actions: "drop, disconnect, {expire: a}", rivalsAct: true, leaves: afterExpiry, weight: 2, deep: true},
 	{name: "cut after", actions: "deliver, disconnect", weight: 5, deep: true, delivers: true, needsFrame: true},
 	{name: "cut after, kept away", actions: "deliver, disconnect", rivalsAct: true, last: "{sleep: 0.35T}", weight: 5, delivers: true, needsFrame: true},
 	{name: "cut after, expired", actions: "deliver, disconnect, {expire: a}", rivalsAct: true, weight: 3, deep: true, delivers: true, needsFrame: true},
 	{name: "rival acts", rivalsAct: true, last: "{sleep: 0.3T}, deliver", weight: 3, deep: true, needsFrame: true},
 	{name: "silence", actions: "{isolate: {client: a, for: 1.5T+700ms}}, deliver", rivalsAct: true, weight: 4, deep: true},
+	{name: "refused", actions: "{refuse: {client: a, for: 1.5T+700ms}}, drop, disconnect", rivalsAct: true, weight: 8},
 	{name: "pause", actions: "{pause: {client: a, for: 1.6T}}, deliver", rivalsAct: true, leaves: afterPause, weight: 5},
 	{name: "hung server", actions: "drop, disconnect, {stall-once: {client: a, for: 1.5T}}", weight: 8},
-	{name: "crash", actions: "deliver, {restart: a}", restarts: true, lingers: true, weight: 7},
+	{name: "crash", actions: "deliver, {restart: a}", restarts: true, lingers: true, weight: 5},
 	{name: "new leader", actions: "deliver, {kill: {server: leader, for: 0.5T}}", onServers: true, weight: 8},
 	{name: "outage", actions: "deliver, {kill: {server: servers, for: 1.25T}}", rivalsAct: true, lingers: true, onServers: true, weight: 7},
 }
@@ -79,8 +80,8 @@ func (f *fault) fits(at frame) bool {
 
 // rankAt puts first the frames whose loss leaves a client unsure of the tree.
 func rankAt(at frame, writes []string) int {
-	switch writes := slices.Contains(writes, at.op) || at.op == "multi"; {
-	case at.slot.isRest(), writes:
+	switch {
+	case at.slot.isRest(), slices.Contains(writes, at.op), at.op == "multi":
 		return 0
 	case at.kind == history.Notification:
 		return 1

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/zkchaos/zkchaos/history"
@@ -34,8 +35,11 @@ type frame struct {
 	nth  int
 }
 
-// ping is the frame at which a subject at rest is struck.
-func ping(at slot) frame { return frame{at, history.Request, "ping", 1} }
+// anyRequest stands for a request that is no part of the recipe: a ping, or the poll of a client that never needs one.
+const anyRequest = "next"
+
+// atRest is the frame at which a subject at rest is struck.
+func atRest(at slot) frame { return frame{at, history.Request, anyRequest, 1} }
 
 func (p plan) with(t trap) plan {
 	return plan{script: p.script, traps: append(slices.Clip(p.traps), t)}
@@ -88,7 +92,10 @@ func (p plan) steps(standing []string) [][]scenario.Step {
 	return steps
 }
 
-// inForce returns the subject's last operation, if it is one of those that stand until they are undone.
+// standing returns the operations that stand until they are undone.
+func (t *target) standing() []string { return []string{t.recipe.Operations[0], history.Watch} }
+
+// inForce returns the subject's last operation, if it is a standing one.
 func inForce(rounds []round, standing []string) (last []scenario.Step) {
 	for _, r := range rounds {
 		for _, step := range r.steps {
@@ -131,7 +138,7 @@ func (t *target) layOut(plans []plan) layout {
 			own.client += strconv.Itoa(i + 1)
 		}
 		l.lanes, l.Clients = append(l.lanes, own), append(l.Clients, named(t.subject, own.client))
-		sheets, slots = append(sheets, p.steps([]string{t.recipe.Operations[0], history.Watch})), max(slots, p.script.slots())
+		sheets, slots = append(sheets, p.steps(t.standing())), max(slots, p.script.slots())
 		for _, trap := range p.traps {
 			if _, has := dwells[trap.at.slot]; trap.fault.lingers {
 				dwells[trap.at.slot] = dwellPastExpiry
@@ -184,8 +191,8 @@ func (t *target) inLane(script []scenario.Step, l lane) (steps []scenario.Step) 
 		if t.recipe.Has(string(step.Verb)) && l.path != cmp.Or(t.base.Path, t.recipe.Paths[0]) {
 			step.Path = l.path
 		}
-		if step.Verb.IsFromOutside() && step.Path != "" {
-			step.Path = cmp.Or(l.path, t.recipe.Paths[0]) + step.Path
+		if below, named := strings.CutPrefix(step.Path, "/PATH"); named {
+			step.Path = cmp.Or(l.path, t.recipe.Paths[0]) + below
 		}
 		if aimed && (step.Verb == scenario.Trap || step.Verb.IsFault() && !step.For.IsZero()) {
 			mayMiss(&step)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,6 +21,9 @@ type point struct {
 }
 
 type pointName struct{ state, after, frame string }
+
+// restName stands for the frame of a point at rest.
+const restName = "at rest"
 
 // cell is one fault at one point.
 type cell struct {
@@ -38,8 +42,8 @@ type cell struct {
 // mostAlike bounds the points of one kind in one state, since a client that polls has no end of them.
 const mostAlike = 3
 
-// deeperRank is what a point of recovery waits behind.
-const deeperRank = 2
+// deeperRank is what a point of recovery waits behind, and idleRank a rest in which the client has nothing to keep up.
+const deeperRank, idleRank = 2, 4
 
 // learn adds the points that a plan's trial showed after its last fault: all of them where it has
 // none, and otherwise those of its recovery, and the rests that follow.
@@ -54,7 +58,7 @@ func (t *target) learn(p plan, seen trace) {
 	alike := map[frame]int{}
 	for _, at := range seen.recovery() {
 		kind := frame{slot: at.slot, kind: at.kind, op: at.op}
-		if alike[kind]++; at.op == "ping" || alike[kind] > mostAlike || after != "" && at.slot != from || after == afterPause {
+		if alike[kind]++; at.op == anyRequest || alike[kind] > mostAlike || after != "" && at.slot != from || after == afterPause {
 			continue
 		}
 		name := pointName{p.script.state(at.slot), after, describe(at, alike[kind])}
@@ -68,23 +72,27 @@ func (t *target) learn(p plan, seen trace) {
 		t.add(name, p, at, rank)
 	}
 	for at := restAfter(from.round()); at < p.script.slots(); at += 2 {
-		name, rest := pointName{p.script.state(at), after, "at rest"}, ping(at)
+		name, rest := pointName{p.script.state(at), after, restName}, atRest(at)
 		if after != "" && at.round() > from.round() {
 			name.after += " in an earlier state"
 		}
 		if after != "" && at == from {
-			if rest = nextPing(seen); rest.slot != at {
+			if rest = restAfterRecovery(seen); rest.slot != at {
 				continue
 			}
 		}
-		t.add(name, p, rest, deeperRank*len(p.traps))
+		rank := deeperRank * len(p.traps)
+		if inForce(p.script.rounds[:at.round()+1], t.standing()) == nil {
+			rank += idleRank
+		}
+		t.add(name, p, rest, rank)
 	}
 }
 
-// nextPing returns the first ping after the last fault.
-func nextPing(seen trace) frame {
+// restAfterRecovery returns the first request after the last fault that is no part of the recipe.
+func restAfterRecovery(seen trace) frame {
 	for _, at := range seen.recovery() {
-		if at.kind == history.Request && at.op == "ping" {
+		if at.op == anyRequest {
 			return at
 		}
 	}
@@ -136,6 +144,7 @@ func (t *target) takeCells() (plans []plan) {
 		best.owed--
 		best.point.tried++
 		t.tried[best.fault]++
+		t.triedIn[best.point.state]++
 		t.triedAlike[best.likeness()]++
 		plans = append(plans, best.plan)
 	}
@@ -148,13 +157,19 @@ type likeness struct {
 	fault        *fault
 	// A delete in an acquire that gives up is other code than a delete in a release.
 	operation scenario.Verb
+	// One operation can leave a client holding or waiting.
+	rest string
 }
 
 func (c *cell) likeness() likeness {
-	return likeness{c.point.after, c.point.frame, c.fault, c.plan.script.operation(c.plan.lastSlot())}
+	like := likeness{after: c.point.after, frame: c.point.frame, fault: c.fault, operation: c.plan.script.operation(c.plan.lastSlot())}
+	if like.frame == restName {
+		like.rest = strings.TrimSuffix(strings.Fields(c.point.state)[0], ",")
+	}
+	return like
 }
 
-// cost grows with each turn that the cell's fault, point and likes have had. So faults take turns
+// cost grows with each turn that the cell's fault, state, point and likes have had. So faults take turns
 // by their weights, and each goes first to the most promising frames, and to frames of every kind.
 func (t *target) cost(c *cell, beside []plan) int {
 	const scale = 8
@@ -162,7 +177,7 @@ func (t *target) cost(c *cell, beside []plan) int {
 	if c.plan.alone() {
 		weight *= min(2, len(t.paths)) // It takes a whole trial.
 	}
-	cost := scale*c.rank + (1+t.tried[c.fault])*weight + 2*c.point.tried + 2*scale*t.triedAlike[c.likeness()]
+	cost := scale*c.rank + (1+t.tried[c.fault])*weight + t.triedIn[c.point.state] + 2*c.point.tried + 2*scale*t.triedAlike[c.likeness()]
 	// Lanes wait for each other, so faults in one slot take the time of one.
 	if len(beside) > 0 && !slices.ContainsFunc(beside, func(p plan) bool { return p.lastSlot() == c.plan.lastSlot() }) {
 		cost += scale

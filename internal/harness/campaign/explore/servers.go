@@ -25,6 +25,8 @@ type combination struct {
 	settings map[string]string
 	// exact marks one whose every step must take effect before the next begins, but for a trap's actions.
 	exact bool
+	// once marks one that spare time does not repeat, since the others cover it.
+	once  bool
 	taken int
 	// failures has the causes of each trial that showed a violation.
 	failures [][]cause
@@ -39,6 +41,12 @@ const (
 	outlastExpiry = "sleep: 2.8T+1200ms"
 )
 
+// behindAHeldWrite takes a step while a follower's writes cannot reach the leader, a few times over,
+// since each time a client must be on that follower and have sent one.
+func behindAHeldWrite(step string) string {
+	return strings.Repeat("cut: {from: follower, to: leader, for: 0.5T}; sleep: 0.2T; "+step+"; sleep: 0.9T; ", 4) + "sleep: 0.2T"
+}
+
 var frequentSnapshots = map[string]string{"snapCount": "20"}
 
 func combinations() []*combination {
@@ -46,7 +54,7 @@ func combinations() []*combination {
 		return &combination{Combination: history.Combination{Name: name}, settings: settings, variants: variants}
 	}
 	return []*combination{
-		kind("load alone", nil, "sleep: 2T"),
+		{Combination: history.Combination{Name: "load alone"}, variants: []string{"sleep: 2T"}, once: true},
 		kind("random faults", nil),
 		kind("a client is silent across an election", nil,
 			"isolate: a; sleep: 0.3T; kill: {server: leader, for: 0.5T}; "+outlastExpiry,
@@ -64,7 +72,7 @@ func combinations() []*combination {
 			strandX+"; "+leadX,
 			strandX),
 		kind("requests in flight as a session moves", nil,
-			"cut: {from: X, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; cut: {from: Z, to: leader, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 1T",
+			behindAHeldWrite("disconnect: clients"),
 			"pause: {server: follower, for: 0.4T}; sleep: 0.1T; disconnect: clients; sleep: 0.8T; pause: {server: leader, for: 0.3T}; sleep: 0.1T; disconnect: clients; sleep: 1T"),
 		kind("a follower catches up by snapshot", frequentSnapshots,
 			// Under load X would soon write a snapshot of its own, over whatever it made of the leader's.
@@ -72,8 +80,8 @@ func combinations() []*combination {
 			"kill: X; expire: a; sleep: 2T; start: X; sleep: 0.7T; "+leadX+"; isolate: b; "+outlastExpiry,
 			"partition: {target: X, for: 2T}; sleep: 2.7T; disconnect: clients; sleep: 1T"),
 		kind("requests in flight as a session closes", nil,
+			behindAHeldWrite("expire: clients"),
 			"delay: {target: servers, by: 0.03T}; expire: a; sleep: 0.3T; expire: b; sleep: 0.3T; expire: a; sleep: 0.5T",
-			"cut: {from: X, to: leader, for: 0.4T}; expire: a; sleep: 0.6T; cut: {from: Z, to: leader, for: 0.4T}; expire: b; sleep: 1T",
 			"trap: {client: a, request: create, then: [{expire: a}, deliver]}; trap: {client: b, request: create, then: [deliver, {expire: b}]}; sleep: 1.5T"),
 		kind("all servers start again from their disks", frequentSnapshots,
 			"sleep: 1T; kill: {server: servers, for: 0.2T}; sleep: 1.2T; expire: a; isolate: b; "+outlastExpiry,
@@ -91,7 +99,7 @@ func (c *combination) turns() int { return max(len(c.variants), 1) }
 // returns nil once each has been through all its variants.
 func (t *target) takeCombination(again bool) (next *combination, variant int) {
 	for _, c := range t.combinations {
-		if (again || c.taken < c.turns()*t.repeat) && (next == nil || c.taken < next.taken) {
+		if (again && !c.once || c.taken < c.turns()*t.repeat) && (next == nil || c.taken < next.taken) {
 			next = c
 		}
 	}

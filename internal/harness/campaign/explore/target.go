@@ -80,6 +80,7 @@ type target struct {
 	watched      bool // one such trial could be judged
 	points       []*point
 	tried        map[*fault]int
+	triedIn      map[string]int // by state
 	triedAlike   map[likeness]int
 	leads        []lead
 	signatures   map[uint64]bool
@@ -121,7 +122,8 @@ func newTarget(job batch.Job, c scenario.Client, repeat int) *target {
 	s := job.Scenario
 	t := &target{
 		name: nameOf(job, c), job: job, base: s, repeat: repeat, share: 1, subject: c, rivals: rivalsOf(s, c),
-		timeout: firstTimeout(s, c), loadShare: loadShare(s, c), tried: map[*fault]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
+		timeout: firstTimeout(s, c), loadShare: loadShare(s, c),
+		tried: map[*fault]int{}, triedIn: map[string]int{}, triedAlike: map[likeness]int{}, signatures: map[uint64]bool{},
 	}
 	t.recipe, _ = recipe.Named(s.Workload)
 	texts := t.recipe.Scripts

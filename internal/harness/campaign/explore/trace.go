@@ -111,28 +111,42 @@ func (t *trace) follow(events []history.Event, p plan, starts []slotStart, root 
 		if now < 0 {
 			continue
 		}
-		if len(t.caught) > 0 && e.Op != "ping" && e.Kind != history.Connect && e.Kind != history.Close && e.Kind != history.Stall && e.Kind != history.Starved {
+		var names []frame // by which a trap can wait for it, the most exact first
+		name := func(op string) {
+			at := frame{slot: now, kind: e.Kind, op: op}
+			counts[at]++
+			at.nth = counts[at]
+			names = append(names, at)
+		}
+		if inRecipe(e, root) {
+			name(family(e.Op))
+		}
+		if len(t.caught) > 0 && (len(names) > 0 || !slices.Contains(routine, e.Kind)) {
 			fmt.Fprintln(hash, e.Kind, e.Op, e.Err, e.Outcome)
 		}
-		if !trappable(e, root) {
+		if e.Kind == history.Request {
+			name(anyRequest)
+		}
+		if len(names) == 0 {
 			continue
 		}
-		at := frame{slot: now, kind: e.Kind, op: family(e.Op)}
-		counts[at]++
-		at.nth = counts[at]
-		if next := len(t.caught); next < len(p.traps) && p.traps[next].at == at && e.Fate == history.Held {
+		if next := len(t.caught); next < len(p.traps) && slices.Contains(names, p.traps[next].at) && e.Fate == history.Held {
 			t.caught = append(t.caught, len(t.frames))
 		}
-		t.frames = append(t.frames, at)
+		t.frames = append(t.frames, names[0])
 	}
 	t.signature = hash.Sum64()
 }
 
-func trappable(e history.Event, root string) bool {
+// routine are the kinds of event that make no sequence new, unless they are frames of the recipe.
+var routine = []history.Kind{history.Request, history.Reply, history.Connect, history.Close, history.Stall, history.Starved}
+
+// inRecipe reports whether an event is a frame of the recipe, for which a trap can wait by its operation.
+func inRecipe(e history.Event, root string) bool {
 	path := e.Path
 	if len(e.Parts) > 0 {
 		path = e.Parts[0].Path
 	}
 	isFrame := slices.Contains([]history.Kind{history.Request, history.Reply, history.Notification}, e.Kind)
-	return isFrame && (path == "" || strings.HasPrefix(path+"/", root+"/")) && canTrap(e.Kind, family(e.Op))
+	return isFrame && e.Op != "ping" && (path == "" || strings.HasPrefix(path+"/", root+"/")) && canTrap(e.Kind, family(e.Op))
 }
