@@ -1,0 +1,11 @@
+workload: lock
+clients: [a, b]
+expect: [mutual-exclusion, loss-notice]
+steps:
+  - acquire: a
+  - until: {holds: a}
+  - acquire: b
+  - until: {waits: b}
+  - isolate: a
+  - until: {holds: b}
+  - sleep: 1T

@@ -1,0 +1,11 @@
+workload: lock
+clients: [a]
+expect: [progress]
+steps:
+  - refuse: a
+  - disconnect: a
+  - sleep: 0.1T
+  - acquire: a
+  - sleep: 0.1T
+  - heal: a
+  - until: {holds: a, within: 3T}
