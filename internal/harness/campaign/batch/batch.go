@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
@@ -75,16 +76,17 @@ type Batch struct {
 	Pool     *Pool
 	Run      RunFunc
 	Progress Progress
-	// Summarize gives a result its verdict, and whatever else follows from its trials.
+	// Summarize gives a result its verdict, and whatever else follows from its trials. It runs under
+	// the batch's lock, so whoever holds a lock that it takes may call only Err.
 	Summarize func(*history.Result)
 
 	began time.Time
+	err   atomic.Pointer[error]
 
 	mu       sync.Mutex
 	trials   []history.Trial
 	started  map[string]int // the order in which the folders were made
 	nextSave time.Time
-	err      error
 }
 
 // Open claims the folder out, or a new one if that is empty. It shows no progress until it is given a Progress.
@@ -144,7 +146,7 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	})
 	finished := ctx.Err() == nil || trial.Verdict == history.Violation
 	if job.Wanted != nil && (!finished || !job.Wanted(trial, dir)) {
-		b.discard(name)
+		b.keep(os.RemoveAll(dir))
 		return trial, finished
 	}
 	if !finished {
@@ -172,13 +174,6 @@ func (b *Batch) Try(ctx context.Context, job Job) (history.Trial, bool) {
 	return trial, true
 }
 
-func (b *Batch) discard(name string) {
-	err := os.RemoveAll(filepath.Join(b.Dir, name))
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.keep(err)
-}
-
 // saveSoFar writes the result for a batch that is killed. That takes longer with each
 // trial, so in a large batch it waits until it has had no more than its share of the time.
 func (b *Batch) saveSoFar() {
@@ -201,8 +196,8 @@ func describe(p runner.Progress) string {
 func (b *Batch) makeFolder(job Job) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.err != nil {
-		return "", b.err
+	if err := b.Err(); err != nil {
+		return "", err
 	}
 	name, err := makeUnique(b.Dir, fmt.Sprintf("%s-%d", folderName(job.name()), job.Scenario.Seed))
 	b.started[name] = len(b.started)
@@ -211,16 +206,18 @@ func (b *Batch) makeFolder(job Job) (string, error) {
 }
 
 func (b *Batch) keep(err error) {
-	if b.err == nil && err != nil {
-		b.err = fmt.Errorf("saving the results: %w", err)
+	if err != nil {
+		err = fmt.Errorf("saving the results: %w", err)
+		b.err.CompareAndSwap(nil, &err)
 	}
 }
 
 // Err returns the first failure to write to the folder. No trial starts after one.
 func (b *Batch) Err() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.err
+	if err := b.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Result returns the result so far.
@@ -241,7 +238,7 @@ func (b *Batch) result(interrupted bool) history.Result {
 	if interrupted {
 		r.Verdict = r.Verdict.Worse(history.Inconclusive)
 	}
-	if b.err != nil {
+	if b.Err() != nil {
 		r.Verdict = r.Verdict.Worse(history.Error)
 	}
 	return r
@@ -254,8 +251,8 @@ func (b *Batch) Finish(ctx context.Context) (history.Result, error) {
 	worker.EndIdle()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r := b.result(ctx.Err() != nil || b.err != nil)
+	r := b.result(ctx.Err() != nil || b.Err() != nil)
 	b.keep(WriteResult(b.Dir, r))
 	b.keep(reportfiles.WriteIndex(b.Dir, r))
-	return r, b.err
+	return r, b.Err()
 }

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -119,5 +120,18 @@ func TestVerdictsOutrankAsExitStatusesDo(t *testing.T) {
 		if WorstOfTrials(&r); r.Verdict != verdict {
 			t.Errorf("%s outranks %s", r.Verdict, verdict)
 		}
+	}
+}
+
+// An exploration asks for Err under the lock that its Summarize takes.
+func TestErrDoesNotWaitForASummary(t *testing.T) {
+	b, err := Open(t.TempDir(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.keep(os.ErrPermission)
+	b.Summarize = func(*history.Result) { err = b.Err() }
+	if r := b.Result(); !errors.Is(err, os.ErrPermission) || r.Verdict != history.Error {
+		t.Errorf("%s, with %v", r.Verdict, err)
 	}
 }
