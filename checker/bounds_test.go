@@ -625,6 +625,17 @@ var bounds = []bound{
 		h.Add(history.Harness, history.Event{Kind: history.Unserved, Server: "s2", Nanos: int64(time.Minute)})
 		h.Add(history.Harness, history.Event{Kind: history.End})
 	}},
+	{"a reentry whose answer crosses a release", "lock", "mutual-exclusion", "claim out of turn", client, "", func(_ *Builder, a, b, _ *Client, past bool) {
+		held := a.Enqueue().Grant()
+		reentry, release := a.Invoke(history.Acquire, Path), a.Invoke(history.Release, Path)
+		answer := a.Return(reentry, history.OK)
+		answer.At, answer.Token = reentry.T, held.Token
+		a.Return(release, history.OK)
+		if !past {
+			held.Release()
+		}
+		b.Enqueue().Grant().Release()
+	}},
 	{"a trap that TCP could not produce", "config", "progress", "call never returned", client, "", func(_ *Builder, a, _, _ *Client, past bool) {
 		a.Invoke(history.Set, Path)
 		a.Set(Path, "").Fate = pick(past, history.Dropped, history.Delivered)

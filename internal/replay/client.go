@@ -60,7 +60,8 @@ type Task struct {
 	Mode    string
 	Parties int
 
-	replaced *Task // in Providers
+	replaced *Task  // in Providers
+	reenters *Claim // the one in which an acquire was invoked
 }
 
 // Done is when the task returned, by the driver's own stamp if it gave one.
@@ -174,6 +175,9 @@ func (c *Client) invoke(e *history.Event) *Task {
 	task := &Task{Op: e.Op, Path: e.Path, N: e.N, Invoked: e.T, Returned: Never, Abandoned: Never, Value: e.Value, Version: e.Version, Barrier: e.Barrier}
 	task.Mode, task.Parties = e.Mode, int(e.Count)
 	c.Open[e.ID] = task
+	if task.Op == history.Acquire {
+		task.reenters = c.Claims[task.Path]
+	}
 	if lost := c.lost[task.Path]; lost != nil && task.Op == history.Release {
 		lost.Release = task
 	} else {
@@ -204,7 +208,8 @@ func (c *Client) answer(e *history.Event) Effect {
 	if provider := (Provider{task.Path, task.Value}); task.Outcome == history.Unsupported && task.replaced != nil && c.Providers[provider] == task {
 		c.Providers[provider] = task.replaced
 	}
-	task.replaced = nil
+	outer := task.reenters
+	task.replaced, task.reenters = nil, nil
 	switch held := c.Claims[task.Path]; {
 	case task.Outcome != history.OK:
 	case task.Op == history.Watch:
@@ -212,7 +217,12 @@ func (c *Client) answer(e *history.Event) Effect {
 	case task.Op == history.Acquire && held != nil:
 		held.depth++
 	case task.Op == history.Acquire:
-		return Effect{Task: task, Claim: c.claim(task.Path, task, e)}
+		claim := c.claim(task.Path, task, e)
+		// The answer to a reentry may cross a release. The client then holds on from that release.
+		if outer != nil {
+			claim.Began = max(claim.Began, outer.Ended)
+		}
+		return Effect{Task: task, Claim: claim}
 	}
 	return Effect{Task: task}
 }
