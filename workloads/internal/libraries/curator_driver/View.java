@@ -17,6 +17,7 @@ import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
 
 /** What a subscriber believes of a key, a service or an election. */
@@ -83,12 +84,14 @@ final class View {
         };
     }
 
+    /** Reads past Curator's retry policy, which would sleep on for seconds after the connection is back. */
     private Map<String, ?> askServer() throws Exception {
+        ZooKeeper handle = client.getZookeeperClient().getZooKeeper();
         if (session.runs("config")) {
-            return Map.of("value", Store.text(client.getData().forPath(path)));
+            return Map.of("value", Store.text(handle.getData(path, false, null)));
         }
         while (true) {
-            List<String> children = client.getChildren().forPath(path);
+            List<String> children = handle.getChildren(path, false);
             if (session.runs("registry")) {
                 return Map.of("members", children.stream().sorted().collect(Collectors.toList()));
             }
@@ -98,7 +101,7 @@ final class View {
             String first = Collections.min(children, Comparator.comparing(ZKPaths::extractSequentialSuffix));
             try {
                 Stat stat = new Stat();
-                byte[] name = client.getData().storingStatIn(stat).forPath(ZKPaths.makePath(path, first));
+                byte[] name = handle.getData(ZKPaths.makePath(path, first), false, stat);
                 return Map.of("value", Store.text(name), "token", Long.toString(stat.getCzxid()));
             } catch (KeeperException.NoNodeException expected) {
                 // It has just resigned.
