@@ -123,6 +123,9 @@ func checkUnlisted(node *index.Node, task *replay.Task, back int64, r *report) {
 			r.excuse("node of an earlier session, which goes with that")
 		default:
 			finding.Cause, finding.Pattern = "stopped while listed", patternIf(brokeIn(node, task.Invoked, done), identity.ConnectionBroke)
+			if create := z.Created.Op; create != nil && create.Sent > task.Invoked {
+				finding.Pattern = identity.CreatedInCall
+			}
 			_ = r.blameClient(finding, "%s finished its %s of %s at %s while that was still listed under %s, and it stayed listed for %s more.",
 				node.Name, task.Op, task.Value, r.at(done), task.Path, length(until-done)) && r.mark(finding, SpanViolation, done, until)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/internal/identity"
 )
 
 const (
@@ -440,5 +441,24 @@ func TestAViolationStandsWhateverElseWentWrong(t *testing.T) {
 	}}.build().Bytes()).Trial
 	if trial.Verdict != history.Violation {
 		t.Errorf("got %s", trial.Verdict)
+	}
+}
+
+func TestANodeMadeAgainDuringADeregisterIsToldFromOneNeverDeleted(t *testing.T) {
+	for remade, want := range map[bool]string{true: identity.CreatedInCall, false: ""} {
+		s := story{"", "registry", func(_ *Builder, a, _, _ *Client) {
+			register(a)
+			provide(a, history.Deregister, func() {
+				if remade {
+					a.Delete(Path + "/a")
+					a.Create(Path+"/a", "", Ephemeral)
+				}
+			})
+			a.Delete(Path + "/a")
+		}}
+		findings := checkOf(judge(t, s.build().Bytes()).Trial, "view-convergence").Findings
+		if len(findings) != 1 || findings[0].Pattern != want {
+			t.Errorf("made again: %v: %+v", remade, findings)
+		}
 	}
 }

@@ -61,9 +61,12 @@ var entries = map[string][]form{
 	"mutex-two-holders":    {{curator, "mutual-exclusion", claimKept, nil}},
 	"persistent-watch-gap": {{curator, "view-convergence", staleView, []string{PersistentWatchGap}}},
 	"repeated-set":         {{curator, "linearizability", "set applied twice", nil}},
-	"create-after-close":   {{curator, "view-convergence", "listed again after it left", nil}},
-	"early-leave":          {{curator, "barrier", "left too early", nil}},
-	"late-enter":           {{curator, "barrier", "stuck at a barrier", []string{InCall(history.Enter)}}},
+	"create-after-close": {
+		{curator, "view-convergence", "listed again after it left", nil},
+		{curator, "view-convergence", "stopped while listed", []string{CreatedInCall}},
+	},
+	"early-leave": {{curator, "barrier", "left too early", nil}},
+	"late-enter":  {{curator, "barrier", "stuck at a barrier", []string{InCall(history.Enter)}}},
 
 	"stale-lease":        {{slices.Concat(kazoo, curator), "mutual-exclusion", "too many holders", nil}},
 	"paused-holder":      {{nil, "fencing", "lost update", []string{WithoutToken}}},

@@ -46,6 +46,7 @@ const (
 	MetNodeExists     = "its create met NodeExists"
 	NoCreateInSession = "it sent no create in its new session"
 	ConnectionBroke   = "its connection broke during the call"
+	CreatedInCall     = "it created the node during the call"
 	NeverSuchValue    = "the node never held that value"
 	OutdatedValue     = "the node did not hold that value during the call"
 	FailedButApplied  = "it reported a write as not done"
