@@ -473,6 +473,14 @@ var bounds = []bound{
 		h.Idle(Timeout + Tick)
 		a.Expire().LearnExpiry("s3").Connect("s1")
 	}},
+	{"a client that waits for a processor for over a tenth of its timeout", "lock", "progress", "session lost with a server in reach", client, "",
+		func(h *Builder, a, _, _ *Client, past bool) {
+			a.Close(history.ByFault)
+			h.Idle(Timeout / 2)
+			h.Add("a", history.Event{Kind: history.Starved, Nanos: int64(pick(past, Timeout/9, Timeout/11))})
+			h.Idle(Timeout/2 + Tick)
+			a.Expire().LearnExpiry("s3").Connect("s1")
+		}},
 	{"a trap that holds each try to reconnect", "lock", "progress", "session lost with a server in reach", client, "", func(h *Builder, a, _, _ *Client, past bool) {
 		a.Close(history.ByFault)
 		for _, server := range []string{"s1", "s2"} {

@@ -55,7 +55,12 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 	unconnected := index.Interval{From: last.Closed, To: last.Closed + session.Timeout}
 	// A session that was gone, or nearly, when the connection closed could not be kept.
 	if lastAnswered(session, unconnected.From).t < unconnected.From-session.Timeout/2 || session.Ended.Latest < unconnected.From+session.Timeout/4 ||
-		!ix.Healthy(unconnected.From, unconnected.To) || !node.Ran(unconnected.From, unconnected.To) {
+		!ix.Healthy(unconnected.From, unconnected.To) || node.Died(unconnected.From, unconnected.To) {
+		return
+	}
+	// A short wait for a processor leaves time enough to try another server.
+	paused := slices.ContainsFunc(node.Pauses, func(i index.Interval) bool { return i.Overlaps(unconnected.From, unconnected.To) })
+	if paused || node.Stopped(unconnected.From, unconnected.To) > session.Timeout/10 {
 		return
 	}
 	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool {
