@@ -3,7 +3,6 @@ package checker
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/checker/internal/model"
@@ -60,7 +59,7 @@ func checkClaimEnds(g *index.Grant, r *report) {
 	if g.Asked {
 		from, until = max(from, rival.Began), min(until, rival.Until())
 		// A pause excuses what a program believes, but not what the world sees meanwhile.
-		if slices.ContainsFunc(g.Node.Pauses, func(pause index.Interval) bool { return pause.Overlaps(from, from) }) {
+		if g.Node.Paused(from, from) {
 			finding.Pattern = identity.FrozenProgram
 			sign.due, why = from+index.Grace, "Nothing stopped "+g.Node.Name+"'s while its program was frozen"
 		}

@@ -59,8 +59,7 @@ func checkTriedInTime(session *index.Session, last *index.Conn, r *report) {
 		return
 	}
 	// A short wait for a processor leaves time enough to try another server.
-	paused := slices.ContainsFunc(node.Pauses, func(i index.Interval) bool { return i.Overlaps(unconnected.From, unconnected.To) })
-	if paused || node.Stopped(unconnected.From, unconnected.To) > session.Timeout/10 {
+	if node.Paused(unconnected.From, unconnected.To) || node.Stopped(unconnected.From, unconnected.To) > session.Timeout/10 {
 		return
 	}
 	untried := slices.DeleteFunc(slices.Clone(node.Client.Reaches), func(server string) bool {
@@ -150,7 +149,7 @@ func checkPassedOver(node, server *index.Node, r *report) bool {
 // One that has ever left the ensemble may rightly be gone from the client's list.
 func servesInReach(ix *index.Index, node, server *index.Node, from, to int64) bool {
 	during := func(i index.Interval) bool { return i.Overlaps(from, to) }
-	return !server.Died(from, to) && !slices.ContainsFunc(server.Pauses, during) && !slices.ContainsFunc(server.Idle, during) &&
+	return !server.Died(from, to) && !server.Paused(from, to) && !slices.ContainsFunc(server.Idle, during) &&
 		!ix.Impaired(node.Name, server.Name, from, to) && !ix.Removed(server.Name, 0, to)
 }
 

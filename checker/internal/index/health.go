@@ -134,8 +134,10 @@ func covered(intervals []Interval, from, to int64) (total int64) {
 	return total
 }
 
-// Ran reports whether the node's program ran all through [from, to].
-func (n *Node) Ran(from, to int64) bool { return n.Stopped(from, to) == 0 && !n.Died(from, to) }
+// Paused reports whether the node's program was frozen at any time in [from, to].
+func (n *Node) Paused(from, to int64) bool {
+	return slices.ContainsFunc(n.Pauses, func(pause Interval) bool { return pause.Overlaps(from, to) })
+}
 
 // Impaired reports whether any rule lay on the link between two nodes in [from, to].
 func (ix *Index) Impaired(a, b string, from, to int64) bool {
