@@ -37,6 +37,8 @@ type Group struct {
 	waits    int64 // how many have begun, which orders those with one deadline
 	seed     uint64
 	starts   map[string]uint64 // how many there have been of each application, and of drivers
+	// lastRunning is the thread that was running at the last look, or nil if all slept.
+	lastRunning *thread
 	// onOneCore is set while the tracer and all programs are pinned to the same core.
 	onOneCore bool
 	// linked is set once programs that were expected to keep apart are seen to wake each other.

@@ -7,13 +7,16 @@ import (
 
 // javaOptions make a short run of a JVM cost a quarter, and change nothing that the program computes.
 var javaOptions = []string{
-	// Java 8 does not know the last of these.
+	// Older releases of Java do not know all of these.
 	"-XX:+IgnoreUnrecognizedVMOptions",
 	// The thread that samples counters for jstat would wake twenty times in each second of the trial.
 	"-XX:-UsePerfData",
-	// Two threads would wake once a second to look for work.
+	// Two threads would wake up to four times a second to look for work.
 	"-XX:+UnlockDiagnosticVMOptions",
 	"-XX:GuaranteedSafepointInterval=60000",
+	"-XX:AsyncDeflationInterval=60000",
+	// To map the archive of shared classes at a random address, each start would rewrite every pointer in it.
+	"-XX:ArchiveRelocationMode=0",
 	// Few methods run often enough to repay compiling, and none to repay the optimising compiler.
 	"-XX:TieredStopAtLevel=1",
 	"-XX:CompileThresholdScaling=10",

@@ -138,6 +138,11 @@ func (g *Group) isQuiet() bool {
 // allSleep looks at one thread after another. One that was seen asleep may be woken by one
 // that falls asleep before its own turn, so no thread may have run in between.
 func (g *Group) allSleep() bool {
+	// Most looks come too early, and the thread that was running at the last one shows that at once.
+	if t := g.lastRunning; t != nil && !t.isGone() && !t.sleeps() {
+		return false
+	}
+	g.lastRunning = nil
 	for _, p := range g.programs {
 		if hasRun := p.countWork(); hasRun && !p.awake {
 			g.linked = true
@@ -145,7 +150,10 @@ func (g *Group) allSleep() bool {
 		}
 	}
 	for _, p := range g.programs {
-		if p.awake && p.runningThread() != nil {
+		if !p.awake {
+			continue
+		}
+		if g.lastRunning = p.runningThread(); g.lastRunning != nil {
 			return false
 		}
 	}
@@ -160,7 +168,7 @@ func (p *Program) runningThread() *thread {
 			continue
 		}
 		if !t.sleeps() {
-			// It is the likeliest to be running at the next look too.
+			// It is the likeliest to be running after the program's next stimulus too.
 			p.threads[0], p.threads[i] = t, p.threads[0]
 			return t
 		}

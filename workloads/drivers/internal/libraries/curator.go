@@ -137,7 +137,9 @@ func compile(ctx context.Context, java, classPath, cache, name string) (map[stri
 		return nil, err
 	}
 	from, to := filepath.Join(work, "curator_driver"), filepath.Join(work, "classes")
-	arguments := slices.Concat(quickJVM, []string{"-cp", classPath, "-m", javac, "-proc:none", "-sourcepath", from, "-d", to, filepath.Join(from, "CuratorDriver.java")})
+	// A JVM would otherwise generate classes for the driver's string concatenations at each start.
+	const plainConcatenation = "-XDstringConcat=inline"
+	arguments := slices.Concat(quickJVM, []string{"-cp", classPath, "-m", javac, "-proc:none", plainConcatenation, "-sourcepath", from, "-d", to, filepath.Join(from, "CuratorDriver.java")})
 	compiler := exec.CommandContext(ctx, java, arguments...)
 	compiler.Env = append(os.Environ(), utf8Locale)
 	if output, err := compiler.CombinedOutput(); err != nil {
