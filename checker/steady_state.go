@@ -23,6 +23,9 @@ func checkSteadyState(c *check) {
 	for range result.GivenUp {
 		c.excuse(excuse.GivenUp)
 	}
+	for range result.Vacant {
+		c.excuse(excuse.TooFewMembers)
+	}
 	if result.ShortBaseline {
 		c.excuse(excuse.ShortBaseline)
 	}

@@ -40,6 +40,22 @@ func service(tell func(h *Builder, a, b *Client, past bool) (meanwhile func())) 
 	}
 }
 
+// electsWithTwo has a lead some time after b has joined it, and then die for good. b goes on watching the members.
+func electsWithTwo(h *Builder, a, b *Client, alone, together time.Duration) {
+	const members = Path + "/members"
+	a.Create(members, "", 0)
+	a.Create(members+"/a", "", Ephemeral)
+	h.Idle(alone)
+	b.Create(members+"/b", "", Ephemeral)
+	h.Idle(together)
+	a.Create(leader, "a", Ephemeral)
+	b.Create(leader, "b", Ephemeral)
+	b.Children(members, true)
+	crashForGood(h.Idle(2*Timeout), a)
+	b.Notify(history.ChildrenChanged, members)
+	b.Children(members, true)
+}
+
 func timeOut(h *Builder, c *Client) *Client {
 	h.Links(h.Isolation(c.Name)...)
 	c.Close(history.ByFault)
@@ -127,6 +143,14 @@ var steadyBounds = []bound{
 		b.Create(leader, "b", Ephemeral)
 		crashForGood(h.Idle(2*Timeout), a)
 		return unless(past, func() { b.Create(leader, "b", Ephemeral) })
+	}),
+	ofSteadyState("a role that waited for a member may stay vacant", cause.NobodyTookOver, excuse.TooFewMembers, func(h *Builder, a, b *Client, past bool) func() {
+		electsWithTwo(h, a, b, around(!past, Timeout/steady.LeastVacancy), 0)
+		return nil
+	}),
+	ofSteadyState("a role that was taken long after the last member came did not wait for it", cause.NobodyTookOver, excuse.TooFewMembers, func(h *Builder, a, b *Client, past bool) func() {
+		electsWithTwo(h, a, b, Timeout/4, around(past, Timeout/steady.TakenWithin))
+		return nil
 	}),
 	ofSteadyState("a lock goes with its holder", cause.DeadHoldersLock, nil, func(h *Builder, a, b *Client, past bool) func() {
 		mode := pick[int32](past, Ephemeral, 0)

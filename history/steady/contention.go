@@ -58,7 +58,8 @@ func (s *snapshot) blocksUnclaimed(z *holding) bool {
 			continue
 		}
 		concerns := h.path == "" || strings.HasPrefix(z.path, h.path)
-		if concerns && h.to > s.now-s.timeout() {
+		isClaimed := h.to > s.now-s.timeout()
+		if concerns && (isClaimed || s.lacksMembers(h.kind)) {
 			return false
 		}
 		// A claim on one of many locks shows that those beside it are locks too.

@@ -48,6 +48,10 @@ func (s *snapshot) lackOf(h *habit) []Difference {
 	if hasEnough && !s.stoppedRecurring(h) && !s.writesToFewer(h) {
 		return nil
 	}
+	if s.lacksMembers(h.kind) {
+		s.vacant++
+		return nil
+	}
 	if blamed := s.likeliest(h, lacking); blamed != nil {
 		return []Difference{s.describeLack(blamed, h)}
 	}

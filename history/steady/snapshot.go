@@ -21,6 +21,7 @@ type snapshot struct {
 	// expiring is a znode of a session that its application no longer uses, if there is one.
 	expiring string
 	givenUp  int
+	vacant   int
 	// has is how much each application has of each habit.
 	has map[kind]map[*app]int
 }

@@ -73,6 +73,8 @@ type Comparison struct {
 	ShortBaseline bool
 	// GivenUp counts the things that are gone because a program or a step meant them to be.
 	GivenUp int
+	// Vacant counts the roles that nobody has because too few copies are left.
+	Vacant int
 
 	// sameSince is the first snapshot after the last one that had a difference.
 	sameSince int64
@@ -265,8 +267,8 @@ func (t *Tracker) compare(e *history.Event) {
 	before := t.result
 	now := Comparison{
 		First: cmp.Or(before.First, e.T), At: e.T, Allowed: e.Nanos, Differences: t.latest.differences(),
-		Expected: len(t.baseline.habits), GivenUp: t.latest.givenUp, ShortBaseline: t.baseline.short && len(t.faults) > 0,
-		sameSince: before.sameSince,
+		Expected: len(t.baseline.habits), GivenUp: t.latest.givenUp, Vacant: t.latest.vacant,
+		ShortBaseline: t.baseline.short && len(t.faults) > 0, sameSince: before.sameSince,
 	}
 	for i := range now.Differences {
 		d := &now.Differences[i]

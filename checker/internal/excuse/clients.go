@@ -153,6 +153,12 @@ var (
 			"Or it ended while the program waits for a copy that is gone for good, or while another copy has all its shards.", steady.Undisturbed),
 		Reason: "Work can run out or need a partner, and a provider can leave.",
 	})
+	TooFewMembers = define(Excuse{
+		Name: "too few members",
+		Bound: fmt.Sprintf("A copy is gone for good, and the others look out for it. At the start, as many copies as are left let the role stand vacant "+
+			"for T/%d or more, and it was taken within T/%d of another's joining.", steady.LeastVacancy, steady.TakenWithin),
+		Reason: "A service may elect no leader below a number of members.",
+	})
 )
 
 // Excuses for a client that made no progress.
