@@ -103,6 +103,17 @@ func TestAPasswordThatIsAlsoAKeywordLeavesTheKeyword(t *testing.T) {
 	}
 }
 
+func TestARealFilesSuperUserIsNotSaved(t *testing.T) {
+	const settings = "syncLimit=2\nDigestAuthenticationProvider.superDigest=root:c2VjcmV0\nzookeeper.SASLAuthenticationProvider.superPassword=topmost\n"
+	s, err := besideSettings(t, "zoo.cfg: zoo.cfg", settings)
+	if saved := string(Marshal(s)); err != nil || strings.Contains(saved, "c2VjcmV0") || strings.Contains(saved, "topmost") {
+		t.Errorf("it was saved as\n%s(%v)", saved, err)
+	}
+	if notes := s.Warnings(); len(notes) != 1 || !strings.HasSuffix(notes[0], "DigestAuthenticationProvider.superDigest, SASLAuthenticationProvider.superPassword") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 func TestARealFileGivesItsSettingsAndNotItsPlaces(t *testing.T) {
 	const settings = "\ufeff# ours\r\ntickTime = 2000\r\nsyncLimit=2\r\nsyncLimit: 7 # slow links\r\ndataDir=/var/zk\r\nserver.1=a.example.com:1:2\r\n" +
 		"secureClientPort=2281\r\nssl.keyStore.password=secret\r\nmetricsProvider.httpPort=7000\r\nzookeeper.snapcount=9\r\n"

@@ -92,8 +92,11 @@ func IsPlace(name string) bool {
 	return place.MatchString(key)
 }
 
-// IsOfDeployment reports whether a key, as Spell gives it, makes sense only on the machines that its file was written for.
-func IsOfDeployment(key string) bool { return place.MatchString(key) || deployment.MatchString(key) }
+// IsOfDeployment reports whether a key, as Spell gives it, belongs only on the machines that its file was written for.
+// A secret does, since a trial's folder holds the other settings, and CI keeps such folders.
+func IsOfDeployment(key string) bool {
+	return place.MatchString(key) || deployment.MatchString(key) || IsSecret(key)
+}
 
 func cutPrefixFold(text, prefix string) (rest string, found bool) {
 	if len(text) < len(prefix) || !strings.EqualFold(text[:len(prefix)], prefix) {
