@@ -71,6 +71,15 @@ func TestTheOrderOfStartsIsVariedOnlyWhereCopiesHaveRoles(t *testing.T) {
 	}
 }
 
+func TestAnApplicationIsTrappedOutsideTheScenariosPathToo(t *testing.T) {
+	subject := explorer(t, "{runtime: local, path: /leader, clients: {a: {app: /bin/true}}}", Options{}).targets[0]
+	atARead := trap{frame{stepsOf(1), history.Request, "getChildren", 1}, lost}
+	steps := subject.layOut([]plan{{script: Survey{WarmUp: 3}.read(runningFirst), traps: []trap{atARead}}}).Steps
+	if at := slices.IndexFunc(steps, func(step scenarios.Step) bool { return step.Verb == scenarios.Trap }); at < 0 || steps[at].Path != "/" {
+		t.Errorf("the steps are %v", steps)
+	}
+}
+
 func TestTheFirstPassLosesAnApplicationsWriteBothWays(t *testing.T) {
 	subject := explorer(t, "{runtime: local, clients: {a: {app: /bin/true}}}", Options{}).targets[0]
 	for kind, want := range map[history.Kind]string{history.Request: lostRequest, history.Reply: lostReply} {

@@ -199,6 +199,10 @@ func (t *target) inLane(script []scenarios.Step, l lane) (steps []scenarios.Step
 		if below, named := strings.CutPrefix(step.Path, "/PATH"); named {
 			step.Path = cmp.Or(l.path, t.workload.Paths[0]) + below
 		}
+		// An application's points are anywhere in the tree, and a trap would look only under the scenario's path.
+		if step.Verb == scenarios.Trap && t.isApplication() && t.base.Path != "" {
+			step.Path = "/"
+		}
 		if aimed && (step.Verb == scenarios.Trap || step.Verb.IsFault() && !step.For.IsZero()) {
 			mayMiss(&step)
 		}
