@@ -28,9 +28,14 @@ func cut(ctx context.Context, f *fault) error {
 	if err != nil {
 		return err
 	}
-	if oneToMany := len(f.targets) == 1 && len(to) > 1; oneToMany {
-		to = without(to, f.targets)
+	// A node that is alone at one end is no part of the other.
+	senders, receivers := f.targets, to
+	switch {
+	case len(senders) == 1 && len(receivers) > 1:
+		receivers = without(receivers, senders)
+	case len(receivers) == 1 && len(senders) > 1:
+		senders = without(senders, receivers)
 	}
-	f.begin("cannot send to %s", strings.Join(to, ", "))
+	f.beginAs(strings.Join(senders, ", ") + " cannot send to " + strings.Join(receivers, ", "))
 	return f.impair(ctx, f.oneWay(dropAll, f.targets, to), blocked)
 }

@@ -101,9 +101,14 @@ func (f *fault) undo(ctx context.Context) error {
 
 // begin records that the fault is about to be made. The text follows the targets' names.
 func (f *fault) begin(format string, args ...any) {
+	f.beginAs(strings.TrimSpace(f.names() + " " + fmt.Sprintf(format, args...)))
+}
+
+// beginAs takes the whole text, with the targets' names.
+func (f *fault) beginAs(text string) {
 	f.begun = true
 	f.seen.noteFault()
-	f.record(history.Begun, strings.TrimSpace(f.names()+" "+fmt.Sprintf(format, args...)))
+	f.record(history.Begun, text)
 }
 
 // beginCutOff puts a verb after the targets, since "a cut off" reads as a noun.

@@ -69,7 +69,7 @@ func trapPacket(ctx context.Context, f *fault) (err error) {
 func (f *fault) springAtPacket(ctx context.Context, armed *cluster.ArmedPackets, caught cluster.CaughtPacket) (err error) {
 	f.ends = map[string][]string{scenarios.RoleLeader: {caught.Leader}, scenarios.RoleFollower: {caught.Learner}}
 	f.begin("trapped at %s", f.step.Op)
-	f.landed("caught %s from %s to %s, then %s", caught.QuorumPacket, caught.From, caught.To, describeActions(f.step.Then))
+	f.landed("caught %s from %s to %s, then %s", caught.QuorumPacket, caught.From, caught.To, describeActions(f.step.Then, nil))
 	for _, action := range f.step.Then {
 		switch {
 		case action.Verb == scenarios.Deliver:

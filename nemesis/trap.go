@@ -116,7 +116,7 @@ func trap(ctx context.Context, f *fault) error {
 	select {
 	case frame := <-armed.Sprung:
 		actions := closingAfterDrop(f.step.Then)
-		f.landed("caught %s, then %s", frame, describeActions(actions))
+		f.landed("caught %s, then %s", frame, describeActions(actions, f.targets))
 		return f.spring(ctx, client, armed, actions)
 	case <-expired:
 	case <-f.ending.Done():
@@ -181,11 +181,12 @@ var doneToFrame = map[scenarios.Verb]string{
 	scenarios.Expire: "had the session expire",
 }
 
-func describeActions(actions []scenarios.Step) string {
+func describeActions(actions []scenarios.Step, trapped []string) string {
 	words := make([]string, len(actions))
 	for i, action := range actions {
 		words[i] = doneToFrame[action.Verb]
-		if words[i] == "" || len(action.Targets) > 0 {
+		hitsAnother := len(action.Targets) > 0 && !slices.Equal(action.Targets, trapped)
+		if words[i] == "" || hitsAnother {
 			words[i] = strings.Join(append([]string{string(action.Verb)}, action.Targets...), " ")
 		}
 	}

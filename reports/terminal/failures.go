@@ -101,7 +101,7 @@ func (s Screen) account(f overview.Failure, a advice.Advice, dir string, said to
 func (s Screen) waysToSee(f overview.Failure, dir string, said told) {
 	trial := f.Proof()
 	if shrunk := f.Shrunk; shrunk != nil {
-		purpose := fmt.Sprintf("Shrunk to %s (seen %d of %d)", format.Count(shrunk.Steps, "step"), shrunk.Seen, shrunk.Trials)
+		purpose := fmt.Sprintf("Shrunk to %s, which showed it in %d of %s", format.Count(shrunk.Steps, "step"), shrunk.Seen, format.Count(shrunk.Trials, "trial"))
 		s.suggest(advice.Command{Purpose: purpose, Line: format.Run(trial, dir, shrunk.File)})
 	}
 	if (f.Shrunk == nil || s.verbose) && said.isNew(trial, "replay") {
