@@ -44,8 +44,12 @@ func lastRequest(node *index.Node, by int64, suits func(*index.Op) bool) *index.
 	return nil
 }
 
-// disconnectedIn reports whether a client was without a connection at some time in [from, to].
-func disconnectedIn(node *index.Node, from, to int64) bool { return node.ConnAt(from, to) == nil }
+// disconnectedIn reports whether a client was without a connection at some time in [from, to]. A client that
+// hangs up can say so before its tap sees the close, so a request that is never answered counts too.
+func disconnectedIn(node *index.Node, from, to int64) bool {
+	conn := node.ConnAt(from, to)
+	return conn == nil || slices.ContainsFunc(conn.Unanswered, func(op *index.Op) bool { return op.Sent <= to })
+}
 
 // basisPattern says what was wrong with a claim from the start, if its own frames show that.
 func basisPattern(g *index.Grant) string {

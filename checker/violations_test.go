@@ -462,3 +462,22 @@ func TestANodeMadeAgainDuringADeregisterIsToldFromOneNeverDeleted(t *testing.T) 
 		}
 	}
 }
+
+func TestAnAcquireThatFailsJustBeforeTheTapSeesItsCloseGaveUpOnABreak(t *testing.T) {
+	for hangsUp, want := range map[bool]string{true: identity.GaveUpOnBreak, false: identity.GaveUp} {
+		h := New("lock", "a")
+		a := h.Client("a")
+		bid := a.Enqueue()
+		if hangsUp {
+			a.Request(history.Call{Op: "delete", Path: bid.Node})
+		}
+		a.Return(bid.Invoke, history.Fail)
+		a.Close(history.ByClient).Reconnect("s2")
+		h.Idle(3 * Timeout)
+		a.Children(Path, false)
+		findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings
+		if len(findings) != 1 || findings[0].Pattern != want {
+			t.Errorf("found %+v, want the pattern %q", findings, want)
+		}
+	}
+}

@@ -18,7 +18,7 @@ match:
       - its create was not answered
       - its acquire had given up, and its connection had broken
 trigger: >-
-  Random faults reach it in the semaphore and rwlock workloads. A semaphore takes a new inner Lock for each acquire,
+  Random faults reach it in the lock, semaphore and rwlock workloads. A semaphore takes a new inner Lock for each acquire,
   so it never finds the znode again. A read-write lock finds it only at the next acquire in the same mode.
 cause: >-
   When a kazoo acquire gives up, it tries once to delete its znode. If the connection breaks then, the znode stays and
