@@ -17,12 +17,14 @@ OPTIONS = {
     "loss": ["listener", "deadline"],
     "read-only": ["refuse", "accept"],
     "readers": ["recipe", "ahead"],
+    "retry": ["default", "brief"],
     "sync": ["wait", "pipelined"],
     "traffic": ["none", "async"],
     "watch": ["recipe", "plain"],
 }
 
 TRAFFIC_INTERVAL = 0.2
+BRIEF_RETRY = {"max_tries": -1, "max_delay": 0.2}
 
 
 def security(init: Fields) -> Fields:
@@ -53,8 +55,13 @@ class Session:
         self._mutex = threading.Lock()
         self._opened = threading.Event()
 
-        read_only = self.options["read-only"] == "accept"
-        self.client = KazooClient(hosts=init["servers"], timeout=self._timeout, read_only=read_only, **security(init))
+        self.client = KazooClient(
+            hosts=init["servers"],
+            timeout=self._timeout,
+            read_only=self.options["read-only"] == "accept",
+            command_retry=BRIEF_RETRY if self.options["retry"] == "brief" else None,
+            **security(init),
+        )
         self.client.add_listener(self._on_state)
         self.client.start_async()
         if self.options["traffic"] == "async":
