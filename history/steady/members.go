@@ -2,9 +2,13 @@ package steady
 
 import "slices"
 
-// A role waited for a member if nobody took it for T divided by LeastVacancy, and a copy took it within T divided by
-// TakenWithin of that member's coming. The first is a little less than the head start that one copy gets over the next.
-const LeastVacancy, TakenWithin = 5, 20
+// A role waited for a member if it stayed vacant for long, and a copy took it soon after that member came.
+const (
+	// LeastVacancy divides T into the time that counts as long. That is a little less than one copy's head start over the next.
+	LeastVacancy = 5
+	// TakenWithin divides T into the time that counts as soon.
+	TakenWithin = 20
+)
 
 // lacksMembers reports whether a role may stay vacant, because the service needs more copies for it than are left.
 // The start of the trial must have shown that need, and those that are left must look out for the one that is gone.
