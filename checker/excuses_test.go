@@ -251,6 +251,18 @@ var progressExcuses = []bound{
 		a.Delete(bid.Node)
 		a.Return(bid.Invoke, history.Fail)
 	}},
+	{"a candidate that stands again after a loss has two timeouts from its release", "election", "progress", cause.OrphanNode, excuse.StandsAgain,
+		func(h *Builder, a, _, _ *Client, past bool) {
+			first := a.Enqueue().Grant()
+			a.Lost()
+			a.Delete(first.Node)
+			second := a.Create(Path+"/a-", "a", EphemeralSequential)
+			h.Idle(3 * Timeout)
+			a.Return(a.Invoke(history.Release, Path), history.OK)
+			h.Idle(around(past, 2*Timeout))
+			a.Delete(second.Path)
+			churn(h, a, 1)
+		}},
 	{"only a call at a barrier may stay open", "barrier", "progress", cause.CallNeverReturned, excuse.AtBarrier, func(_ *Builder, a, _, _ *Client, past bool) {
 		a.Invoke(pick(past, history.Enter, history.Get), Path).Count = 2
 	}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zkchaos/zkchaos/checker/internal/excuse"
 	"github.com/zkchaos/zkchaos/checker/internal/index"
 	"github.com/zkchaos/zkchaos/history"
 )
@@ -42,6 +43,10 @@ func waitersFormNoHerd(c *check, q *index.Queue, watches []waitersWatch) *violat
 	})
 	var current []waitersWatch // the last of each waiter
 	for _, w := range watches {
+		if slices.ContainsFunc(current, w.mayBeLeftOverBeside) {
+			c.excuse(excuse.LateWatch)
+			continue
+		}
 		current = slices.DeleteFunc(current, func(other waitersWatch) bool {
 			return other.op.Conn.Node == w.op.Conn.Node || !waitsAt(other.waiter, w.op.Zxid)
 		})
@@ -51,6 +56,20 @@ func waitersFormNoHerd(c *check, q *index.Queue, watches []waitersWatch) *violat
 		}
 	}
 	return nil
+}
+
+// mayBeLeftOverBeside reports whether a watch may be the late repeat of a request that was lost with
+// an earlier connection, by a waiter that has since come to watch a znode that is nearer to its own.
+func (w waitersWatch) mayBeLeftOverBeside(earlier waitersWatch) bool {
+	if earlier.waiter != w.waiter {
+		return false
+	}
+	far, near := w.op.Path.ZnodeAt(w.op.Answered), earlier.op.Path.ZnodeAt(earlier.op.Answered)
+	if far == nil || near == nil {
+		return false
+	}
+	nearerStands := far.Created.By < near.Created.By && w.op.Zxid < near.Deleted.By
+	return nearerStands && far.Created.Earliest < w.op.Conn.Opened
 }
 
 // isHerd reports whether all waiters watch one znode, and more of them than there is room for.

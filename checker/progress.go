@@ -58,6 +58,10 @@ func firstZnodeIsUsed(c *check, q *index.Queue, z *index.Znode) *violation {
 	if idle.Length() < lag {
 		return nil
 	}
+	idle.From = max(idle.From, standsAgainUntil(q, z))
+	if idle.Length() < lag {
+		return c.excused(excuse.StandsAgain)
+	}
 	for _, conn := range z.Maker.ConnsIn(idle.From, idle.To) {
 		healthy, found := c.ix.HealthyPart(max(idle.From, conn.AnswerSeen), min(idle.To, conn.Closed), lag)
 		if !found || conn.Session != z.Owner {
@@ -85,6 +89,28 @@ func idleTime(ix *index.Index, q *index.Queue, z *index.Znode, lag int64) index.
 		return index.Interval{}
 	}
 	return idle
+}
+
+// standsAgainUntil returns when a driver was next asked to acquire or release, if it made the contender
+// by itself after an acquire had succeeded. For any other contender it returns 0.
+func standsAgainUntil(q *index.Queue, z *index.Znode) int64 {
+	made := z.Created.Earliest
+	granted, next := false, int64(index.Never)
+	for _, task := range z.Maker.Tasks {
+		isRelease := task.Op == history.Release && task.Path == q.Name
+		if !isRelease && !q.IsAcquire(task) {
+			continue
+		}
+		if task.Invoked > made {
+			next = task.Invoked
+			break
+		}
+		granted = !isRelease && succeeded(task) && task.Returned < made
+	}
+	if !granted {
+		return 0
+	}
+	return next
 }
 
 // firstAtTheLatest returns by when a contender was first. A znode ahead of it may have gone with its

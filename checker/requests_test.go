@@ -254,6 +254,21 @@ var requestBounds = []bound{
 		enter(a)
 		enter(b)
 	}},
+	{"a lost watch that is repeated late is no part of a herd", "lock", "no-herd", cause.Herd, excuse.LateWatch, func(_ *Builder, a, b, c *Client, past bool) {
+		holder := a.Enqueue().Grant()
+		if !past {
+			b.Close(history.ByFault).Reconnect("s1")
+		}
+		second := c.Enqueue().WaitFor(holder)
+		third := b.Enqueue().WaitFor(second)
+		b.Get(holder.Node, true)
+		holder.Release()
+		b.Notify(history.Deleted, holder.Node)
+		c.Notify(history.Deleted, holder.Node)
+		second.Grant().Release()
+		b.Notify(history.Deleted, second.Node)
+		third.Grant().Release()
+	}},
 	{"a znode is an orphan even if nobody saw the dead session's znode ahead of it go", "lock", "progress", cause.OrphanNode, nil, func(h *Builder, a, b, c *Client, past bool) {
 		a.Enqueue()
 		a.Close(history.ByClient)

@@ -83,6 +83,13 @@ var (
 	})
 )
 
+// LateWatch is the excuse for a watch that would make a herd.
+var LateWatch = define(Excuse{
+	Name:   "may have repeated a lost watch late",
+	Bound:  "The znode is older than the waiter's connection, and the waiter already watches one that is nearer to its own.",
+	Reason: "A library repeats a lost request after a sleep, by when the waiter that wanted it may have been replaced.",
+})
+
 // Excuses at a barrier.
 var (
 	PartyLost = define(Excuse{
@@ -169,6 +176,11 @@ var (
 		Length: Length{Timeouts: 2},
 		Reason: "A waiter that missed a notification may still find out by a time limit of its own.",
 		Margin: true,
+	})
+	StandsAgain = define(Excuse{
+		Name:   "had queued again after a loss, and was not yet asked to release",
+		Bound:  "Until the driver's next acquire or release. The time to take its turn counts from then.",
+		Reason: "A recipe such as LeaderLatch stays in the election until it is closed, and a driver can report a turn only as the answer to an acquire.",
 	})
 	AtBarrier = define(Excuse{
 		Name:   "waited at a barrier, where the barrier check knows for whom",
