@@ -146,8 +146,14 @@ func stalePattern(w wrongView, at int64) string {
 // persistentWatchPattern finds no gap for a cache that reads again after a reconnect, however slow it is.
 func persistentWatchPattern(w wrongView, at int64) string {
 	read := lastRequest(w.node, at, func(op *index.Op) bool { return op.Verb.IsRead() && w.concerns(op.PathName()) })
-	readOnlyBefore := read != nil && read.Conn.Closed < at
-	return patternIf(readOnlyBefore && disconnectedIn(w.node, w.view.T, at), identity.PersistentWatchGap)
+	if read == nil || !disconnectedIn(w.node, w.view.T, at) {
+		return ""
+	}
+	if read.Conn.Closed < at {
+		return identity.PersistentWatchGap
+	}
+	listing := lastRequest(w.node, at, func(op *index.Op) bool { return op.Verb == index.GetChildren && op.PathName() == w.view.Path })
+	return patternIf(listing != nil && listing.Zxid < w.By, identity.ChildrenNotListed)
 }
 
 // skippedOn reports whether a connection set the view's watch again from a zxid past the change.

@@ -41,6 +41,7 @@ const (
 	NoChildWatchAgain   = "it did not set its watch on the children again after a reconnect"
 	SetWatchesTooLate   = "its setWatches named a zxid past the change"
 	PersistentWatchGap  = "its persistent watch missed a change while it was disconnected"
+	ChildrenNotListed   = "it read again after a reconnect, but did not list the children"
 )
 
 // Of a provider, and of a call.

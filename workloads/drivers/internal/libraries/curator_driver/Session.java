@@ -5,10 +5,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.curator.RetryPolicy;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.state.ConnectionState;
 import org.apache.curator.retry.ExponentialBackoffRetry;
+import org.apache.curator.retry.RetryForever;
 
 /** One CuratorFramework, and what the application learns of its session. */
 final class Session {
@@ -17,11 +19,13 @@ final class Session {
         "fencing", List.of("off", "on"),
         "node", List.of("trust", "verify"),
         "read-only", List.of("refuse", "accept"),
+        "retry", List.of("default", "brief"),
         "watch", List.of("cache", "persistent"));
 
     /** The retry policy of Curator's guide for getting started. */
     private static final int BASE_SLEEP_MS = 1000;
     private static final int MAX_RETRIES = 3;
+    private static final int BRIEF_SLEEP_MS = 200;
 
     private final Command init;
     private final CuratorFramework client;
@@ -42,10 +46,17 @@ final class Session {
             .connectString(init.text("servers"))
             .sessionTimeoutMs((int) init.number("timeout_ms", 0))
             .canBeReadOnly(chose("read-only", "accept"))
-            .retryPolicy(new ExponentialBackoffRetry(BASE_SLEEP_MS, MAX_RETRIES))
+            .retryPolicy(retryPolicy())
             .build();
         client.getConnectionStateListenable().addListener((unused, now) -> onState(now));
         client.start();
+    }
+
+    private RetryPolicy retryPolicy() {
+        if (chose("retry", "brief")) {
+            return new RetryForever(BRIEF_SLEEP_MS);
+        }
+        return new ExponentialBackoffRetry(BASE_SLEEP_MS, MAX_RETRIES);
     }
 
     private static void checkOption(String name, String value) {
