@@ -149,7 +149,7 @@ var steadyBounds = []bound{
 		return nil
 	}),
 	ofSteadyState("a role that was taken long after the last member came did not wait for it", cause.NobodyTookOver, excuse.TooFewMembers, func(h *Builder, a, b *Client, past bool) func() {
-		electsWithTwo(h, a, b, Timeout/4, around(past, Timeout/steady.TakenWithin))
+		electsWithTwo(h, a, b, Timeout/4, around(past, steady.TakenWithin))
 		return nil
 	}),
 	ofSteadyState("a lock goes with its holder", cause.DeadHoldersLock, nil, func(h *Builder, a, b *Client, past bool) func() {

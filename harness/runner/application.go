@@ -108,7 +108,8 @@ func (c *client) startApplication(ctx context.Context) error {
 func (c *client) awaitHeadStart(ctx context.Context) {
 	t := c.trial
 	await(ctx, t.startTimeout(), func() bool { now := c.now(); return now.seen.Session != 0 || now.exit != "" })
-	sleep(ctx, t.timeout()/4)
+	// This is no round part of T, so that a program's own delay is not taken for its answer to the next one's start.
+	sleep(ctx, t.timeout()*27/100)
 }
 
 // awaitStart waits until a client that was started again is ready, and has done what it does first.
