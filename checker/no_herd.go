@@ -69,7 +69,8 @@ func (w waitersWatch) mayBeLeftOverBeside(earlier waitersWatch) bool {
 		return false
 	}
 	nearerStands := far.Created.By < near.Created.By && w.op.Zxid < near.Deleted.By
-	return nearerStands && far.Created.Earliest < w.op.Conn.Opened
+	hasReconnected := len(w.op.Conn.Node.ConnsIn(far.Created.Earliest, w.op.Sent)) > 1
+	return nearerStands && hasReconnected
 }
 
 // isHerd reports whether all waiters watch one znode, and more of them than there is room for.

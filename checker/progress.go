@@ -91,26 +91,25 @@ func idleTime(ix *index.Index, q *index.Queue, z *index.Znode, lag int64) index.
 	return idle
 }
 
-// standsAgainUntil returns when a driver was next asked to acquire or release, if it made the contender
-// by itself after an acquire had succeeded. For any other contender it returns 0.
+// standsAgainUntil returns when a driver was next asked about the lock, if it lost the last claim that it had
+// before it made the contender. Otherwise it returns 0.
 func standsAgainUntil(q *index.Queue, z *index.Znode) int64 {
-	made := z.Created.Earliest
-	granted, next := false, int64(index.Never)
-	for _, task := range z.Maker.Tasks {
-		isRelease := task.Op == history.Release && task.Path == q.Name
-		if !isRelease && !q.IsAcquire(task) {
-			continue
+	var last *index.Grant
+	for _, g := range z.Maker.Grants {
+		if g.Queue == q && g.Began < z.Created.Earliest {
+			last = g
 		}
-		if task.Invoked > made {
-			next = task.Invoked
-			break
-		}
-		granted = !isRelease && succeeded(task) && task.Returned < made
 	}
-	if !granted {
+	if last == nil || last.Last.EndedBy != history.Lost {
 		return 0
 	}
-	return next
+	for _, task := range z.Maker.Tasks {
+		releases := task.Op == history.Stop || task.Op == history.Release && task.Path == q.Name
+		if task.N > last.Last.EndN && (releases || q.IsAcquire(task)) {
+			return task.Invoked
+		}
+	}
+	return index.Never
 }
 
 // firstAtTheLatest returns by when a contender was first. A znode ahead of it may have gone with its

@@ -86,7 +86,7 @@ var (
 // LateWatch is the excuse for a watch that would make a herd.
 var LateWatch = define(Excuse{
 	Name:   "may have repeated a lost watch late",
-	Bound:  "The znode is older than the waiter's connection, and the waiter already watches one that is nearer to its own.",
+	Bound:  "The waiter has reconnected since the znode was made, and already watches one that is nearer to its own.",
 	Reason: "A library repeats a lost request after a sleep, by when the waiter that wanted it may have been replaced.",
 })
 
@@ -163,7 +163,7 @@ var (
 	TooFewMembers = define(Excuse{
 		Name: "too few members",
 		Bound: fmt.Sprintf("A copy is gone for good, and the others look out for it. At the start, as many copies as are left let the role stand vacant "+
-			"for T/%d or more, and it was taken within T/%d of another's joining.", steady.LeastVacancy, steady.TakenWithin),
+			"for T/%d or more, and it was taken within %v of another's joining.", steady.LeastVacancy, steady.TakenWithin),
 		Reason: "A service may elect no leader below a number of members.",
 	})
 )
