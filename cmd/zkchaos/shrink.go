@@ -110,7 +110,8 @@ func handOver(cmd *cobra.Command, result shrink.Result, failure shrink.Failure, 
 	if !result.Smaller {
 		outcome = "Nothing was removed from its"
 	}
-	cmd.Printf("%s %s, seen %d of %d: %s\n", outcome, english.Plural(len(result.Scenario.Steps), "step", ""), result.Seen, result.Trials, file)
+	steps := english.Plural(len(result.Scenario.Steps), "step", "")
+	cmd.Printf("%s %s, which showed it in %d of %s: %s\n", outcome, steps, result.Seen, english.Plural(result.Trials, "trial", ""), file)
 	if result.Unconfirmed {
 		cmd.PrintErrf("zkchaos: that was in virtual time, and no trial on %s ended in the time given; run the file, or try a longer --budget\n", result.Scenario.Runtime)
 	}
