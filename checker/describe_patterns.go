@@ -104,10 +104,7 @@ func (w wrongView) concerns(path string) bool { return isOrChildOf(path, w.view.
 
 // stalePattern follows the last watch that a client had set on a path by a time, to where it failed to tell of a change.
 func stalePattern(w wrongView, at int64) string {
-	armed := lastRequest(w.node, at, func(op *index.Op) bool {
-		watches := op.Watch || op.Verb == index.AddWatch
-		return watches && w.concerns(op.PathName())
-	})
+	armed := lastRequest(w.node, at, w.isWatchedBy)
 	switch {
 	case armed == nil:
 		return identity.NeverWatched
@@ -143,7 +140,7 @@ func stalePattern(w wrongView, at int64) string {
 	return identity.NoSetWatches
 }
 
-// persistentWatchPattern finds no gap for a cache that reads again after a reconnect, however slow it is.
+// persistentWatchPattern tells a client that reads nothing after a reconnect from a cache that reads, but overlooks a new child.
 func persistentWatchPattern(w wrongView, at int64) string {
 	read := lastRequest(w.node, at, func(op *index.Op) bool { return op.Verb.IsRead() && w.concerns(op.PathName()) })
 	if read == nil || !disconnectedIn(w.node, w.view.T, at) {
@@ -153,7 +150,14 @@ func persistentWatchPattern(w wrongView, at int64) string {
 		return identity.PersistentWatchGap
 	}
 	listing := lastRequest(w.node, at, func(op *index.Op) bool { return op.Verb == index.GetChildren && op.PathName() == w.view.Path })
-	return patternIf(listing != nil && listing.Zxid < w.By, identity.ChildrenNotListed)
+	madeWhileAway := !w.listed && w.Earliest < read.Conn.AnswerSeen
+	return patternIf(madeWhileAway && listing != nil && listing.Zxid < w.By, identity.ChildrenNotListed)
+}
+
+// isWatchedBy reports whether a request sets a watch that bears on the wrong view.
+func (w wrongView) isWatchedBy(op *index.Op) bool {
+	watches := op.Watch || op.Verb == index.AddWatch
+	return watches && w.concerns(op.PathName())
 }
 
 // skippedOn reports whether a connection set the view's watch again from a zxid past the change.
@@ -167,11 +171,14 @@ func (w wrongView) skippedOn(conn *index.Conn) bool {
 // notifiedPattern says what came of the watch's notification on a connection, or is "" if there was none by a time.
 func notifiedPattern(w wrongView, conn *index.Conn, armed *index.Op, at int64) string {
 	readAgain := func(op *index.Op) bool { return op.Conn == conn && op.Seen != index.Never && w.concerns(op.PathName()) }
+	watchesLater := func(op *index.Op) bool { return op.Sent > at && op.Conn.Session == conn.Session && w.isWatchedBy(op) }
 	for _, n := range conn.Notifications {
 		switch {
 		case n.N < armed.ReplyN, n.T > at, !w.concerns(n.Path.Name):
 		case conn.Closed > at, slices.ContainsFunc(requestsIn(w.node, between(n.T, conn.Closed)), readAgain):
 			return identity.NotifiedInVain
+		case lastRequest(w.node, index.Never, watchesLater) != nil:
+			return identity.NotifiedThenLate
 		default:
 			return identity.NotifiedThenBreak
 		}

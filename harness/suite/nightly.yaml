@@ -70,26 +70,27 @@ cells:
       workload: [lock, election]
       server: [bundled, apache]
     client: kazoo
-    allow: [paused-holder, children-watch-race]
+    allow: [paused-holder, children-watch-race, retry-backoff, single-cleanup]
   - matrix:
       workload: [lock, election]
       server: [bundled, apache]
     client: curator
-    allow: [mutex-two-holders, latch-two-leaders, paused-holder, reconnect-delay]
+    allow: [mutex-two-holders, latch-two-leaders, paused-holder, reconnect-delay, unlisted-children]
   - matrix:
       server: [bundled, apache]
     workload: registry
     client: kazoo
-    allow: [stale-registration, children-watch-race]
+    allow: [stale-registration, children-watch-race, retry-backoff]
   - matrix:
       server: [bundled, apache]
     workload: config
     client: kazoo
+    allow: [retry-backoff]
   - matrix:
       server: [bundled, apache]
     workload: registry
     client: curator
-    allow: [create-after-close, stale-registration, reconnect-delay]
+    allow: [create-after-close, stale-registration, reconnect-delay, unlisted-children]
   - matrix:
       server: [bundled, apache]
     workload: config

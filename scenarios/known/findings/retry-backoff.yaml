@@ -6,12 +6,12 @@ match:
   - property: view-convergence
     cause: stale view
     patterns:
-      - it was notified, lost its connection, and did not watch again
+      - it was notified, lost its connection, and watched again only later
 trigger: >-
   The read that follows a notification loses its connection several times in a row.
 cause: >-
   ChildrenWatch and DataWatch sleep before they repeat a failed read, and twice as long at each further failure. A reconnect
-  does not end the sleep, and the watcher reads nothing until it is over. It grows to an hour for the first, and a minute for the second.
+  does not end the sleep, and the watcher reads nothing until it is over. It grows to an hour in ChildrenWatch, and to a minute in DataWatch.
 remedy: >-
   For ChildrenWatch, give KazooClient a command_retry with a small max_delay. DataWatch has a retry of its own, so start a
   new DataWatch when a session listener hears CONNECTED.
@@ -35,7 +35,7 @@ scenario: |
     - trap: {client: subscriber, request: getChildren, then: [drop, disconnect]}
     - trap: {client: subscriber, request: getChildren, then: [drop, disconnect]}
     - register: {client: provider, path: /services/b}
-    - sleep: 5T
+    - until: {sees: subscriber, path: /services/b, members: [provider], within: 150T}
 twin:
   about: >-
     The same lost reads, and a subscriber whose sleeps between them stay short.
