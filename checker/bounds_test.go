@@ -280,6 +280,24 @@ var bounds = []bound{
 		other.Grant().Release()
 		(&Bid{Invoke: invoke, Node: second.Path, By: b}).Grant().Release()
 	}},
+	{"a znode made beside that of the reconnect gives no place", "lock", "fairness", cause.WaiterOvertaken, excuse.QueuedAgain, func(h *Builder, a, b, c *Client, past bool) {
+		holder, invoke := a.Enqueue().Grant(), b.Invoke(history.Acquire, Path)
+		lose(b, history.Call{Op: "create", Path: Path + "/b-", Flags: EphemeralSequential})
+		first := b.Create(Path+"/b-", "", EphemeralSequential)
+		h.Idle(2 * excuse.Grace)
+		if past {
+			b.Delete(first.Path)
+		}
+		repeated, other := b.Create(Path+"/b-", "", EphemeralSequential), c.Enqueue()
+		b.Delete(repeated.Path)
+		last := b.Create(Path+"/b-", "", EphemeralSequential)
+		if !past {
+			b.Delete(first.Path)
+		}
+		holder.Release()
+		other.Grant().Release()
+		(&Bid{Invoke: invoke, Node: last.Path, By: b}).Grant().Release()
+	}},
 	{"a lost create restarts numbering only while it can land", "lock", "fairness", cause.SequenceNumberReused, excuse.ParentRemade, func(h *Builder, a, b, _ *Client, past bool) {
 		lose(b, history.Call{Op: "create", Path: Path})
 		if past {

@@ -72,6 +72,10 @@ func firstContender(c *check, g *index.Grant) *index.Znode {
 		reconnected := conn != g.Node.Conns[0]
 		if reconnected && z.Created.Op.Sent < g.Node.RunFor(conn.AnswerSeen, excuse.QueuedAgain.Fixed()) {
 			c.excuse(excuse.QueuedAgain)
+			// What was made while that znode stood is the late repeat of a lost create, and gave the waiter no place.
+			if first.Created.By <= z.Deleted.After {
+				return g.Contender
+			}
 			break
 		}
 		first = z
