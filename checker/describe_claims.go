@@ -256,7 +256,7 @@ func (d describer) stuckAtBarrier(p *party, parties []*party, callOf func(*party
 	if call == p.leave {
 		did = "finished"
 	}
-	finding := history.Finding{Client: p.node.Name, Path: p.enter.Path, T: waited.To, Pattern: identity.InCall(call.Op)}
+	finding := history.Finding{Client: p.node.Name, Path: p.enter.Path, T: waited.To, Pattern: stuckPattern(p.node, call, waited.To)}
 	for _, other := range parties {
 		finding.Events = append(finding.Events, callOf(other).N)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/history/identity"
 	"github.com/zkchaos/zkchaos/history/replay"
+	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 // This file gives violations their patterns. A pattern decides no verdict and no blame: it only
@@ -97,6 +98,18 @@ func orphanPattern(z *index.Znode, at int64) string {
 		}
 	}
 	return ""
+}
+
+// stuckPattern tells a call at a barrier that waits on a watch which ended with its connection from one that waits for another reason.
+func stuckPattern(node *index.Node, call *replay.Task, at int64) string {
+	armed := lastRequest(node, at, func(op *index.Op) bool {
+		return op.Watch && op.Sent >= call.Invoked && wire.IsAtOrUnder(op.PathName(), call.Path)
+	})
+	now := node.ConnAt(at, at)
+	if armed != nil && now != nil && now != armed.Conn && len(now.Rewatches) == 0 {
+		return identity.NoSetWatches
+	}
+	return identity.InCall(call.Op)
 }
 
 // concerns reports whether a path is that of the wrong view, or a child of it.
