@@ -18,7 +18,7 @@ func ofClaim(g *index.Grant, events ...int64) history.Finding {
 
 func (d describer) claimWithoutNode(g *index.Grant) *violation {
 	finding := ofClaim(g)
-	finding.Pattern = basisPattern(g)
+	finding.Pattern = basisPattern(d.ix, g)
 	if g.Acquire != nil {
 		finding.Events = append(finding.Events, g.Acquire.N)
 	}
@@ -79,7 +79,7 @@ func (d describer) tooManyHolders(holders []*index.Grant, g *index.Grant) *viola
 
 func (d describer) claimKept(o *overstay, sign warning, due int64) *violation {
 	why, name := cause.ClaimKept, o.Node.Name
-	finding := history.Finding{Client: name, Path: o.Queue.Name, T: due, Pattern: basisPattern(o.Grant), Events: append(o.events(), sign.n)}
+	finding := history.Finding{Client: name, Path: o.Queue.Name, T: due, Pattern: basisPattern(d.ix, o.Grant), Events: append(o.events(), sign.n)}
 	reason := d.warned(name, sign)
 	switch remover := removerOf(o.Grant); {
 	case remover != nil:

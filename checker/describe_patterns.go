@@ -53,16 +53,21 @@ func disconnectedIn(node *index.Node, from, to int64) bool {
 }
 
 // basisPattern says what was wrong with a claim from the start, if its own frames show that.
-func basisPattern(g *index.Grant) string {
-	if g.Contender != nil {
-		return patternIf(g.Session != nil && g.Session.Replaced() <= g.Began, identity.EarlierSession)
+func basisPattern(ix *index.Index, g *index.Grant) string {
+	switch {
+	case g.Contender == nil:
+		return patternIf(g.Acquire != nil && len(requestsIn(g.Node, between(g.Since, g.Began))) == 0, identity.NothingSent)
+	case g.Session == nil, g.Session.Replaced() > g.Began:
+		return ""
+	case ix.Holders() > 1:
+		return identity.EarlierLease
 	}
-	return patternIf(g.Acquire != nil && len(requestsIn(g.Node, between(g.Since, g.Began))) == 0, identity.NothingSent)
+	return identity.EarlierSession
 }
 
 // turnPattern is for a claim that was made while another's znode was ahead.
 func turnPattern(ix *index.Index, g *index.Grant, blocker *index.Znode) string {
-	switch basis := basisPattern(g); {
+	switch basis := basisPattern(ix, g); {
 	case basis != "":
 		return basis
 	case g.Mode == history.Write && blocker.Mode == history.Read:

@@ -29,7 +29,8 @@ func Of(t history.Trial, property string, f history.Finding) Identity {
 
 // rootCause joins the causes that differ only in what happened to come next.
 func rootCause(f history.Finding) string {
-	if f.Pattern == EarlierSession && f.Cause == cause.ClaimOutOfTurn.Key {
+	ofEarlierSession := f.Pattern == EarlierSession || f.Pattern == EarlierLease
+	if ofEarlierSession && f.Cause == cause.ClaimOutOfTurn.Key {
 		return cause.ClaimKept.Key
 	}
 	if c, _ := cause.Named(f.Cause); c.SameBugAs != nil {

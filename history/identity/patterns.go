@@ -6,6 +6,7 @@ package identity
 // Of a claim that was false.
 const (
 	EarlierSession   = "its node was of an earlier session"
+	EarlierLease     = "its lease was of an earlier session"
 	FrozenProgram    = "its program was frozen, and its resource stayed active"
 	NothingSent      = "it sent no request for it"
 	OnNotification   = "it claimed on a notification, without listing the queue again"

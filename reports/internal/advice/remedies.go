@@ -38,6 +38,7 @@ var (
 		identity.MetNodeExists: {Remedy: "A create whose reply was lost may have succeeded. When the next try meets NodeExists, check whether the znode is your own, and go on if it is."},
 	}
 	ofFalseClaims = map[string]cause.Advice{
+		identity.EarlierLease:   {Remedy: "Accept a lease only if its znode belongs to the client's current session.", Idiom: cause.CheckOwner},
 		identity.EarlierSession: {Remedy: "Accept a grant only if the client's znode belongs to its current session.", Idiom: cause.CheckOwner},
 	}
 	ofLostUpdates = map[string]cause.Advice{

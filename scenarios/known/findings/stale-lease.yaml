@@ -6,6 +6,10 @@ libraries:
 match:
   - property: mutual-exclusion
     cause: too many holders
+  - property: mutual-exclusion
+    cause: claim kept after its node was gone
+    patterns:
+      - its lease was of an earlier session
 trigger: >-
   Random faults reach it in the semaphore workload. The code is kazoo's
   Semaphore._inner_acquire and Curator's internalAcquire1Lease.
@@ -14,3 +18,22 @@ cause: >-
   one, and the acquire succeeds on a lease that is gone.
 remedy: >-
   After an acquire, check that the lease's ephemeralOwner is the current session's id. If it is not, acquire again.
+expect: [mutual-exclusion]
+scenario: |
+  workload: semaphore
+  client: kazoo
+  clients: [a, b, c]
+  steps:
+    - acquire: b
+    - until: {holds: b}
+    - trap: {client: a, request: delete, then: [drop, disconnect, {expire: a}, {acquire: c}]}
+    - acquire: a
+    - until: {holds: [a, c]}
+    - sleep: 1s
+twin:
+  about: >-
+    A session that ends just after its lease was made, and a semaphore that does not go on with that lease.
+  replace:
+    "client: kazoo": "client: reference"
+    "request: delete": "reply: create"
+    "{holds: [a, c]}": "{holds: c}"
