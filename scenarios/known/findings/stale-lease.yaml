@@ -18,6 +18,7 @@ cause: >-
   one, and the acquire succeeds on a lease that is gone.
 remedy: >-
   After an acquire, check that the lease's ephemeralOwner is the current session's id. If it is not, acquire again.
+link: https://github.com/python-zk/kazoo/blob/2.8.0/kazoo/recipe/lock.py
 expect: [mutual-exclusion]
 scenario: |
   workload: semaphore
