@@ -85,24 +85,47 @@ func turnPattern(ix *index.Index, g *index.Grant, blocker *index.Znode) string {
 // orphanPattern says why a znode was still in its queue at a time.
 func orphanPattern(z *index.Znode, at int64) string {
 	create := z.Created.Op
-	switch {
-	case z.Claimed != nil && z.Claimed.Began < at:
+	if z.Claimed != nil && z.Claimed.Began < at {
 		return identity.ReleasedNotGone
-	case create == nil, create.Seen == index.Never:
+	}
+	if create == nil {
 		return identity.CreateUnanswered
 	}
-	for _, acquire := range slices.Backward(z.Maker.Tasks) {
-		switch {
-		case acquire.Op != history.Acquire, acquire.Invoked > create.Sent, !related(acquire.Path, z.Path.Name):
-		case acquire.Returned > at:
-			return identity.StillWaiting
-		case disconnectedIn(z.Maker, create.Seen, acquire.Returned):
-			return identity.GaveUpOnBreak
-		default:
-			return identity.GaveUp
+	acquire := acquireThatMade(z)
+	unanswered := create.Seen == index.Never
+	switch {
+	case unanswered && acquire != nil && followsSearch(create, acquire):
+		return identity.RepeatUnanswered
+	case unanswered:
+		return identity.CreateUnanswered
+	case acquire == nil:
+		return ""
+	case acquire.Returned > at:
+		return identity.StillWaiting
+	case disconnectedIn(z.Maker, create.Seen, acquire.Returned):
+		return identity.GaveUpOnBreak
+	}
+	return identity.GaveUp
+}
+
+// acquireThatMade returns the last acquire of a znode's queue that began before its create, or nil.
+func acquireThatMade(z *index.Znode) *replay.Task {
+	for _, task := range slices.Backward(z.Maker.Tasks) {
+		if task.Op == history.Acquire && task.Invoked <= z.Created.Op.Sent && related(task.Path, z.Path.Name) {
+			return task
 		}
 	}
-	return ""
+	return nil
+}
+
+// followsSearch reports whether an acquire had lost its connection, and listed its queue on the next before it sent a create.
+func followsSearch(create *index.Op, acquire *replay.Task) bool {
+	node := create.Conn.Node
+	search := lastRequest(node, create.Sent, func(op *index.Op) bool {
+		return op.Verb == index.GetChildren && isOrChildOf(create.PathName(), op.PathName())
+	})
+	first := node.ConnAt(acquire.Invoked, acquire.Invoked)
+	return search != nil && search.Conn == create.Conn && first != nil && first != create.Conn
 }
 
 // stuckPattern tells a call at a barrier that waits on a watch which ended with its connection from one that waits for another reason.

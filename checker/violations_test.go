@@ -481,3 +481,26 @@ func TestAnAcquireThatFailsJustBeforeTheTapSeesItsCloseGaveUpOnABreak(t *testing
 		}
 	}
 }
+
+func TestALostCreateAfterASearchIsToldFromAFirstOne(t *testing.T) {
+	for searches, want := range map[bool]string{true: identity.RepeatUnanswered, false: identity.CreateUnanswered} {
+		h := New("lock", "a")
+		a := h.Client("a")
+		acquire := a.Invoke(history.Acquire, Path)
+		h.Sleep(time.Millisecond)
+		a.Close(history.ByClient).Reconnect("s2")
+		if searches {
+			a.Children(Path, false)
+		}
+		a.Unanswered(history.Call{Op: "create", Path: Path + "/_c_a-lock-", Data: "a", Flags: EphemeralSequential})
+		a.Close(history.ByClient).Reconnect("s3")
+		a.Children(Path, false)
+		a.Return(acquire, history.Fail)
+		h.Idle(3 * Timeout)
+		a.Children(Path, false)
+		findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings
+		if len(findings) != 1 || findings[0].Pattern != want {
+			t.Errorf("found %+v, want the pattern %q", findings, want)
+		}
+	}
+}

@@ -22,6 +22,7 @@ const (
 // Of a node that was left in a queue.
 const (
 	CreateUnanswered = "its create was not answered"
+	RepeatUnanswered = "it looked for its node after a reconnect, and its next create was not answered"
 	DeleteUnanswered = "its delete was not answered"
 	ReleasedNotGone  = "it had released or given up its claim"
 	GaveUp           = "its acquire had given up"

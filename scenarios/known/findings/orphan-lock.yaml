@@ -8,6 +8,7 @@ match:
     cause: orphan node
     patterns:
       - its create was not answered
+      - it looked for its node after a reconnect, and its next create was not answered
       - its acquire had given up
       - its acquire had given up, and its connection had broken
       - it had released or given up its claim
