@@ -31,6 +31,14 @@ func (d describer) turnUnused(q *index.Queue, z *index.Znode, idle index.Interva
 	return d.violation(why, finding, format, owner, z.Path.Base(), q.Name, length(idle.Length()), d.at(idle.From), owner).lasting(idle.From, idle.To)
 }
 
+// leftBelowTheLock describes a znode that a failed acquire left in one of its recipe's inner queues.
+func (d describer) leftBelowTheLock(z *index.Znode, acquire *replay.Task, idle index.Interval, due int64) *violation {
+	finding := ofCall(z.Maker, acquire, due, z.Created.Op.N, z.Created.N)
+	finding.Pattern = orphanPattern(z, due)
+	return d.violation(cause.OrphanNode, finding, "%s's acquire of %s had failed by %s, and its node %s kept its place in the queue for %s more.",
+		z.Maker.Name, acquire.Path, d.at(idle.From), z.Path.Name, length(idle.Length())).lasting(idle.From, idle.To)
+}
+
 func (d describer) holderBehindItself(g *index.Grant, again *replay.Task, second *index.Change) *violation {
 	cameToNothing := max(second.Latest, min(again.Returned, second.Latest+d.ix.Timeout()))
 	return d.violation(cause.HolderBehindItself, ofCall(g.Node, again, cameToNothing, g.N, second.N),

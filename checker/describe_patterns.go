@@ -54,9 +54,13 @@ func disconnectedIn(node *index.Node, from, to int64) bool {
 
 // basisPattern says what was wrong with a claim from the start, if its own frames show that.
 func basisPattern(ix *index.Index, g *index.Grant) string {
+	// Such a lease has no contender, and rests on the session in which its client last wrote.
+	isLeaseStoredOtherwise := ix.Holders() > 1 && g.Queue.StoredOtherwise()
 	switch {
-	case g.Contender == nil:
-		return patternIf(g.Acquire != nil && len(requestsIn(g.Node, between(g.Since, g.Began))) == 0, identity.NothingSent)
+	case g.Contender == nil && g.Acquire != nil && len(requestsIn(g.Node, between(g.Since, g.Began))) == 0:
+		return identity.NothingSent
+	case g.Contender == nil && !isLeaseStoredOtherwise:
+		return ""
 	case g.Session == nil, g.Session.Replaced() > g.Began:
 		return ""
 	case ix.Holders() > 1:
@@ -106,16 +110,6 @@ func orphanPattern(z *index.Znode, at int64) string {
 		return identity.GaveUpOnBreak
 	}
 	return identity.GaveUp
-}
-
-// acquireThatMade returns the last acquire of a znode's queue that began before its create, or nil.
-func acquireThatMade(z *index.Znode) *replay.Task {
-	for _, task := range slices.Backward(z.Maker.Tasks) {
-		if task.Op == history.Acquire && task.Invoked <= z.Created.Op.Sent && related(task.Path, z.Path.Name) {
-			return task
-		}
-	}
-	return nil
 }
 
 // followsSearch reports whether an acquire had lost its connection, and listed its queue on the next before it sent a create.

@@ -29,6 +29,10 @@ func checkProgress(c *check) {
 				c.add(v)
 				blocked[q.Name] = true
 			}
+			if v := failedAcquireCleansUp(c, q, z); v != nil {
+				c.add(v)
+				blocked[v.Path] = true
+			}
 		}
 		for _, g := range q.Grants {
 			for _, again := range reentriesOf(g) {
@@ -62,17 +66,25 @@ func firstZnodeIsUsed(c *check, q *index.Queue, z *index.Znode) *violation {
 	if idle.Length() < lag {
 		return c.excused(excuse.StandsAgain)
 	}
+	if due := hadTimeToRemove(c.ix, z, idle, lag); due != index.Never {
+		return c.describe.turnUnused(q, z, idle, due)
+	}
+	return c.excused(excuse.TurnLag)
+}
+
+// hadTimeToRemove returns when, within a stretch, a znode's owner had had so much healthy time on one connection, or Never.
+func hadTimeToRemove(ix *index.Index, z *index.Znode, idle index.Interval, lag int64) int64 {
 	for _, conn := range z.Maker.ConnsIn(idle.From, idle.To) {
-		healthy, found := c.ix.HealthyPart(max(idle.From, conn.AnswerSeen), min(idle.To, conn.Closed), lag)
+		healthy, found := ix.HealthyPart(max(idle.From, conn.AnswerSeen), min(idle.To, conn.Closed), lag)
 		if !found || conn.Session != z.Owner {
 			continue
 		}
 		due := conn.RunFor(healthy.From, lag)
-		if due <= idle.To && c.ix.Healthy(healthy.From, due) {
-			return c.describe.turnUnused(q, z, idle, due)
+		if due <= idle.To && ix.Healthy(healthy.From, due) {
+			return due
 		}
 	}
-	return c.excused(excuse.TurnLag)
+	return index.Never
 }
 
 // idleTime returns the stretch in which a contender was surely first, and its owner made no claim. It may be empty.

@@ -10,6 +10,7 @@ import (
 	"github.com/zkchaos/zkchaos/checker"
 	. "github.com/zkchaos/zkchaos/checker/internal/historytest" //nolint:revive // stories read better without the prefix
 	"github.com/zkchaos/zkchaos/history"
+	"github.com/zkchaos/zkchaos/history/cause"
 	"github.com/zkchaos/zkchaos/history/identity"
 )
 
@@ -502,5 +503,61 @@ func TestALostCreateAfterASearchIsToldFromAFirstOne(t *testing.T) {
 		if len(findings) != 1 || findings[0].Pattern != want {
 			t.Errorf("found %+v, want the pattern %q", findings, want)
 		}
+	}
+}
+
+func TestAZnodeThatAFailedAcquireLeftBelowTheLockIsAnOrphanUnlessTheNextGoesOnWithIt(t *testing.T) {
+	enqueue := func(a *Client) string { return a.Create(Path+"/locks/lock-", "a", EphemeralSequential).Path }
+	for name, c := range map[string]struct {
+		then   func(a *Client, left string)
+		orphan bool
+	}{
+		"left":    {func(*Client, string) {}, true},
+		"removed": {func(a *Client, left string) { a.Delete(left) }, false},
+		"used":    {func(a *Client, _ string) { a.Invoke(history.Acquire, Path) }, false},
+		"joined": {func(a *Client, _ string) {
+			a.Invoke(history.Acquire, Path)
+			enqueue(a)
+		}, true},
+	} {
+		h := New("lock", "a")
+		a := h.Client("a")
+		acquire := a.Invoke(history.Acquire, Path)
+		a.Create(Path+"/locks", "", 0)
+		left := enqueue(a)
+		a.Return(acquire, history.Fail)
+		c.then(a, left)
+		h.Idle(3 * Timeout)
+		a.Children(Path+"/locks", false)
+		findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings
+		isOrphan := func(f history.Finding) bool { return f.Cause == cause.OrphanNode.Key && f.Path == Path }
+		if slices.ContainsFunc(findings, isOrphan) != c.orphan || c.orphan && len(findings) > 1 {
+			t.Errorf("%s: found %+v", name, findings)
+		}
+	}
+}
+
+func TestALeaseBelowTheLockIsKnownToBeOfAnEarlierSession(t *testing.T) {
+	h := New("semaphore", "a", "b", "c")
+	h.Header.Holders = 2
+	a, b, c := h.Client("a"), h.Client("b"), h.Client("c")
+	a.Create(Path+"/leases", "", 0)
+	lease := func(holder *Client) *history.Event {
+		acquire := holder.Invoke(history.Acquire, Path)
+		holder.Create(Path+"/leases/lease-", "", EphemeralSequential)
+		return acquire
+	}
+	b.Return(lease(b), history.OK)
+	late := lease(a)
+	a.Close(history.ByClient)
+	h.Idle(2 * Timeout)
+	a.Expire()
+	c.Return(lease(c), history.OK)
+	a.LearnExpiry("s1").Connect("s1")
+	a.Return(late, history.OK)
+	h.Idle(Timeout)
+	findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "mutual-exclusion").Findings
+	if len(findings) != 1 || findings[0].Pattern != identity.EarlierLease {
+		t.Errorf("found %+v", findings)
 	}
 }
