@@ -1,10 +1,14 @@
 about: >-
-  An InterProcessMutex that loses its create twice fails with "Path cannot be null", and leaves its node in the queue.
+  A lock or a semaphore that loses its create twice fails with "Path cannot be null", and leaves its node in the queue.
 libraries:
   Curator: [5.4.0]
 match:
   - property: progress
     cause: orphan node
+    patterns:
+      - it looked for its node after a reconnect, and its next create was not answered
+  - property: progress
+    cause: turn not taken
     patterns:
       - it looked for its node after a reconnect, and its next create was not answered
 trigger: >-
