@@ -21,8 +21,11 @@ func failedAcquireCleansUp(c *check, q *index.Queue, z *index.Znode) *violation 
 	if stood.Length() < lag {
 		return nil
 	}
+	if z.Maker.WasAsked(history.Acquire, q.Name) {
+		return nil // This is the lock's own queue, which firstZnodeIsUsed judges.
+	}
 	acquire := acquireThatMade(z)
-	if acquire == nil || z.Maker.WasAsked(history.Acquire, q.Name) {
+	if acquire == nil {
 		return nil
 	}
 	failedAfterMakingIt := acquire.Returned != index.Never && acquire.Returned >= z.Created.Op.Sent && !succeeded(acquire)
@@ -49,17 +52,18 @@ func acquireThatMade(z *index.Znode) *replay.Task {
 // takenUpAgain returns when the next acquire began, which may go on with the znode that a failed one left.
 // It returns Never if there was none, or if that one queued a new znode beside it.
 func takenUpAgain(q *index.Queue, z *index.Znode, failed *replay.Task) int64 {
-	for _, task := range z.Maker.Tasks {
-		if task.N <= failed.N || task.Op != history.Acquire || task.Path != failed.Path {
-			continue
-		}
-		queuedBeside := slices.ContainsFunc(q.MadeBy(z.Maker, task.Returned), func(other *index.Znode) bool {
-			return other.Created.Earliest >= task.Invoked && other.Created.By <= z.Deleted.After
-		})
-		if !queuedBeside {
-			return task.Invoked
-		}
-		break
+	i := slices.IndexFunc(z.Maker.Tasks, func(task *replay.Task) bool {
+		return task.N > failed.N && task.Op == history.Acquire && task.Path == failed.Path
+	})
+	if i < 0 {
+		return index.Never
 	}
-	return index.Never
+	next := z.Maker.Tasks[i]
+	queuedBeside := slices.ContainsFunc(q.MadeBy(z.Maker, next.Returned), func(other *index.Znode) bool {
+		return other.Created.Earliest >= next.Invoked && other.Created.By <= z.Deleted.After
+	})
+	if queuedBeside {
+		return index.Never
+	}
+	return next.Invoked
 }

@@ -457,10 +457,7 @@ func TestANodeMadeAgainDuringADeregisterIsToldFromOneNeverDeleted(t *testing.T) 
 			})
 			a.Delete(Path + "/a")
 		}}
-		findings := checkOf(judge(t, s.build().Bytes()).Trial, "view-convergence").Findings
-		if len(findings) != 1 || findings[0].Pattern != want {
-			t.Errorf("made again: %v: %+v", remade, findings)
-		}
+		wantOneFinding(t, s.build(), "view-convergence", want)
 	}
 }
 
@@ -476,10 +473,7 @@ func TestAnAcquireThatFailsJustBeforeTheTapSeesItsCloseGaveUpOnABreak(t *testing
 		a.Close(history.ByClient).Reconnect("s2")
 		h.Idle(3 * Timeout)
 		a.Children(Path, false)
-		findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings
-		if len(findings) != 1 || findings[0].Pattern != want {
-			t.Errorf("found %+v, want the pattern %q", findings, want)
-		}
+		wantOneFinding(t, h.Finish(), "progress", want)
 	}
 }
 
@@ -499,10 +493,7 @@ func TestALostCreateAfterASearchIsToldFromAFirstOne(t *testing.T) {
 		a.Return(acquire, history.Fail)
 		h.Idle(3 * Timeout)
 		a.Children(Path, false)
-		findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings
-		if len(findings) != 1 || findings[0].Pattern != want {
-			t.Errorf("found %+v, want the pattern %q", findings, want)
-		}
+		wantOneFinding(t, h.Finish(), "progress", want)
 	}
 }
 
@@ -556,8 +547,14 @@ func TestALeaseBelowTheLockIsKnownToBeOfAnEarlierSession(t *testing.T) {
 	a.LearnExpiry("s1").Connect("s1")
 	a.Return(late, history.OK)
 	h.Idle(Timeout)
-	findings := checkOf(judge(t, h.Finish().Bytes()).Trial, "mutual-exclusion").Findings
-	if len(findings) != 1 || findings[0].Pattern != identity.EarlierLease {
-		t.Errorf("found %+v", findings)
+	wantOneFinding(t, h.Finish(), "mutual-exclusion", identity.EarlierLease)
+}
+
+// wantOneFinding demands that a history has exactly one finding of a property, and that it has this pattern.
+func wantOneFinding(t *testing.T, h *Builder, property, pattern string) {
+	t.Helper()
+	findings := checkOf(judge(t, h.Bytes()).Trial, property).Findings
+	if len(findings) != 1 || findings[0].Pattern != pattern {
+		t.Errorf("found %+v, want one finding with the pattern %q", findings, pattern)
 	}
 }
