@@ -89,6 +89,9 @@ func turnPattern(ix *index.Index, g *index.Grant, blocker *index.Znode) string {
 // orphanPattern says why a znode was still in its queue at a time.
 func orphanPattern(z *index.Znode, at int64) string {
 	create := z.Created.Op
+	if repeatsDeleteLater(z, at) {
+		return identity.DeleteLate
+	}
 	if z.Claimed != nil && z.Claimed.Began < at {
 		return identity.ReleasedNotGone
 	}
@@ -110,6 +113,23 @@ func orphanPattern(z *index.Znode, at int64) string {
 		return identity.GaveUpOnBreak
 	}
 	return identity.GaveUp
+}
+
+// repeatsDeleteLater reports whether a time falls between a znode's lost delete and a repeat that the client sent of its own accord.
+func repeatsDeleteLater(z *index.Znode, at int64) bool {
+	deletes := slices.DeleteFunc(requestsIn(z.Maker, between(z.Created.Earliest, index.Never)), func(op *index.Op) bool {
+		return op.Verb != index.Delete || op.Path != z.Path
+	})
+	next := slices.IndexFunc(deletes, func(op *index.Op) bool { return op.Sent > at })
+	if next < 1 {
+		return false
+	}
+	lost, repeat := deletes[next-1], deletes[next]
+	wasAskedAgain := slices.ContainsFunc(z.Maker.Tasks, func(task *replay.Task) bool {
+		concernsLock := task.Op == history.Acquire || task.Op == history.Release
+		return concernsLock && lost.Sent < task.Invoked && task.Invoked <= repeat.Sent
+	})
+	return lost.Seen == index.Never && !wasAskedAgain
 }
 
 // followsSearch reports whether an acquire had lost its connection, and listed its queue on the next before it sent a create.

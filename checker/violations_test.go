@@ -477,6 +477,36 @@ func TestAnAcquireThatFailsJustBeforeTheTapSeesItsCloseGaveUpOnABreak(t *testing
 	}
 }
 
+func TestADeleteThatIsRepeatedLateIsToldFromOneThatIsGivenUp(t *testing.T) {
+	for _, c := range []struct {
+		repeats, askedAgain bool
+		want                string
+	}{
+		{repeats: true, want: identity.DeleteLate},
+		{repeats: true, askedAgain: true, want: identity.ReleasedNotGone},
+		{want: identity.ReleasedNotGone},
+	} {
+		h := New("lock", "a")
+		a := h.Client("a")
+		bid := a.Enqueue().Grant()
+		release := a.Invoke(history.Release, Path)
+		a.Request(history.Call{Op: "delete", Path: bid.Node})
+		a.Close(history.ByClient).Reconnect("s2")
+		a.Children(Path, false)
+		h.Idle(3 * Timeout)
+		if c.askedAgain {
+			a.Return(release, history.Fail)
+			release = a.Invoke(history.Release, Path)
+		}
+		a.Children(Path, false)
+		if c.repeats {
+			a.Delete(bid.Node)
+		}
+		a.Return(release, history.OK)
+		wantOneFinding(t, h.Finish(), "progress", c.want)
+	}
+}
+
 func TestALostCreateAfterASearchIsToldFromAFirstOne(t *testing.T) {
 	for searches, want := range map[bool]string{true: identity.RepeatUnanswered, false: identity.CreateUnanswered} {
 		h := New("lock", "a")

@@ -26,6 +26,7 @@ var (
 	ofOrphans = map[string]cause.Advice{
 		identity.CreateUnanswered: {Remedy: "Put a unique id in the znode's name. After a connection loss, look for that id until a server answers, and only then create another or give up.", Idiom: cause.CleanUp},
 		identity.RepeatUnanswered: {Remedy: "Look for the znode after each lost create, and not only after the first. If the acquire fails instead, delete the znode or end the session.", Idiom: cause.CleanUp},
+		identity.DeleteLate:       {Remedy: "The client does repeat its delete, but it sleeps on after it is connected again. Keep the sleeps between retries short, or end them at a reconnect."},
 		identity.ReleasedNotGone:  {Remedy: "When the client gives up its claim, delete its znode, and repeat that until a server answers.", Idiom: cause.CleanUp},
 		identity.GaveUp:           {Remedy: "When an acquire gives up, delete the znode that it created.", Idiom: cause.CleanUp},
 		identity.GaveUpOnBreak:    {Remedy: "When an acquire gives up, repeat the delete of its znode until a server answers.", Idiom: cause.CleanUp},
