@@ -228,6 +228,7 @@ func (d describer) lostUpdate(read, before, write index.Access) *violation {
 func (d describer) enteredTooEarly(p *party, parties []*party) *violation {
 	passed := p.enter.Done()
 	finding := history.Finding{Client: p.node.Name, Path: p.enter.Path, T: passed, Events: []int64{p.enter.ReturnN}}
+	finding.Pattern = patternIf(disconnectedIn(p.node, p.enter.Invoked, passed), identity.ConnectionBroke)
 	arrived, until := 0, p.finished()
 	for _, other := range parties {
 		finding.Events = append(finding.Events, other.enter.N)

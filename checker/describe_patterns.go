@@ -115,7 +115,7 @@ func orphanPattern(z *index.Znode, at int64) string {
 	return identity.GaveUp
 }
 
-// repeatsDeleteLater reports whether a time falls between a znode's lost delete and a repeat that the client sent of its own accord.
+// repeatsDeleteLater reports whether a time falls between a znode's lost delete and its repeat by the same call.
 func repeatsDeleteLater(z *index.Znode, at int64) bool {
 	deletes := slices.DeleteFunc(requestsIn(z.Maker, between(z.Created.Earliest, index.Never)), func(op *index.Op) bool {
 		return op.Verb != index.Delete || op.Path != z.Path
@@ -125,11 +125,11 @@ func repeatsDeleteLater(z *index.Znode, at int64) bool {
 		return false
 	}
 	lost, repeat := deletes[next-1], deletes[next]
-	wasAskedAgain := slices.ContainsFunc(z.Maker.Tasks, func(task *replay.Task) bool {
+	inOneCall := slices.ContainsFunc(z.Maker.Tasks, func(task *replay.Task) bool {
 		concernsLock := task.Op == history.Acquire || task.Op == history.Release
-		return concernsLock && lost.Sent < task.Invoked && task.Invoked <= repeat.Sent
+		return concernsLock && task.Invoked <= lost.Sent && repeat.Sent <= endOf(task)
 	})
-	return lost.Seen == index.Never && !wasAskedAgain
+	return lost.Seen == index.Never && inOneCall
 }
 
 // followsSearch reports whether an acquire had lost its connection, and listed its queue on the next before it sent a create.
@@ -148,10 +148,14 @@ func stuckPattern(node *index.Node, call *replay.Task, at int64) string {
 		return op.Watch && op.Sent >= call.Invoked && wire.IsAtOrUnder(op.PathName(), call.Path)
 	})
 	now := node.ConnAt(at, at)
-	if armed != nil && now != nil && now != armed.Conn && len(now.Rewatches) == 0 {
-		return identity.NoSetWatches
+	lostItsWatch := armed != nil && now != nil && now != armed.Conn && len(now.Rewatches) == 0
+	switch {
+	case !lostItsWatch:
+		return identity.InCall(call.Op)
+	case now.Session != armed.Conn.Session:
+		return identity.NoWatchInNewSession
 	}
-	return identity.InCall(call.Op)
+	return identity.NoSetWatches
 }
 
 // concerns reports whether a path is that of the wrong view, or a child of it.

@@ -22,16 +22,14 @@ var progress = property{
 }
 
 func checkProgress(c *check) {
-	blocked := map[string]bool{} // queues with a forgotten znode
+	blocked := map[string]bool{} // queues with a forgotten znode that outlasted the faults
 	for _, q := range c.ix.Queues {
 		for _, z := range q.Contenders {
-			if v := firstZnodeIsUsed(c, q, z); v != nil {
+			for _, v := range []*violation{firstZnodeIsUsed(c, q, z), failedAcquireCleansUp(c, q, z)} {
 				c.add(v)
-				blocked[q.Name] = true
-			}
-			if v := failedAcquireCleansUp(c, q, z); v != nil {
-				c.add(v)
-				blocked[v.Path] = true
+				if v != nil && z.Deleted.Latest > c.ix.Phase(history.PhaseDraining) {
+					blocked[v.Path] = true
+				}
 			}
 		}
 		for _, g := range q.Grants {

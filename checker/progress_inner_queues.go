@@ -40,13 +40,25 @@ func failedAcquireCleansUp(c *check, q *index.Queue, z *index.Znode) *violation 
 }
 
 // acquireThatMade returns the last acquire of a path at or above a znode that began before its create, or nil.
-func acquireThatMade(z *index.Znode) *replay.Task {
-	for _, task := range slices.Backward(z.Maker.Tasks) {
-		if task.Op == history.Acquire && task.Invoked <= z.Created.Op.Sent && wire.IsAtOrUnder(z.Path.Name, task.Path) {
-			return task
+// If several were open then, it returns the one with the best right to the znode: one that succeeded, or else the last to end.
+func acquireThatMade(z *index.Znode) (maker *replay.Task) {
+	sent := z.Created.Op.Sent
+	for _, task := range z.Maker.Tasks {
+		wasTakenOn := task.Op == history.Acquire && task.Outcome != history.Unsupported
+		if !wasTakenOn || task.Invoked > sent || !wire.IsAtOrUnder(z.Path.Name, task.Path) {
+			continue
+		}
+		earlierIsOpen := maker != nil && endOf(maker) > sent
+		if !earlierIsOpen {
+			maker = task
+			continue
+		}
+		hasBetterRight := succeeded(task) || endOf(task) > endOf(maker)
+		if hasBetterRight && !succeeded(maker) {
+			maker = task
 		}
 	}
-	return nil
+	return maker
 }
 
 // takenUpAgain returns when the next acquire began, which may go on with the znode that a failed one left.

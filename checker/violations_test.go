@@ -558,6 +558,43 @@ func TestAZnodeThatAFailedAcquireLeftBelowTheLockIsAnOrphanUnlessTheNextGoesOnWi
 	}
 }
 
+func TestALeaseIsNoOrphanOfAnotherAcquireThatWasOpenWhenItWasMade(t *testing.T) {
+	for _, outcome := range []history.Outcome{history.Unsupported, history.Fail} {
+		h := New("semaphore", "a")
+		a := h.Client("a")
+		a.Create(Path+"/leases", "", 0)
+		first, second := a.Invoke(history.Acquire, Path), a.Invoke(history.Acquire, Path)
+		lease := a.Create(Path+"/leases/lease-", "a", EphemeralSequential).Path
+		a.Return(first, history.OK)
+		a.Return(second, outcome)
+		h.Idle(3 * Timeout)
+		(&Bid{Node: lease, By: a}).Release()
+		wantNoViolation(t, judge(t, h.Finish().Bytes()).Trial)
+	}
+}
+
+func TestAnOrphanThatWentBeforeTheFaultsEndedExcusesNoHungCall(t *testing.T) {
+	for goes, want := range map[bool][]string{true: {cause.CallNeverReturned.Key, cause.OrphanNode.Key}, false: {cause.OrphanNode.Key}} {
+		h := New("lock", "a", "b")
+		a := h.Client("a")
+		bid := a.Enqueue()
+		a.Return(bid.Invoke, history.Fail)
+		h.Idle(3 * Timeout)
+		a.Children(Path, false)
+		if goes {
+			a.Delete(bid.Node)
+		}
+		h.Client("b").Invoke(history.Acquire, Path)
+		var causes []string
+		for _, f := range checkOf(judge(t, h.Finish().Bytes()).Trial, "progress").Findings {
+			causes = append(causes, f.Cause)
+		}
+		if slices.Sort(causes); !slices.Equal(causes, want) {
+			t.Errorf("the orphan goes: %v; found %q, want %q", goes, causes, want)
+		}
+	}
+}
+
 func TestALeaseBelowTheLockIsKnownToBeOfAnEarlierSession(t *testing.T) {
 	h := New("semaphore", "a", "b", "c")
 	h.Header.Holders = 2

@@ -24,7 +24,7 @@ const (
 	CreateUnanswered = "its create was not answered"
 	RepeatUnanswered = "it looked for its node after a reconnect, and its next create was not answered"
 	DeleteUnanswered = "its delete was not answered"
-	DeleteLate       = "its delete was not answered, and it repeated that only later"
+	DeleteLate       = "its delete was not answered, and its call repeated that only later"
 	ReleasedNotGone  = "it had released or given up its claim"
 	GaveUp           = "its acquire had given up"
 	GaveUpOnBreak    = "its acquire had given up, and its connection had broken"

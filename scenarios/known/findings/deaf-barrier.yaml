@@ -7,6 +7,7 @@ match:
     cause: stuck at a barrier
     patterns:
       - it did not set its watch again after a reconnect
+      - it did not watch again in its new session
 trigger: >-
   The connection breaks during enter or leave, however briefly. An election among the servers is enough.
 cause: >-

@@ -5,6 +5,8 @@ libraries:
 match:
   - property: barrier
     cause: entered too early
+    patterns:
+      - its connection broke during the call
 trigger: >-
   The connection breaks after enter has made its znode and before it has listed the parties, and the session survives.
 cause: >-

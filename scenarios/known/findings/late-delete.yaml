@@ -6,11 +6,11 @@ match:
   - property: progress
     cause: orphan node
     patterns:
-      - its delete was not answered, and it repeated that only later
+      - its delete was not answered, and its call repeated that only later
   - property: progress
     cause: turn not taken
     patterns:
-      - its delete was not answered, and it repeated that only later
+      - its delete was not answered, and its call repeated that only later
 trigger: >-
   The delete of a release loses its connection several times in a row, and the session survives.
 cause: >-

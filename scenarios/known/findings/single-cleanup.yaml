@@ -11,11 +11,13 @@ match:
     cause: orphan node
     patterns:
       - its create was not answered
+      - it looked for its node after a reconnect, and its next create was not answered
       - its acquire had given up, and its connection had broken
   - property: progress
     cause: turn not taken
     patterns:
       - its create was not answered
+      - it looked for its node after a reconnect, and its next create was not answered
       - its acquire had given up, and its connection had broken
 trigger: >-
   Random faults reach it in the lock, semaphore and rwlock workloads. A semaphore takes a new inner Lock for each acquire,

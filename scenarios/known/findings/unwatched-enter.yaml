@@ -6,7 +6,7 @@ match:
   - property: barrier
     cause: stuck at a barrier
     patterns:
-      - it did not set its watch again after a reconnect
+      - it did not watch again in its new session
 trigger: >-
   The session ends after enter has watched the znode ready, and before it has made its own znode.
 cause: >-
