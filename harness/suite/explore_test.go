@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zkchaos/zkchaos/checker"
+	"github.com/zkchaos/zkchaos/cluster"
 	"github.com/zkchaos/zkchaos/harness/batch"
 	"github.com/zkchaos/zkchaos/harness/ledger"
 	"github.com/zkchaos/zkchaos/harness/ledger/ledgertest"
@@ -44,6 +45,24 @@ func TestWhatACellFindsByExploringIsHeldAgainstWhatItAllows(t *testing.T) {
 		if err != nil || r.Exploration == nil || (len(r.Exploration.Findings) > 0) != fails || (r.Verdict == history.Violation) != fails {
 			t.Errorf("allowing %s: %s, %v, %+v", allow, r.Verdict, err, r.Exploration)
 		}
+	}
+}
+
+func TestAFindingIsTriedInRealTimeThoughNothingIsShrunk(t *testing.T) {
+	s := mustPlan(t, "cells: [{bug: herd, runtime: virtual, duration: 2s}]", whole)
+	b, err := ledger.Open(t.TempDir(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var runtimes []string
+	b.Run = func(ctx context.Context, s scenarios.Scenario, dir string, progress func(runner.Progress)) (history.Trial, *checker.Judgement) {
+		runtimes = append(runtimes, s.Runtime)
+		s.Runtime = cluster.Virtual
+		return batch.RunTrial(ctx, s, dir, progress)
+	}
+	s.Run(t.Context(), b, Options{Seed: 1, Rounds: 1, Parallel: 1})
+	if want := []string{cluster.Virtual, cluster.Local}; !slices.Equal(runtimes, want) {
+		t.Errorf("the trials ran in %q, want %q", runtimes, want)
 	}
 }
 

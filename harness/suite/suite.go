@@ -86,9 +86,7 @@ func (s *Suite) Run(ctx context.Context, l *ledger.Ledger, o Options) {
 		}
 	}
 	l.Pool.Wait()
-	if o.Shrink > 0 {
-		l.Shrink(ctx, shrinking)
-	}
+	l.Shrink(ctx, shrinking)
 }
 
 // seedOf gives each trial of a suite another seed, in any shard. A cell that has a seed starts from that.
