@@ -230,19 +230,42 @@ func (w wrongView) skippedOn(conn *index.Conn) bool {
 // notifiedPattern says what came of the watch's notification on a connection, or is "" if there was none by a time.
 func notifiedPattern(w wrongView, conn *index.Conn, armed *index.Op, at int64) string {
 	readAgain := func(op *index.Op) bool { return op.Conn == conn && op.Seen != index.Never && w.concerns(op.PathName()) }
-	watchesLater := func(op *index.Op) bool { return op.Sent > at && op.Conn.Session == conn.Session && w.isWatchedBy(op) }
 	for _, n := range conn.Notifications {
 		switch {
 		case n.N < armed.ReplyN, n.T > at, !w.concerns(n.Path.Name):
+		case conn.Closed > at && w.isWatchedLater(at) && awaitsRepeat(w.node, between(n.T, at)):
+			return identity.NotifiedBehindRead
 		case conn.Closed > at, slices.ContainsFunc(requestsIn(w.node, between(n.T, conn.Closed)), readAgain):
 			return identity.NotifiedInVain
-		case lastRequest(w.node, index.Never, watchesLater) != nil:
+		case w.isWatchedLater(at):
 			return identity.NotifiedThenLate
 		default:
 			return identity.NotifiedThenBreak
 		}
 	}
 	return ""
+}
+
+// isWatchedLater reports whether the client watched again after a time, in the session that it had then.
+func (w wrongView) isWatchedLater(at int64) bool {
+	now := w.node.ConnAt(at, at)
+	watchesLater := func(op *index.Op) bool { return op.Sent > at && op.Conn.Session == now.Session && w.isWatchedBy(op) }
+	return now != nil && lastRequest(w.node, index.Never, watchesLater) != nil
+}
+
+// awaitsRepeat reports whether a client had lost a watching read before a stretch, and repeated it only afterwards.
+func awaitsRepeat(node *index.Node, during index.Interval) bool {
+	last := map[*index.Path]*index.Op{}
+	for _, op := range requestsIn(node, between(0, index.Never)) {
+		switch earlier := last[op.Path]; {
+		case !op.Watch:
+		case op.Sent <= during.To:
+			last[op.Path] = op
+		case earlier != nil && earlier.Seen == index.Never && earlier.Sent < during.From:
+			return true
+		}
+	}
+	return false
 }
 
 // unlistedPattern says what came of a provider's last create, given the connection that it has at the end.

@@ -40,6 +40,7 @@ const (
 	NotifiedInVain      = "it was notified, and did not watch again"
 	NotifiedThenBreak   = "it was notified, lost its connection, and did not watch again"
 	NotifiedThenLate    = "it was notified, lost its connection, and watched again only later"
+	NotifiedBehindRead  = "it was notified while a lost read awaited its repeat, and watched again only later"
 	NoWatchInNewSession = "it did not watch again in its new session"
 	NoSetWatches        = "it did not set its watch again after a reconnect"
 	NoChildWatchAgain   = "it did not set its watch on the children again after a reconnect"

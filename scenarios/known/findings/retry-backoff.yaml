@@ -7,11 +7,13 @@ match:
     cause: stale view
     patterns:
       - it was notified, lost its connection, and watched again only later
+      - it was notified while a lost read awaited its repeat, and watched again only later
 trigger: >-
   The read that follows a notification loses its connection several times in a row.
 cause: >-
   ChildrenWatch and DataWatch sleep before they repeat a failed read, and twice as long at each further failure. A reconnect
   does not end the sleep, and the watcher reads nothing until it is over. It grows to an hour in ChildrenWatch, and to a minute in DataWatch.
+  The client's other watchers wait too, since one thread handles all notifications.
 remedy: >-
   For ChildrenWatch, give KazooClient a command_retry with a small max_delay. DataWatch has a retry of its own, so start a
   new DataWatch when a session listener hears CONNECTED.
