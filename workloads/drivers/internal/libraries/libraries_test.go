@@ -78,6 +78,26 @@ func TestEachLibraryPassesEachWorkloadWithoutFaults(t *testing.T) {
 	})
 }
 
+// How long the old handle sleeps is random, and about half of the trials would wait for it too long.
+func TestCuratorsSubscriberDoesNotWaitOnTheHandleOfALostSession(t *testing.T) {
+	testenv.Need(t, testenv.Curator)
+	for range 4 {
+		wantNoAlarm(t, run(t, `
+runtime: %s
+workload: election
+clients: {subscriber: curator, a: reference, b: reference}
+steps:
+  - acquire: a
+  - until: {holds: a}
+  - acquire: b
+  - watch: subscriber
+  - until: {idle: subscriber}
+  - trap: {client: subscriber, request: getChildren, then: [drop, disconnect, refuse], for: 1T}
+  - release: a
+  - sleep: 3T`, batchtest.Fastest()), "view-convergence")
+	}
+}
+
 func TestLibrariesShareAKeyFromContainers(t *testing.T) {
 	testenv.Need(t, testenv.Docker, testenv.Kazoo, testenv.Curator)
 	trial := run(t, `

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -13,6 +14,7 @@ import org.apache.curator.framework.recipes.cache.ChildData;
 import org.apache.curator.framework.recipes.cache.CuratorCache;
 import org.apache.curator.framework.recipes.cache.CuratorCacheListener;
 import org.apache.curator.framework.recipes.cache.NodeCache;
+import org.apache.curator.framework.state.ConnectionState;
 import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.KeeperException;
@@ -29,6 +31,7 @@ final class View {
     private final String path;
     private final Semaphore changes = new Semaphore(0);
     private final CountDownLatch firstShown = new CountDownLatch(1);
+    private volatile FutureTask<Map<String, ?>> reading;
 
     View(Session session, String path) {
         this.session = session;
@@ -39,6 +42,7 @@ final class View {
     void watch(Command command) throws Exception {
         if (firstShown.getCount() > 0) {
             Callable<Map<String, ?>> reader = subscribe();
+            client.getConnectionStateListenable().addListener((source, state) -> abandonReadIfLost(state));
             new Thread(() -> follow(reader)).start();
             firstShown.await();
         }
@@ -124,10 +128,21 @@ final class View {
         }
     }
 
+    /** A read on a lost session's handle would wait out that handle's sleep, though the next one is connected. */
+    private void abandonReadIfLost(ConnectionState state) {
+        if (state == ConnectionState.LOST && reading != null) {
+            reading.cancel(true);
+        }
+    }
+
     private Map<String, ?> read(Callable<Map<String, ?>> reader) {
         while (true) {
+            reading = new FutureTask<>(reader);
+            reading.run();
+            // The interrupt of an abandoned read must not reach the next one.
+            Thread.interrupted();
             try {
-                return reader.call();
+                return reading.get();
             } catch (Exception e) {
                 System.err.println("reading " + path + " again after " + e);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RETRY_MS));
