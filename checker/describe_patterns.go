@@ -132,14 +132,14 @@ func repeatsDeleteLater(z *index.Znode, at int64) bool {
 	return lost.Seen == index.Never && inOneCall
 }
 
-// followsSearch reports whether an acquire had lost its connection, and listed its queue on the next before it sent a create.
+// followsSearch reports whether an acquire went on over a new connection, and listed its queue there before it sent a create.
 func followsSearch(create *index.Op, acquire *replay.Task) bool {
 	node := create.Conn.Node
 	search := lastRequest(node, create.Sent, func(op *index.Op) bool {
 		return op.Verb == index.GetChildren && isOrChildOf(create.PathName(), op.PathName())
 	})
-	first := node.ConnAt(acquire.Invoked, acquire.Invoked)
-	return search != nil && search.Conn == create.Conn && first != nil && first != create.Conn
+	beganBeforeConnecting := acquire.Invoked < create.Conn.AnswerSeen
+	return search != nil && search.Conn == create.Conn && beganBeforeConnecting
 }
 
 // stuckPattern tells a call at a barrier that waits on a watch which ended with its connection from one that waits for another reason.

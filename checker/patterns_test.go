@@ -72,13 +72,24 @@ func TestADeleteThatIsRepeatedLateIsToldFromOneThatIsGivenUp(t *testing.T) {
 }
 
 func TestALostCreateAfterASearchIsToldFromAFirstOne(t *testing.T) {
-	for searches, want := range map[bool]string{true: identity.RepeatUnanswered, false: identity.CreateUnanswered} {
+	type start struct{ connected, searches bool }
+	for began, want := range map[start]string{
+		{connected: true, searches: true}: identity.RepeatUnanswered,
+		{searches: true}:                  identity.RepeatUnanswered,
+		{connected: true}:                 identity.CreateUnanswered,
+	} {
 		h := New("lock", "a")
 		a := h.Client("a")
+		if !began.connected {
+			a.Close(history.ByClient)
+		}
 		acquire := a.Invoke(history.Acquire, Path)
 		h.Sleep(time.Millisecond)
-		a.Close(history.ByClient).Reconnect("s2")
-		if searches {
+		if began.connected {
+			a.Close(history.ByClient)
+		}
+		a.Reconnect("s2")
+		if began.searches {
 			a.Children(Path, false)
 		}
 		a.Unanswered(history.Call{Op: "create", Path: Path + "/_c_a-lock-", Data: "a", Flags: EphemeralSequential})
