@@ -178,6 +178,10 @@ func stalePattern(w wrongView, at int64) string {
 	if armedInTime && slices.ContainsFunc(conns, w.skippedOn) {
 		return identity.SetWatchesTooLate
 	}
+	isLostRead := func(op *index.Op) bool { return op.Seen == index.Never && w.isWatchedBy(op) }
+	if slices.ContainsFunc(requestsIn(w.node, between(armed.Answered, at)), isLostRead) && w.isWatchedLater(at) {
+		return identity.ReadRepeatedLate
+	}
 	for _, conn := range conns {
 		if conn.Session != armed.Conn.Session {
 			return identity.NoWatchInNewSession
@@ -238,7 +242,7 @@ func notifiedPattern(w wrongView, conn *index.Conn, armed *index.Op, at int64) s
 		case conn.Closed > at, slices.ContainsFunc(requestsIn(w.node, between(n.T, conn.Closed)), readAgain):
 			return identity.NotifiedInVain
 		case w.isWatchedLater(at):
-			return identity.NotifiedThenLate
+			return identity.ReadRepeatedLate
 		default:
 			return identity.NotifiedThenBreak
 		}

@@ -142,29 +142,45 @@ func TestAWatchThatIsSetAgainLateIsToldFromOneThatIsNot(t *testing.T) {
 		b.Set(Path, "v1")
 		a.Notify(history.DataChanged, Path)
 	}
-	for want, before := range map[string]func(h *Builder, a, b *Client){
-		identity.NotifiedInVain: func(_ *Builder, a, b *Client) { change(a, b) },
-		identity.NotifiedThenLate: func(h *Builder, a, b *Client) {
+	expire := func(h *Builder, a *Client) {
+		h.Idle(2 * Timeout)
+		a.Expire().Connect("s2")
+	}
+	for _, c := range []struct {
+		want   string
+		before func(h *Builder, a, b *Client)
+	}{
+		{identity.NotifiedInVain, func(_ *Builder, a, b *Client) { change(a, b) }},
+		{identity.ReadRepeatedLate, func(h *Builder, a, b *Client) {
 			change(a, b)
-			loseRead(a, Path)
-			h.Idle(2 * Timeout)
-			a.Expire().Connect("s2")
-		},
-		identity.NotifiedBehindRead: func(_ *Builder, a, b *Client) {
+			a.Close(history.ByFault)
+			expire(h, a)
+		}},
+		{identity.ReadRepeatedLate, func(h *Builder, a, b *Client) {
+			loseRead(a.Close(history.ByFault).Reconnect("s3"), Path)
+			b.Set(Path, "v1")
+			expire(h, a)
+		}},
+		{identity.NoWatchInNewSession, func(h *Builder, a, b *Client) {
+			a.Close(history.ByFault)
+			b.Set(Path, "v1")
+			expire(h, a)
+		}},
+		{identity.NotifiedBehindRead, func(_ *Builder, a, b *Client) {
 			loseRead(a, other)
 			a.Reconnect("s2").Get(Path, true)
 			change(a, b)
-		},
+		}},
 	} {
 		h := New("config", "a", "b")
 		a, b := h.Client("a"), h.Client("b")
 		b.Set(Path, "v0")
 		watchKey(a, "v0")
-		before(h, a, b)
+		c.before(h, a, b)
 		h.Idle(3 * Timeout)
 		a.Get(other, true)
 		a.Get(Path, true)
 		a.View(history.ViewWatch, "v1")
-		wantOneFinding(t, h.Finish(), "view-convergence", want)
+		wantOneFinding(t, h.Finish(), "view-convergence", c.want)
 	}
 }

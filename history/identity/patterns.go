@@ -39,7 +39,7 @@ const (
 	ReadRefused         = "its read got NoAuth"
 	NotifiedInVain      = "it was notified, and did not watch again"
 	NotifiedThenBreak   = "it was notified, lost its connection, and did not watch again"
-	NotifiedThenLate    = "it was notified, lost its connection, and watched again only later"
+	ReadRepeatedLate    = "its read failed with its connection, and it watched again only later"
 	NotifiedBehindRead  = "it was notified while a lost read awaited its repeat, and watched again only later"
 	NoWatchInNewSession = "it did not watch again in its new session"
 	NoSetWatches        = "it did not set its watch again after a reconnect"

@@ -15,7 +15,7 @@ var (
 		identity.ReadRefused:         {Remedy: "A login holds for one connection only. Log in again on each new one, before the first read: a read that is refused sets no watch."},
 		identity.NotifiedInVain:      {Remedy: "A watch fires only once. Set it again with the read that follows each notification.", Idiom: cause.KeepWatching},
 		identity.NotifiedThenBreak:   {Remedy: "If the read after a notification fails, repeat it, with its watch, once the client is connected again.", Idiom: cause.KeepWatching},
-		identity.NotifiedThenLate:    {Remedy: "If the read after a notification fails, repeat it as soon as the client is connected again, and not only after a sleep.", Idiom: cause.KeepWatching},
+		identity.ReadRepeatedLate:    {Remedy: "If a read fails, repeat it as soon as the client is connected again, and not only after a sleep.", Idiom: cause.KeepWatching},
 		identity.NotifiedBehindRead:  {Remedy: "The client does watch again, but late. Do not sleep between the repeats of a read on the thread that handles all notifications."},
 		identity.ChildrenNotListed:   {Remedy: "List the children after each reconnect, and repeat that until a server answers."},
 		identity.NoWatchInNewSession: {Remedy: "Watches end with their session. Read and watch again in each new session.", Idiom: cause.KeepWatching},

@@ -6,10 +6,10 @@ match:
   - property: view-convergence
     cause: stale view
     patterns:
-      - it was notified, lost its connection, and watched again only later
+      - its read failed with its connection, and it watched again only later
       - it was notified while a lost read awaited its repeat, and watched again only later
 trigger: >-
-  The read that follows a notification loses its connection several times in a row.
+  The read that follows a notification or a reconnect loses its connection several times in a row.
 cause: >-
   ChildrenWatch and DataWatch sleep before they repeat a failed read, and twice as long at each further failure. A reconnect
   does not end the sleep, and the watcher reads nothing until it is over. It grows to an hour in ChildrenWatch, and to a minute in DataWatch.
