@@ -8,7 +8,6 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/history/identity"
 	"github.com/zkchaos/zkchaos/history/replay"
-	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 // This file gives violations their patterns. A pattern decides no verdict and no blame: it only
@@ -144,15 +143,10 @@ func followsSearch(create *index.Op, acquire *replay.Task) bool {
 
 // stuckPattern tells a call at a barrier that waits on a watch which ended with its connection from one that waits for another reason.
 func stuckPattern(node *index.Node, call *replay.Task, at int64) string {
-	armed := lastRequest(node, at, func(op *index.Op) bool {
-		return op.Watch && op.Sent >= call.Invoked && wire.IsAtOrUnder(op.PathName(), call.Path)
-	})
-	now := node.ConnAt(at, at)
-	lostItsWatch := armed != nil && now != nil && now != armed.Conn && len(now.Rewatches) == 0
-	switch {
-	case !lostItsWatch:
+	switch lost := lostWatchOf(node, call, at); {
+	case lost == nil:
 		return identity.InCall(call.Op)
-	case now.Session != armed.Conn.Session:
+	case node.ConnAt(at, at).Session != lost.Conn.Session:
 		return identity.NoWatchInNewSession
 	}
 	return identity.NoSetWatches
