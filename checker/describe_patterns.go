@@ -8,6 +8,7 @@ import (
 	"github.com/zkchaos/zkchaos/history"
 	"github.com/zkchaos/zkchaos/history/identity"
 	"github.com/zkchaos/zkchaos/history/replay"
+	"github.com/zkchaos/zkchaos/internal/wire"
 )
 
 // This file gives violations their patterns. A pattern decides no verdict and no blame: it only
@@ -125,7 +126,8 @@ func repeatsDeleteLater(z *index.Znode, at int64) bool {
 	}
 	lost, repeat := deletes[next-1], deletes[next]
 	inOneCall := slices.ContainsFunc(z.Maker.Tasks, func(task *replay.Task) bool {
-		concernsLock := task.Op == history.Acquire || task.Op == history.Release
+		isLockCall := task.Op == history.Acquire || task.Op == history.Release
+		concernsLock := isLockCall && wire.IsAtOrUnder(z.Path.Name, task.Path)
 		return concernsLock && task.Invoked <= lost.Sent && repeat.Sent <= endOf(task)
 	})
 	return lost.Seen == index.Never && inOneCall

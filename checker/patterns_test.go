@@ -53,6 +53,8 @@ func TestADeleteThatIsRepeatedLateIsToldFromOneThatIsGivenUp(t *testing.T) {
 		h := New("lock", "a")
 		a := h.Client("a")
 		bid := a.Enqueue().Grant()
+		// This call spans both deletes, but has no part in either.
+		another := a.Invoke(history.Acquire, "/locks/another")
 		release := a.Invoke(history.Release, Path)
 		a.Request(history.Call{Op: "delete", Path: bid.Node})
 		a.Close(history.ByClient).Reconnect("s2")
@@ -67,6 +69,7 @@ func TestADeleteThatIsRepeatedLateIsToldFromOneThatIsGivenUp(t *testing.T) {
 			a.Delete(bid.Node)
 		}
 		a.Return(release, history.OK)
+		a.Return(another, history.Fail)
 		wantOneFinding(t, h.Finish(), "progress", c.want)
 	}
 }
