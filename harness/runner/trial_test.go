@@ -36,11 +36,10 @@ func TestEachWorkloadSurvivesRandomFaults(t *testing.T) {
 	}
 }
 
-func TestApacheRunsInEachRuntime(t *testing.T) {
-	testenv.Need(t, testenv.Apache)
-	inEachRuntime(t, func(t *testing.T, runtime string) {
-		wantNoAlarm(t, run(t, runtime, "{seed: 1, duration: 5s, server: apache}"), "mutual-exclusion")
-	})
+// The other trials on Apache run locally.
+func TestApacheRunsInDocker(t *testing.T) {
+	testenv.Need(t, testenv.Apache, testenv.Docker)
+	wantNoAlarm(t, run(t, cluster.Docker, "{seed: 1, duration: 5s, server: apache}"), "mutual-exclusion")
 }
 
 func TestAFrozenHolderIsExposedAndFencedOff(t *testing.T) {
