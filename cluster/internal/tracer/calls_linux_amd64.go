@@ -46,6 +46,8 @@ func allTraps() map[uint64]trap {
 
 		unix.SYS_CONNECT: {nil, (*thread).connects},
 		unix.SYS_LISTEN:  {nil, (*thread).listens},
+		unix.SYS_ACCEPT:  {nil, (*thread).accepts},
+		unix.SYS_ACCEPT4: {nil, (*thread).accepts},
 		unix.SYS_SOCKET:  {when(isOneOf(0, math.MaxUint32, unix.AF_INET, unix.AF_INET6), isOneOf(1, socketType, unix.SOCK_DGRAM)), (*thread).opensDatagramSocket},
 		unix.SYS_SETSOCKOPT: {
 			when(is(1, unix.SOL_SOCKET), isOneOf(2, math.MaxUint32, unix.SO_RCVTIMEO, unix.SO_SNDTIMEO, unix.SO_RCVTIMEO_NEW, unix.SO_SNDTIMEO_NEW)),

@@ -110,7 +110,8 @@ var (
 		_ = conn.(interface{ CloseWrite() error }).CloseWrite()
 		time.Sleep(time.Hour)
 	})
-	asks = subject("asks", func() {
+	knocks = subject("knocks", func() { must(net.Dial(os.Getenv("NETWORK"), os.Getenv("ADDRESS"))) })
+	asks   = subject("asks", func() {
 		timed(func() any { return greet(must(net.Dial(os.Getenv("NETWORK"), os.Getenv("ADDRESS")))) })
 	})
 )
@@ -142,6 +143,44 @@ func TestWaitingForAnotherProcessIsAnObstacle(t *testing.T) {
 		b.start(asks, at(network, outside.Addr().String()))
 		if err := b.try(time.Minute); err == nil || !strings.HasSuffix(err.Error(), "outside the trial, through "+outside.Addr().String()) {
 			t.Errorf("over %s: got %v", network, err)
+		}
+	}
+}
+
+func TestACallerFromOutsideIsAnObstacle(t *testing.T) {
+	for network, address := range freeAddresses(t) {
+		b := newBench(t)
+		server := b.start(serves, at(network, address))
+		b.pass(time.Second)
+		defer must(net.Dial(network, server.lines())).Close()
+		copied, refusal := server.tasks[0].copyFile(unix.Stdout)
+		closeFile(copied)
+		if refusal != nil && network == "unix" {
+			t.Log("the kernel will not say who calls:", refusal)
+			continue
+		}
+		var err error
+		for seconds := 0; err == nil && seconds < 1000; seconds++ {
+			server.Resume() // Nothing else would have the tracer look at it.
+			err = b.try(time.Second)
+		}
+		if err == nil || !strings.HasSuffix(err.Error(), "outside the trial, through a connection that it accepted") {
+			t.Errorf("over %s: got %v", network, err)
+		}
+	}
+}
+
+func TestACallerOfTheGroupThatHasGoneIsNoObstacle(t *testing.T) {
+	for network, address := range freeAddresses(t) {
+		b := newBench(t)
+		server := b.start(serves, at(network, address))
+		b.pass(time.Second)
+		server.Pause(false)
+		caller := b.start(knocks, at(network, server.lines()))
+		b.pass(time.Second)
+		server.Resume()
+		if err := b.try(time.Hour); err != nil || caller.outcome == "" {
+			t.Errorf("over %s: got %v, and the caller ended with %q", network, err, caller.outcome)
 		}
 	}
 }

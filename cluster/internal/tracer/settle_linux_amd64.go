@@ -3,6 +3,7 @@ package tracer
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -188,10 +189,11 @@ func (p *Program) countWork() (hasRun bool) {
 }
 
 func (g *Group) fallAsleep() {
+	table := sync.OnceValue(tcpSockets)
 	for _, p := range g.programs {
 		if p.awake {
 			p.awake, p.startRandom = false, nil
-			p.checkSockets()
+			p.checkSockets(table)
 		}
 	}
 }

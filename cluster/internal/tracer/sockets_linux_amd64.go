@@ -1,14 +1,11 @@
 package tracer
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +35,8 @@ type socket struct {
 	address netip.AddrPort
 	path    string
 	opened  time.Time
+	// accepted is set if the other end made the connection.
+	accepted bool
 }
 
 // socketAt returns nil if the thread has no such socket.
@@ -59,6 +58,8 @@ func (s *socket) isTCP() bool { return strings.HasPrefix(s.protocol, "TCP") }
 
 func (s *socket) String() string {
 	switch {
+	case s.accepted:
+		return "a connection that it accepted"
 	case s.path != "":
 		return s.path
 	case s.address.IsValid():
@@ -99,6 +100,15 @@ func (t *thread) opensDatagramSocket(*registers) {
 	}
 }
 
+func (t *thread) accepts(*registers) {
+	t.afterCall = func(result *registers) {
+		if s := t.socketAt(int(int64(result.Rax))); s != nil {
+			s.accepted = true
+			t.program.watch(s)
+		}
+	}
+}
+
 func (p *Program) watch(s *socket) {
 	p.watched = slices.DeleteFunc(p.watched, func(earlier *socket) bool { return earlier.inode == s.inode })
 	if !s.isUnder(logServices) {
@@ -129,11 +139,11 @@ func (g *Group) awaitsNameService() bool {
 }
 
 // checkSockets is called when the program has fallen asleep.
-func (p *Program) checkSockets() {
+func (p *Program) checkSockets(table tcpTable) {
 	for _, s := range p.watched {
 		switch {
 		case !s.isOpenIn(p):
-		case p.group.listensFor(s):
+		case p.group.hasOtherEnd(s, table):
 			p.group.linked = true
 		default:
 			p.obstruct("talks to something outside the trial, through %v", s)
@@ -166,79 +176,4 @@ func (p *Program) holds(inode uint64) bool {
 		}
 	}
 	return false
-}
-
-// listensFor reports whether a program of the group is at the other end of s.
-func (g *Group) listensFor(s *socket) bool {
-	isOurs := func(inode uint64) bool {
-		return slices.ContainsFunc(g.programs, func(p *Program) bool { return p.holds(inode) })
-	}
-	if s.path != "" {
-		const inodeColumn, pathColumn = 6, 7
-		// The listener may have named its path from another folder.
-		return slices.ContainsFunc(socketTable("unix"), func(row []string) bool {
-			return len(row) > pathColumn && filepath.Base(row[len(row)-1]) == filepath.Base(s.path) && isOurs(number(row[inodeColumn], 10))
-		})
-	}
-	if !s.isTCP() {
-		return false
-	}
-	// The other end of a connection on this machine has the same two addresses, the other way round.
-	rows := tcpSockets()
-	near := slices.IndexFunc(rows, func(row tcpSocket) bool { return row.inode == s.inode })
-	if near < 0 {
-		return true // It was refused or reset, and leads nowhere.
-	}
-	isOnThisMachine := slices.ContainsFunc(rows, func(row tcpSocket) bool {
-		return row.localPort == rows[near].remotePort && row.remotePort == rows[near].localPort
-	})
-	return isOnThisMachine && slices.ContainsFunc(rows, func(row tcpSocket) bool {
-		return row.localPort == s.address.Port() && row.inode != 0 && isOurs(row.inode)
-	})
-}
-
-type tcpSocket struct {
-	localPort, remotePort uint16
-	inode                 uint64
-}
-
-func tcpSockets() (sockets []tcpSocket) {
-	const localColumn, remoteColumn, inodeColumn = 1, 2, 9
-	port := func(address string) uint16 { return uint16(number(address[strings.IndexByte(address, ':')+1:], 16)) }
-	for _, row := range slices.Concat(socketTable("tcp"), socketTable("tcp6")) {
-		if len(row) > inodeColumn {
-			sockets = append(sockets, tcpSocket{port(row[localColumn]), port(row[remoteColumn]), number(row[inodeColumn], 10)})
-		}
-	}
-	return sockets
-}
-
-// localPort reads the table of all sockets only where it must, since that takes tens of milliseconds.
-func (s *socket) localPort() (port uint16, found bool) {
-	if isSocket(s.procFile(), s.inode) {
-		if copied, err := s.owner.copyFile(s.number); err == nil {
-			defer closeFile(copied)
-			return portOf(copied), true
-		}
-	}
-	for _, row := range tcpSockets() {
-		if row.inode == s.inode {
-			return row.localPort, true
-		}
-	}
-	return 0, false
-}
-
-func socketTable(protocol string) (rows [][]string) {
-	table, _ := os.ReadFile("/proc/self/net/" + protocol)
-	for line := range bytes.Lines(table) {
-		rows = append(rows, strings.Fields(string(line)))
-	}
-	return rows
-}
-
-// number returns 0 for a table's heading.
-func number(text string, base int) uint64 {
-	value, _ := strconv.ParseUint(text, base, 64)
-	return value
 }
