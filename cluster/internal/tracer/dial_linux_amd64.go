@@ -38,6 +38,7 @@ func (t *thread) connects(r *registers) {
 		return
 	}
 	if !s.isTCP() || !p.group.serves(s.address) {
+		p.group.callers[s.inode] = true
 		p.watch(s)
 		return
 	}

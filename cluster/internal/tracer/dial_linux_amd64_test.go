@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -166,6 +167,35 @@ func TestACallerFromOutsideIsAnObstacle(t *testing.T) {
 		}
 		if err == nil || !strings.HasSuffix(err.Error(), "outside the trial, through a connection that it accepted") {
 			t.Errorf("over %s: got %v", network, err)
+		}
+	}
+}
+
+// Each of these calls itself, and then leaves the caller hard to find.
+var selfCallers = map[string][]string{
+	"a caller that nobody has waited for": subject("leaves a zombie", func() {
+		port := must(net.Listen("unix", os.Getenv("ADDRESS")))
+		caller := exec.Command(knocks[0], knocks[1:]...)
+		must(0, caller.Start())
+		defer must(port.Accept()).Close()
+		time.Sleep(time.Hour)
+	}),
+	"a socket on its way to another process": subject("sends its socket", func() {
+		port := must(net.Listen("tcp", "127.0.0.1:0"))
+		conn := must(net.Dial("tcp", port.Addr().String()))
+		file, pair := must(conn.(*net.TCPConn).File()), must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
+		must(0, errors.Join(unix.Sendmsg(pair[0], []byte("x"), unix.UnixRights(int(file.Fd())), nil, 0), file.Close(), conn.Close()))
+		defer must(port.Accept()).Close()
+		time.Sleep(time.Hour)
+	}),
+}
+
+func TestAProgramThatCallsItselfIsNoObstacle(t *testing.T) {
+	for name, command := range selfCallers {
+		b := newBench(t)
+		r := b.start(command, at("unix", freeAddresses(t)["unix"]))
+		if err := b.try(time.Minute); err != nil || r.outcome != "" {
+			t.Errorf("%s: got %v, and it printed %q", name, err, r.lines())
 		}
 	}
 }

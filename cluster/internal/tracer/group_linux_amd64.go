@@ -43,13 +43,20 @@ type Group struct {
 	onOneCore bool
 	// linked is set once programs that were expected to keep apart are seen to wake each other.
 	linked bool
+	// pids has every process that has been in the group, and callers the inode of every socket that one has connected.
+	// They are kept, since a caller may have ended or passed its socket on by the time that it is accepted.
+	pids    map[int]bool
+	callers map[uint64]bool
 }
 
 // NewGroup returns a group with no programs. A connect to an address for which serves
 // reports true goes to [Spec.Dialed], and not to the kernel's network. [Probe] must have succeeded.
 func NewGroup(boot time.Time, seed uint64, serves func(netip.AddrPort) bool) (*Group, error) {
 	poller, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	return &Group{boot: boot.UnixNano(), serves: serves, seed: seed, starts: map[string]uint64{}, mostWork: 15 * time.Second, poller: poller, streams: map[int32]*Stream{}}, err
+	return &Group{
+		boot: boot.UnixNano(), serves: serves, seed: seed, mostWork: 15 * time.Second, poller: poller,
+		starts: map[string]uint64{}, streams: map[int32]*Stream{}, pids: map[int]bool{}, callers: map[uint64]bool{},
+	}, err
 }
 
 // Run sets the clock, carries out the orders, and ends the waits whose deadlines have come.

@@ -20,8 +20,6 @@ func (g *Group) hasOtherEnd(s *socket, table tcpTable) bool {
 	switch {
 	case s.isTCP() || s.accepted && isMultipath:
 		return g.hasOtherTCPEnd(s, table())
-	case s.accepted:
-		return g.hasCaller(s)
 	case s.path != "":
 		return g.listensAt(s.path)
 	}
@@ -46,7 +44,7 @@ func (g *Group) hasOtherTCPEnd(s *socket, rows []tcpSocket) bool {
 		return false
 	case s.accepted:
 		callerHasClosed := rows[far].inode == 0
-		return callerHasClosed || g.holds(rows[far].inode)
+		return callerHasClosed || g.callers[rows[far].inode]
 	}
 	// The other end has no inode until it is accepted, so the listener stands for it.
 	return slices.ContainsFunc(rows, func(row tcpSocket) bool {
@@ -62,23 +60,15 @@ func (g *Group) listensAt(path string) bool {
 	})
 }
 
-// hasCaller asks who connected to a Unix socket. Where the kernel will not say, the caller counts as ours.
-func (g *Group) hasCaller(s *socket) bool {
+// isCallerOf asks who connected to a Unix socket that has just been accepted. Where the kernel will not say, the caller counts as ours.
+func (g *Group) isCallerOf(s *socket) bool {
 	copied, err := s.owner.copyFile(s.number)
 	if err != nil {
 		return true
 	}
 	defer closeFile(copied)
 	caller, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return true
-	}
-	pid := int(caller.Pid)
-	if t := threads[pid]; t != nil {
-		return t.program.group == g
-	}
-	isInOtherNamespace := pid == 0
-	return !isInOtherNamespace && unix.Kill(pid, 0) == unix.ESRCH
+	return err != nil || g.pids[int(caller.Pid)]
 }
 
 type tcpSocket struct {

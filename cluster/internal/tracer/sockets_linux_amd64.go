@@ -56,6 +56,8 @@ func (s *socket) procFile() string { return fmt.Sprintf("/proc/%d/fd/%d", s.owne
 
 func (s *socket) isTCP() bool { return strings.HasPrefix(s.protocol, "TCP") }
 
+func (s *socket) isUnix() bool { return strings.HasPrefix(s.protocol, "UNIX") }
+
 func (s *socket) String() string {
 	switch {
 	case s.accepted:
@@ -102,10 +104,15 @@ func (t *thread) opensDatagramSocket(*registers) {
 
 func (t *thread) accepts(*registers) {
 	t.afterCall = func(result *registers) {
-		if s := t.socketAt(int(int64(result.Rax))); s != nil {
-			s.accepted = true
-			t.program.watch(s)
+		s := t.socketAt(int(int64(result.Rax)))
+		if s == nil {
+			return
 		}
+		s.accepted = true
+		if s.isUnix() && t.program.group.isCallerOf(s) {
+			return
+		}
+		t.program.watch(s)
 	}
 }
 

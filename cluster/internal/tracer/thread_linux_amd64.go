@@ -53,6 +53,7 @@ type thread struct {
 func (p *Program) addTask(pid int) *thread {
 	k := &task{program: p, pid: pid, memory: -1}
 	p.tasks = append(p.tasks, k)
+	p.group.pids[pid] = true
 	p.checkAccess(k.openMemory())
 	return k.addThread(pid)
 }
