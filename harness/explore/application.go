@@ -15,6 +15,9 @@ import (
 // ApplicationLimit is when an exploration of applications that has no budget ends, once its first pass is made.
 const ApplicationLimit = 45 * time.Second
 
+// leastTimeToShrink is what shrinking gets after such an exploration, in virtual time.
+const leastTimeToShrink = 10 * time.Second
+
 func (t *target) isApplication() bool { return t.subject.App != "" }
 
 // An application takes no operations. All that can be done to it is to start and end it and its rival, and to change what it watches.

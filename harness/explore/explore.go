@@ -103,9 +103,9 @@ func (e *Explorer) Run(ctx context.Context) {
 	stopShowing()
 	e.mu.Lock()
 	e.searched = time.Since(e.began)
-	// Shrinking gets the rest of a minute, and no less than it would after a search of full length.
+	// Shrinking gets no less than it would after a search of full length. With the start and the report, that is within a minute.
 	if e.isBrief() && e.targets[0].base.Runtime == cluster.Virtual {
-		e.deadline = e.began.Add(max(e.searched, ApplicationLimit) + ApplicationLimit/3)
+		e.deadline = e.began.Add(max(e.searched, ApplicationLimit) + leastTimeToShrink)
 	}
 	e.mu.Unlock()
 	if !e.NoShrink {
