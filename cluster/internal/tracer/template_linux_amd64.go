@@ -137,7 +137,8 @@ func (t *thread) fork(into *Program) (*thread, error) {
 // keepTemplate copies a thread that is stopped outside any call, and is to go on with the registers atEnd.
 func (t *thread) keepTemplate(done *preamble, atEnd registers) {
 	// It belongs to no group that is ever run or closed.
-	keeper := new(Group).newProgram(Spec{})
+	idle := &Group{pids: map[int]bool{}}
+	keeper := idle.newProgram(Spec{})
 	kept, err := t.fork(keeper)
 	for stream := uint64(0); err == nil && stream <= uint64(unix.Stderr); stream++ {
 		_, err = kept.inject(unix.SYS_CLOSE, stream)
