@@ -261,11 +261,21 @@ func awaitsRepeat(node *index.Node, during index.Interval) bool {
 		case !op.Watch:
 		case op.Sent <= during.To:
 			last[op.Path] = op
-		case earlier != nil && earlier.Seen == index.Never && earlier.Sent < during.From:
+		case earlier != nil && endedInLostRead(earlier, during.From):
 			return true
 		}
 	}
 	return false
+}
+
+// endedInLostRead reports whether a client's last watching read of a path was lost before a time, or the next one was. That one
+// never reaches the wire if the connection breaks just after the notification.
+func endedInLostRead(read *index.Op, before int64) bool {
+	if read.Seen == index.Never {
+		return read.Sent < before
+	}
+	firesWatch := func(n *index.Notification) bool { return n.Path == read.Path && n.N > read.ReplyN }
+	return read.Conn.Closed < before && slices.ContainsFunc(read.Conn.Notifications, firesWatch)
 }
 
 // unlistedPattern says what came of a provider's last create, given the connection that it has at the end.

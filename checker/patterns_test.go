@@ -145,6 +145,12 @@ func TestAWatchThatIsSetAgainLateIsToldFromOneThatIsNot(t *testing.T) {
 		b.Set(Path, "v1")
 		a.Notify(history.DataChanged, Path)
 	}
+	notifyOfOther := func(a, b *Client) {
+		b.Create(other, "v0", 0)
+		a.Get(other, true)
+		b.Set(other, "v1")
+		a.Notify(history.DataChanged, other)
+	}
 	expire := func(h *Builder, a *Client) {
 		h.Idle(2 * Timeout)
 		a.Expire().Connect("s2")
@@ -172,6 +178,15 @@ func TestAWatchThatIsSetAgainLateIsToldFromOneThatIsNot(t *testing.T) {
 		{identity.NotifiedBehindRead, func(_ *Builder, a, b *Client) {
 			loseRead(a, other)
 			a.Reconnect("s2").Get(Path, true)
+			change(a, b)
+		}},
+		{identity.NotifiedBehindRead, func(_ *Builder, a, b *Client) {
+			notifyOfOther(a, b)
+			a.Close(history.ByFault).Reconnect("s2").Get(Path, true)
+			change(a, b)
+		}},
+		{identity.NotifiedInVain, func(_ *Builder, a, b *Client) {
+			notifyOfOther(a, b)
 			change(a, b)
 		}},
 	} {
