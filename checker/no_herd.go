@@ -39,11 +39,15 @@ type waitersWatch struct {
 // waitersFormNoHerd demands that at no time the last watches of all waiters are on one znode.
 func waitersFormNoHerd(c *check, q *index.Queue, watches []waitersWatch) *violation {
 	slices.SortStableFunc(watches, func(a, b waitersWatch) int {
-		return cmp.Or(cmp.Compare(a.op.Zxid, b.op.Zxid), cmp.Compare(a.op.ReplyN, b.op.ReplyN))
+		return cmp.Or(cmp.Compare(a.op.Zxid, b.op.Zxid), cmp.Compare(a.op.Answered, b.op.Answered), cmp.Compare(a.op.ReplyN, b.op.ReplyN))
 	})
+	byWaiter := map[*index.Znode][]waitersWatch{}
+	for _, w := range watches {
+		byWaiter[w.waiter] = append(byWaiter[w.waiter], w)
+	}
 	var current []waitersWatch // the last of each waiter
 	for _, w := range watches {
-		if slices.ContainsFunc(current, w.mayBeLeftOverBeside) {
+		if w.mayBeLeftOver(byWaiter[w.waiter]) {
 			c.excuse(excuse.LateWatch)
 			continue
 		}
@@ -58,20 +62,23 @@ func waitersFormNoHerd(c *check, q *index.Queue, watches []waitersWatch) *violat
 	return nil
 }
 
-// mayBeLeftOverBeside reports whether a watch may be the late repeat of a request that was lost with
-// an earlier connection, by a waiter that has since come to watch a znode that is nearer to its own.
-func (w waitersWatch) mayBeLeftOverBeside(earlier waitersWatch) bool {
-	if earlier.waiter != w.waiter {
+// mayBeLeftOver reports whether a watch may be the work of a request that was lost with an earlier connection and repeated late.
+// That takes another of the waiter's watches, on a znode that is nearer to its own, while both znodes stand.
+func (w waitersWatch) mayBeLeftOver(all []waitersWatch) bool {
+	far := w.znode()
+	if far == nil {
 		return false
 	}
-	far, near := w.op.Path.ZnodeAt(w.op.Answered), earlier.op.Path.ZnodeAt(earlier.op.Answered)
-	if far == nil || near == nil {
-		return false
-	}
-	nearerStands := far.Created.By < near.Created.By && w.op.Zxid < near.Deleted.By
 	hasReconnected := len(w.op.Conn.Node.ConnsIn(far.Created.Earliest, w.op.Sent)) > 1
-	return nearerStands && hasReconnected
+	return hasReconnected && slices.ContainsFunc(all, func(other waitersWatch) bool {
+		near := other.znode()
+		isNearer := near != nil && far.Created.By < near.Created.By
+		return isNearer && w.op.Zxid < near.Deleted.By && other.op.Zxid < far.Deleted.By
+	})
 }
+
+// znode returns the one that is watched, or nil.
+func (w waitersWatch) znode() *index.Znode { return w.op.Path.ZnodeAt(w.op.Answered) }
 
 // isHerd reports whether all waiters watch one znode, and more of them than there is room for.
 // Readers that wait on one writer do not count: all can go on when it goes.

@@ -269,6 +269,24 @@ var requestBounds = []bound{
 		b.Notify(history.Deleted, second.Node)
 		third.Grant().Release()
 	}},
+	{"a watch for a replaced waiter is no part of a herd, though the nearer one comes after it", "lock", "no-herd", cause.Herd, excuse.LateWatch, func(_ *Builder, a, b, c *Client, past bool) {
+		holder := a.Enqueue().Grant()
+		b.Close(history.ByFault).Reconnect("s1")
+		second := c.Enqueue().WaitFor(holder)
+		third := b.Enqueue().WaitFor(holder)
+		if !past {
+			third.WaitFor(second)
+		}
+		holder.Release()
+		b.Notify(history.Deleted, holder.Node)
+		c.Notify(history.Deleted, holder.Node)
+		if past {
+			third.WaitFor(second)
+		}
+		second.Grant().Release()
+		b.Notify(history.Deleted, second.Node)
+		third.Grant().Release()
+	}},
 	{"a znode is an orphan even if nobody saw the dead session's znode ahead of it go", "lock", "progress", cause.OrphanNode, nil, func(h *Builder, a, b, c *Client, past bool) {
 		a.Enqueue()
 		a.Close(history.ByClient)

@@ -86,7 +86,7 @@ var (
 // LateWatch is the excuse for a watch that would make a herd.
 var LateWatch = define(Excuse{
 	Name:   "may have repeated a lost watch late",
-	Bound:  "The waiter has reconnected since the znode was made, and already watches one that is nearer to its own.",
+	Bound:  "The waiter has reconnected since the znode was made, and while that stands it also watches one that is nearer to its own.",
 	Reason: "A library repeats a lost request after a sleep, by when the waiter that wanted it may have been replaced.",
 })
 
